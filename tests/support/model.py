@@ -1,0 +1,132 @@
+"""A scripted model endpoint on loopback: the only part that the tests do not run for real."""
+
+import asyncio
+import json
+import select
+import threading
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+PATIENCE = 60
+TITLE = "Fix coupon rounding in cart total"
+
+
+@dataclass
+class Reply:
+    """`body` is JSON, bytes, or an iterator of byte chunks that is streamed."""
+
+    body: object
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+
+
+def titled(title=TITLE):
+    """A chat completion that calls the title function."""
+    call = {"type": "function", "function": {"arguments": json.dumps({"title": title})}}
+    message = {"role": "assistant", "content": None, "tool_calls": [call]}
+    return Reply({"choices": [{"message": message, "finish_reason": "tool_calls"}]})
+
+
+def failing(status=500, message="boom", **headers):
+    return Reply({"error": {"message": message}}, status, headers)
+
+
+@dataclass
+class Call:
+    path: str
+    headers: dict
+    body: dict
+    released: threading.Event = field(default_factory=threading.Event)
+    hung_up: threading.Event = field(default_factory=threading.Event)
+
+    @property
+    def user_text(self):
+        return self.body["messages"][-1]["content"]
+
+    def release(self):
+        self.released.set()
+
+    async def closed(self):
+        """Wait until the caller closes the socket of this held call."""
+        assert await asyncio.to_thread(self.hung_up.wait, PATIENCE), "the socket stayed open"
+
+
+class ScriptedModel:
+    """Answers with `script` in order, then with `default`: each a Reply or `Call -> Reply`.
+
+    While `holding` is true, a new call gets no answer until it is released.
+    """
+
+    def __init__(self):
+        self.script = []
+        self.default = titled()
+        self.holding = False
+        self.calls = []
+        self._arrival = threading.Condition()
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server.model = self
+        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
+        self.settings = {"fastModel": "compatible:scripted", "baseUrl": self.url}
+        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+
+    def wait_for_call(self, number=1):
+        with self._arrival:
+            arrived = self._arrival.wait_for(lambda: len(self.calls) >= number, PATIENCE)
+        assert arrived, f"call {number} never came"
+        return self.calls[number - 1]
+
+    async def call(self, number=1):
+        return await asyncio.to_thread(self.wait_for_call, number)
+
+    def release_all(self):
+        with self._arrival:
+            self.holding = False
+            for call in self.calls:
+                call.release()
+
+    def close(self):
+        self.release_all()
+        self._server.shutdown()
+        self._server.server_close()
+
+    def _receive(self, call):
+        with self._arrival:
+            reply = self.script.pop(0) if self.script else self.default
+            if not self.holding:
+                call.release()
+            self.calls.append(call)
+            self._arrival.notify_all()
+        return reply
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def log_message(self, *args):
+        pass
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        call = Call(self.path, {name.lower(): v for name, v in self.headers.items()}, body)
+        reply = self.server.model._receive(call)
+        while not call.released.wait(0.01):
+            # The request is fully read, so a readable socket is a closed one.
+            if select.select([self.connection], [], [], 0)[0]:
+                call.hung_up.set()
+                return
+        try:
+            self._send(reply(call) if callable(reply) else reply)
+        except OSError:
+            call.hung_up.set()
+
+    def _send(self, reply):
+        body = reply.body
+        if isinstance(body, dict | list):
+            body = json.dumps(body).encode()
+        self.send_response(reply.status)
+        for name, value in {"content-type": "application/json", **reply.headers}.items():
+            self.send_header(name.replace("_", "-"), value)
+        if isinstance(body, bytes):
+            self.send_header("content-length", str(len(body)))
+            body = [body]
+        self.end_headers()
+        for chunk in body:
+            self.wfile.write(chunk)

@@ -1,0 +1,1 @@
+"""Transcript formats: one module per agent, behind `agent.Agent`."""

@@ -1,0 +1,1 @@
+"""The language server: transport, wire models and thin handlers."""

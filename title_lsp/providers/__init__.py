@@ -1,0 +1,1 @@
+"""Model endpoints: one module per wire format."""

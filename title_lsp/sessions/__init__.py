@@ -1,0 +1,1 @@
+"""Use cases: list, record, rename, title in the background, watch and title the backlog."""

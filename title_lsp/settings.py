@@ -1,0 +1,174 @@
+"""Settings, merged from `config.toml`, the environment and the editor or command line."""
+
+import json
+import math
+import os
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+EDITOR = "the editor"
+COMMAND_LINE = "the command line"
+ENVIRONMENT = "the environment"
+
+
+@dataclass(frozen=True)
+class Settings:
+    fast_model: str | None = None
+    base_url: str | None = None
+    api_key: str | None = field(default=None, repr=False)
+    api_key_env: str | None = None
+    extra_body: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    timeout_seconds: float | None = None
+    language: str | None = None
+    auto_title: bool = True
+    interactive: bool = True
+    agents: tuple[str, ...] | None = None
+    write_back: bool = True
+
+
+class Loaded(NamedTuple):
+    settings: Settings
+    origins: dict[str, str]
+    """For each key that is set, the layer that it came from."""
+    mistakes: list[str]
+    warnings: list[str]
+
+
+class _Kind(NamedTuple):
+    expected: str
+    accepts: Callable[[Any], object]
+    from_text: Callable[[str], object] = str
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str)
+
+
+def _matches(pattern: str) -> Callable[[object], object]:
+    return lambda value: isinstance(value, str) and re.fullmatch(pattern, value)
+
+
+def _is_json_object(value: object) -> bool:
+    # TOML has dates and infinities, which a request body cannot carry.
+    try:
+        return isinstance(value, dict) and bool(json.dumps(value, allow_nan=False))
+    except (TypeError, ValueError):
+        return False
+
+
+_SWITCH = _Kind(
+    "true or false",
+    lambda value: isinstance(value, bool),
+    lambda text: {"1": True, "true": True, "0": False, "false": False}.get(text.lower(), text),
+)
+_KINDS = {
+    "fastModel": _Kind("text, such as builtin or ollama:MODEL", _is_text),
+    "baseUrl": _Kind("a URL that starts with http:// or https://", _matches(r"https?://\S+")),
+    "apiKey": _Kind("text", _is_text),
+    "apiKeyEnv": _Kind("the name of an environment variable", _matches(r"[A-Za-z_]\w*")),
+    "extraBody": _Kind("a table of JSON values", _is_json_object, json.loads),
+    "timeoutSeconds": _Kind(
+        "a number above 0",
+        lambda value: type(value) in (int, float) and 0 < value < math.inf,
+        float,
+    ),
+    "language": _Kind("text, such as German", _is_text),
+    "autoTitle": _SWITCH,
+    "interactive": _SWITCH,
+    "agents": _Kind(
+        "a list of agent names",
+        lambda value: isinstance(value, list) and all(map(_is_text, value)),
+        lambda text: text.replace(",", " ").split(),
+    ),
+    "writeBack": _SWITCH,
+}
+KEYS = tuple(_KINDS)
+_MODEL_KEYS = ("fastModel", "baseUrl", "apiKey", "apiKeyEnv", "extraBody")
+_DISABLING_VARIABLES = ("QWEN_DISABLE_AUTO_TITLE", "TITLE_LSP_DISABLE_AUTO_TITLE")
+# A value that cannot be read may have been meant to forbid something, so it does.
+_CAUTIOUS: dict[str, Any] = {"fastModel": None, "autoTitle": False, "writeBack": False}
+
+
+def field_name(key: str) -> str:
+    """The `Settings` attribute for a key as users spell it."""
+    return re.sub("[A-Z]", lambda capital: "_" + capital[0].lower(), key)
+
+
+def load_settings(config_file: Path, given: object = None, given_by: str = EDITOR) -> Loaded:
+    """Merge the layers. A mistake is reported and read in the way that does least."""
+    mistakes: list[str] = []
+    warnings: list[str] = []
+    values: dict[str, Any] = {}
+    origins: dict[str, str] = {}
+    layers = {str(config_file): _read_config(config_file), ENVIRONMENT: _read_environment()}
+    for origin, raw in {**layers, given_by: given or {}}.items():
+        layer = _check_layer(origin, raw, mistakes, warnings)
+        if "fastModel" in layer:
+            for key in _MODEL_KEYS:
+                values.pop(key, None)
+                origins.pop(key, None)
+        for key, value in layer.items():
+            if key in _MODEL_KEYS and "fastModel" not in layer:
+                warnings.append(f"{key} in {origin} is ignored: set fastModel there too.")
+            else:
+                values[key], origins[key] = value, origin
+    for variable in _DISABLING_VARIABLES:
+        if _SWITCH.from_text(os.environ.get(variable, "")) is True:
+            values["autoTitle"], origins["autoTitle"] = False, variable
+    if "agents" in values:
+        values["agents"] = tuple(values["agents"])
+    settings = Settings(**{field_name(key): value for key, value in values.items()})
+    return Loaded(settings, origins, mistakes, warnings)
+
+
+def _read_config(config_file: Path) -> object:
+    if not os.path.exists(config_file):
+        return {}
+
+    import tomllib
+
+    try:
+        return tomllib.loads(config_file.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        return error
+
+
+def _read_environment() -> dict[str, object]:
+    layer = {}
+    for key, kind in _KINDS.items():
+        if text := os.environ.get("TITLE_LSP_" + field_name(key).upper()):
+            try:
+                layer[key] = kind.from_text(text)
+            except ValueError:
+                layer[key] = text
+    return layer
+
+
+def _check_layer(
+    origin: str, raw: object, mistakes: list[str], warnings: list[str]
+) -> dict[str, Any]:
+    if not isinstance(raw, dict):
+        cause = raw if isinstance(raw, Exception) else "they must be an object"
+        mistakes.append(f"The settings in {origin} cannot be read: {cause}")
+        return dict(_CAUTIOUS)
+    layer: dict[str, Any] = {}
+    cautious: dict[str, Any] = {}
+    for key, value in raw.items():
+        if key not in _KINDS:
+            warnings.append(f"{key} in {origin} is not a setting. Known: {', '.join(KEYS)}.")
+        elif key == "apiKey" and origin != EDITOR:
+            warnings.append(f"apiKey in {origin} is ignored: name a variable with apiKeyEnv.")
+        elif value is None or value == "" or (key == "extraBody" and value == []):
+            continue  # How editors spell "not set".
+        elif _KINDS[key].accepts(value):
+            layer[key] = value
+        else:
+            # The value stays out of the message, since it may be a key in the wrong place.
+            mistakes.append(f"{key} in {origin} must be {_KINDS[key].expected}.")
+            affected = "fastModel" if key in _MODEL_KEYS else key
+            if affected in _CAUTIOUS:
+                cautious[affected] = _CAUTIOUS[affected]
+    return layer | cautious

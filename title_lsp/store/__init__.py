@@ -1,0 +1,1 @@
+"""The ledger, which is durable, and the index, which is disposable."""

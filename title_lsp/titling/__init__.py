@@ -1,0 +1,1 @@
+"""From a dialog to a checked title. Nothing here touches a file."""

@@ -1,0 +1,200 @@
+"""Replaces secrets with a placeholder, and leaves ordinary prose and code alone.
+
+All indexed dialog passes through here, so the work has two stages. Hints, each starting with a
+literal that `re` scans for in a tight loop, pick out the few lines that may hold a secret. Only
+those meet the full patterns, which are compiled on first use.
+"""
+
+import re
+import string
+
+PLACEHOLDER = "[secret]"
+
+_FOLD = bytes.maketrans(
+    (string.ascii_uppercase + "-.:").encode(), (string.ascii_lowercase + "__=").encode()
+)
+_THEN_A_VALUE = rb"""\w{0,40}+[\\"'`*\] \t]{0,12}+(?:=|(?<= )(?:is )?[^\s\d]{0,40}+\d)"""
+_FOLDED_HINTS = (
+    rb"ke(?:y|(?<=toke)n)" + _THEN_A_VALUE,
+    rb"cre(?:(?<=secre)t|dential)" + _THEN_A_VALUE,
+    rb"p(?:ass|wd)" + _THEN_A_VALUE,
+    rb"""u(?:(?<=au)th(?:orization)?[\\"'`*\] \t]{0,12}+=|(?<= _u)(?:ser)? \S)""",
+    rb"bearer[ \t]",
+    rb"_\w{16}",
+)
+_EXACT_HINTS = (rb"A(?:KIA|SIA|Iza|(?<=LTA)I)", rb"J(?<=eyJ)", rb"@(?<=\S@)[\w\[]")
+_CHINESE_NAMES = ("密码", "密钥", "令牌")
+
+_KEY_SHAPE = r"""(?ax)
+    (?:(?<![\w-])|(?<=\\[nrt])) (?:
+        sk-(?=[\w-]{0,200}?(?:[A-Z]|[a-z0-9]{16}))[\w-]{16,}+   # OpenAI, Anthropic and others
+      | [sr]k_(?:live|test)_\w{16,}+ | whsec_\w{16,}+           # Stripe
+      | gh[pousr]_[A-Za-z0-9]{16,}+ | github_pat_\w{20,}+
+      | gl(?:pat|rt|dt|ptt)-[\w-]{16,}+                         # GitLab
+      | xox[abeoprs]-[\w-]{16,}+ | xapp-\d-[\w-]{16,}+          # Slack
+      | (?:AKIA|ASIA)[A-Z0-9]{16,}+ | LTAI[A-Za-z0-9]{12,}+     # AWS, Alibaba Cloud
+      | AIza[\w-]{30,}+ | ya29\.[\w.-]{20,}+ | GOCSPX-[\w-]{20,}+
+      | (?:hf|npm|gsk|r8|sbp|shpat|lin_api|do[opr]_v1)_[A-Za-z0-9]{30,}+
+      | (?:xai|pplx|tvly)-[A-Za-z0-9]{30,}+ | (?:pypi-Ag|nvapi-|sb_secret_)[\w-]{20,}+
+      | SG\.[\w-]{16,}+\.[\w-]{16,}+                            # SendGrid
+      | eyJ[\w-]{8,}+\.[\w-]{2,}+\.[\w-]*+                      # JSON web tokens
+    )
+"""
+_URL_PASSWORD = r"""(?a)(://[^\s:/@"'\[]{0,200}+:)(?!\d+/)[^\s/"']{1,200}(?=@[\w\[])"""
+_CURL_PASSWORD = r"""(?a)( (?:-u|--user) ["']?[\w.@-]{1,100}+:)(?![$<\[/]|\d+\b)[^\s"']++"""
+_CREDENTIAL = r"""(?aix)
+    (?P<header>authorization[\\"'`*\]\ \t]{0,12}+[:=][\\"'`*\ \t]{0,12}+)?
+    (?<![a-z])(?P<scheme>bearer|basic|token)[\ \t]++(?P<value>[\w.~+/-]{6,}+=*+)
+"""
+_NAME = r"""(?aix)
+    (?P<name>(?:key|token|secret|credential|pass|pwd|auth|密码|密钥|令牌) [\w-]{0,40}+)
+    (?: (?:\\?["'`]\]?|\*\*)? [\ \t]{0,8}+
+        (?P<sign>:\ ?str(?:ing)?\ ?=|:=|=>|=(?!=)|:(?!:)|：|是) (?:\*\*)? [\ \t]{0,8}+
+      | \ (?P<verb>is\ )? )
+"""
+_VALUE = r"""(?x)
+    (?P<quote>\\?["'`]) (?P<quoted>(?:(?!(?P=quote))(?:\\.|.))*+)
+  | (?P<bare>(?:(?!["'`]|\\[n"]|[,;&][\w-]{1,40}=)[!-~])++)
+"""
+# A value is judged by its start, which keeps a line of nothing but names and signs linear.
+_SAMPLE = 64
+_SECRET_NAME = r"""(?x)
+    (?: secret | token | credentials? | (?:^|_)auth | 密钥 | 令牌
+      | (?:api|access|secret|private|signing|encryption|master|account|license|auth)_?key
+      | (?P<password>pass(?:word|wd|phrase|code) | _pass | _pwd | ^pwd | 密码)
+    ) _?\d*$
+"""
+_KEY_NAME = r"[a-z]_key(?:_|$)|(?:^|_)(?:apikey|token|secret|password)_(?!(?:id|name|type)$)"
+_TELLING_WORD = r"key|token|secret|credential|pass|pwd"
+_NAME_CHARACTERS = string.ascii_letters + string.digits + "_-"
+_AFTER_A_VALUE = ",;.:)]}"
+_REFERENCE = r"""(?x)
+    \W*$ | \$(?:[{(]|[A-Za-z_]+$) | %[(\w]+[%)] | [<{\[(] | [.~]{0,2}/[\w.-]+/ | https?://
+"""
+_EXPRESSION = r"[\w.?!:&$>-]+[(\[<]|[$A-Za-z_]\w*(?:(?:[?!]?\.|->|::)[A-Za-z_]\w*)+!?$"
+_CODE_WORDS = frozenset(
+    {"str", "string", "text", "bytes", "int", "number", "bool", "boolean", "any", "none", "null"}
+    | {"nil", "undefined", "true", "false", "yes", "required", "optional", "bearer", "basic"}
+    | {"include", "omit", "same-origin", "read", "write", "inherit"}
+)
+_PRIVATE_KEY = r"""(?x)
+    -----BEGIN\ [A-Z0-9\ ]{0,30}PRIVATE\ KEY(?:\ BLOCK)?----- (?:
+    (?:[^-]|-(?!----)){0,16000}+ -----END[A-Z0-9\ ]{0,50}-----
+  | (?: (?:\s|\\[nr]|[>"',]){0,40}+                             # a key that was cut short
+        (?: [A-Za-z0-9+/=]{16,}+ | [A-Za-z0-9+/=]++(?=\r?\n|\Z)
+          | (?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]{0,100}+ ) )*+ )
+"""
+
+
+def mask_secrets(text: str) -> str:
+    """Mask known key shapes, telling assignments, credentials and private keys. Lines stay."""
+    if "PRIVATE KEY" in text:
+        text = re.sub(_PRIVATE_KEY, _blank, text)
+    pieces: list[str] = []
+    done = 0
+    for start, end in _suspect_lines(text):
+        pieces += text[done:start], _mask_line(text[start:end])
+        done = end
+    return "".join(pieces) + text[done:]
+
+
+def _blank(private_key: re.Match[str]) -> str:
+    return PLACEHOLDER + "\n" * private_key[0].count("\n")
+
+
+def _suspect_lines(text: str) -> list[tuple[int, int]]:
+    exact = text.encode("ascii", "replace")  # One byte a character, so offsets carry over.
+    lines = set()
+    for data, hints in (exact, _EXACT_HINTS), (exact.translate(_FOLD), _FOLDED_HINTS):
+        for hint in hints:
+            search = re.compile(hint).search
+            end = 0
+            while found := search(data, end):
+                start, end = _line_around(text, found.start())
+                lines.add((start, end))
+    for name in _CHINESE_NAMES:
+        end = 0
+        while (position := text.find(name, end)) >= 0:
+            start, end = _line_around(text, position)
+            lines.add((start, end))
+    return sorted(lines)
+
+
+def _line_around(text: str, position: int) -> tuple[int, int]:
+    end = text.find("\n", position)
+    return text.rfind("\n", 0, position) + 1, end if end >= 0 else len(text)
+
+
+def _mask_line(line: str) -> str:
+    line = re.sub(_KEY_SHAPE, PLACEHOLDER, line)
+    line = re.sub(_URL_PASSWORD, r"\1" + PLACEHOLDER, line)
+    if "curl " in line:
+        line = re.sub(_CURL_PASSWORD, r"\1" + PLACEHOLDER, line)
+    return _mask_assignments(re.sub(_CREDENTIAL, _mask_credential, line))
+
+
+def _mask_credential(found: re.Match[str]) -> str:
+    value = found["value"]
+    is_plain_word = re.fullmatch(r"[A-Za-z][a-z-]{0,15}\.?", value)
+    if (found["header"] and not is_plain_word) or (
+        found["scheme"].lower() == "bearer" and (_looks_random(value, 8) or len(value) >= 24)
+    ):
+        return found[0].removesuffix(value) + PLACEHOLDER
+    return found[0]
+
+
+def _mask_assignments(line: str) -> str:
+    read_value = re.compile(_VALUE).match
+    pieces: list[str] = []
+    done = position = 0
+    while name := re.compile(_NAME).search(line, position):
+        position = name.end()
+        sample = read_value(line, position, position + _SAMPLE)
+        if sample and _is_secret(name, sample) and (value := read_value(line, position)):
+            start, end = value.span("quoted" if value["quote"] else "bare")
+            if value["bare"]:
+                end = start + len(value["bare"].rstrip(_AFTER_A_VALUE))
+            pieces += line[done:start], PLACEHOLDER
+            done = position = end
+    return "".join(pieces) + line[done:]
+
+
+def _is_secret(found: re.Match[str], sample: re.Match[str]) -> bool:
+    """The more telling the name, the less the value needs to look like a key."""
+    line = found.string
+    value = sample["quoted"] if sample["quote"] else sample["bare"].rstrip(_AFTER_A_VALUE)
+    if len(value) < 3 or PLACEHOLDER in value or value.lower() in _CODE_WORDS:
+        return False
+    if re.match(_REFERENCE, value) or (sample["bare"] and re.match(_EXPRESSION, value)):
+        return False
+    before = line[max(found.start() - 40, 0) : found.start()]
+    name = before[len(before.rstrip(_NAME_CHARACTERS)) :] + found["name"]
+    words = re.sub("(?<=[a-z])(?=[A-Z])|-", "_", name).lower()
+    telling = re.search(_SECRET_NAME, words)
+    is_password = bool(telling and telling["password"])
+    if not found["sign"]:  # A command's flag, or a sentence.
+        is_given = name.startswith("--") or found["verb"]
+        return bool(telling and is_given) and _looks_random(value, 6 if is_password else 12)
+    if not telling:
+        return bool(re.search(_KEY_NAME, words)) and _looks_random(value, 12)
+    if sample["quote"]:
+        # `"password": "Enter your password"` is a label, and `"token": "token"` a field's name.
+        is_label = re.search(_TELLING_WORD, value.lower()) and not re.search(r"\d", value)
+        return name.isupper() or not (is_label or (" " in value and not is_password))
+    if value.isdigit():
+        return is_password or len(value) >= 8
+    if name.isupper() and found[0].endswith(name[-1] + "="):
+        return value.lower() != words
+    if not re.fullmatch(r"[A-Za-z_.-]+", value):
+        return len(value) >= 6 or is_password
+    # Letters alone are a variable or prose, unless they end the line as in a settings file.
+    ends_line = line[sample.start() + len(value) : sample.end() + 2].strip() == ""
+    is_named = re.search(_TELLING_WORD, value.lower())
+    return ends_line and not is_named and (is_password or len(value) >= 16)
+
+
+def _looks_random(value: str, length: int) -> bool:
+    """Whether letters and digits mix as they do in a key, and not in a name like `user_2_id`."""
+    if len(value) < length or " " in value:
+        return False
+    return bool(re.search(r"[A-Za-z][!@#$%^&*]?\d|\d[A-Za-z]", value))

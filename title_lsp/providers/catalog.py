@@ -1,0 +1,85 @@
+"""The providers, one row each. What differs between a provider's models is learned, not listed."""
+
+from typing import NamedTuple, Protocol
+
+from title_lsp.providers import anthropic, chat, gemini
+from title_lsp.providers.exchange import Json, Prompt, Reply, Request, Shape
+
+
+class WireFormat(Protocol):
+    def write(self, model: str, key: str | None, prompt: Prompt, shape: Shape) -> Request: ...
+
+    def read(self, payload: object) -> Reply | None:
+        """None if the payload is not a reply in this format."""
+
+
+class Provider(NamedTuple):
+    origin: str | None
+    """None where only the user can know it."""
+    path: str
+    """Also completes a `baseUrl` that has no path."""
+    key_variable: str | None = None
+    thinking: tuple[Json, ...] = ()
+    """Request fields that switch reasoning off, then those that keep it short."""
+    limit_field: str = "max_tokens"
+    temperature: float | None = 0.2
+    wire: WireFormat = chat
+    local: bool = False
+
+
+def _thinking_budget(tokens: int) -> Json:
+    return {"generationConfig": {"thinkingConfig": {"thinkingBudget": tokens}}}
+
+
+_NO_EFFORT = {"reasoning_effort": "none"}
+_NO_THINKING_IN_TEMPLATE = {"chat_template_kwargs": {"enable_thinking": False}}
+_OPENAI = Provider(
+    "https://api.openai.com",
+    "/v1",
+    "OPENAI_API_KEY",
+    thinking=(_NO_EFFORT, {"reasoning_effort": "low"}),
+    limit_field="max_completion_tokens",
+    temperature=None,
+)
+
+PROVIDERS = {
+    "compatible": Provider(None, ""),
+    "openai": _OPENAI,
+    "azure": _OPENAI._replace(origin=None, path="/openai/v1", key_variable="AZURE_OPENAI_API_KEY"),
+    "anthropic": Provider(
+        "https://api.anthropic.com", "/v1", "ANTHROPIC_API_KEY", temperature=None, wire=anthropic
+    ),
+    "gemini": Provider(
+        "https://generativelanguage.googleapis.com",
+        "/v1beta",
+        "GEMINI_API_KEY",
+        thinking=(_thinking_budget(0), _thinking_budget(128)),
+        limit_field="maxOutputTokens",
+        temperature=None,
+        wire=gemini,
+    ),
+    "dashscope": Provider(
+        "https://dashscope.aliyuncs.com",
+        "/compatible-mode/v1",
+        "DASHSCOPE_API_KEY",
+        thinking=({"enable_thinking": False},),
+    ),
+    "deepseek": Provider(
+        "https://api.deepseek.com",
+        "",
+        "DEEPSEEK_API_KEY",
+        thinking=({"thinking": {"type": "disabled"}},),
+    ),
+    "openrouter": Provider(
+        "https://openrouter.ai",
+        "/api/v1",
+        "OPENROUTER_API_KEY",
+        thinking=({"reasoning": {"effort": "none"}}, {"reasoning": {"effort": "low"}}),
+    ),
+    "vllm": Provider("http://localhost:8000", "/v1", thinking=(_NO_THINKING_IN_TEMPLATE,)),
+    "ollama": Provider("http://localhost:11434", "/v1", thinking=(_NO_EFFORT,), local=True),
+    "llamacpp": Provider(
+        "http://localhost:8080", "/v1", thinking=(_NO_THINKING_IN_TEMPLATE,), local=True
+    ),
+    "lmstudio": Provider("http://localhost:1234", "/v1", local=True),
+}

@@ -1,0 +1,113 @@
+"""Decides whether what a model wrote is a title. What is not is rejected, never clipped."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from title_lsp.errors import Failure
+from title_lsp.masking import PLACEHOLDER, mask_secrets
+from title_lsp.session import Message
+from title_lsp.titling.answer import without_thoughts
+from title_lsp.titling.cleaning import clean_title
+from title_lsp.titling.prompt import EXAMPLE_TITLES
+from title_lsp.titling.scripts import is_written_in, language_scripts, prose_scripts
+
+MAX_WORDS = 12
+MAX_CHARACTERS = 100
+
+# No decoration is this long, so there is no need to clean more.
+_MAX_RAW_CHARACTERS = 2000
+_REFUSAL = re.compile(
+    r"""(?x)
+      (?:sorry|unfortunately|apologies|my\ apologies)(?:,|\ (?:i|but)\b|$) | as\ an\ ai\b
+    | i(?:'m|\ am)\ (?:sorry|unable|not\ able|afraid)
+    | i\ (?:can't|cannot|can\ not|won't|will\ not|don't|do\ not|apologi[sz]e)\b
+    | (?:unable\ to|cannot|can't)\ (?:help|assist|comply|(?:generate|provide|create)\ a\ title)
+    | 很?抱歉 | 对不起 | 我(?:无法|不能) | 作为(?:一个)?\ ?(?:ai|人工智能) | 申し訳
+    """
+)
+_BARE_ANSWER = re.compile(
+    r"""(?x)
+      (?:yes|no|ok|okay|sure|done|thanks|thank\ you|hello|hi|of\ course|certainly|got\ it)(?:[,!]|$)
+    | (?:none|null|n/a|unknown|untitled|no\ title|title|string|(?:new\ )?(?:chat|conversation))$
+    | here(?:'s|\ is|\ are)\ | i(?:'ll|'ve|\ will|\ can|\ have)\ | let\ me\ | how\ can\ i\ help
+    | (?:好的|是的|不是|当然|可以|没问题|收到|谢谢|你好)(?:[，,！!]|$) | (?:无?标题|是|否|好)$
+    | [\W\d_]+$ | \{\s*(?:"|$) | \[\s*["{] | </?(?:tool_call|function)
+    """
+)
+_CJK = "\u3040-\u30ff\u3400-\u9fff"
+
+
+class NoTitle(Failure):
+    def __init__(self, fault: str) -> None:
+        super().__init__(
+            "empty_result",
+            f"The model gave no usable title: {fault}. Try again, or type a title.",
+        )
+        self.fault = fault
+
+
+class StrayTitle(NoTitle):
+    """A well-formed title that the prompt's examples may have led astray: worth one more try."""
+
+
+class Expectation(NamedTuple):
+    """What a title is held against."""
+
+    excerpt: str
+    scripts: set[str]
+    """Empty when any will do."""
+
+    @classmethod
+    def of(cls, dialog: Sequence[Message], excerpt: str, language: str | None) -> "Expectation":
+        if language:
+            return cls(excerpt, language_scripts(language))
+        return cls(excerpt, prose_scripts(text for role, text in dialog if role == "user"))
+
+
+def checked_title(raw: str, expected: Expectation) -> str:
+    raw = without_thoughts(raw)
+    if len(raw) > _MAX_RAW_CHARACTERS:
+        raise NoTitle("it is too long")
+    title = clean_title(raw)
+    if not title:
+        raise NoTitle("it is empty")
+    if "\n" in title:
+        raise NoTitle("it has several lines")
+    if is_refusal(title):
+        raise NoTitle("it is a refusal")
+    if len(title) > MAX_CHARACTERS or len(title.split()) > MAX_WORDS:
+        raise NoTitle("it is too long")
+    if _BARE_ANSWER.match(_folded(title)):
+        raise NoTitle("it is an answer, not a label")
+    if PLACEHOLDER in mask_secrets(title):
+        raise NoTitle("it holds a secret")
+    if _echoes_example(title, expected.excerpt):
+        raise StrayTitle("it copies an example instead of naming this conversation")
+    if expected.scripts and not is_written_in(title, expected.scripts):
+        raise StrayTitle(f"it is not written in {' or '.join(sorted(expected.scripts))} script")
+    return title
+
+
+def is_refusal(text: str) -> bool:
+    return bool(_REFUSAL.match(_folded(text[:200])))
+
+
+def _folded(text: str) -> str:
+    return text.lower().replace("’", "'")
+
+
+def _echoes_example(title: str, excerpt: str) -> bool:
+    terms = _terms(title)
+    for example in map(_terms, EXAMPLE_TITLES):
+        shared = terms & example
+        is_alike = 2 * len(shared) >= 0.6 * (len(terms) + len(example))
+        if is_alike and 2 * len(shared & _terms(excerpt)) < len(shared):
+            return True
+    return False
+
+
+def _terms(text: str) -> set[str]:
+    """Pairs of Chinese characters, and the starts of longer words, so that endings may differ."""
+    pairs = re.findall(f"(?=([{_CJK}]{{2}}))", text)
+    return {*pairs, *(word[:4] for word in re.findall("[a-z0-9]{3,}", text.lower()))}

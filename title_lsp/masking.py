@@ -18,12 +18,14 @@ _FOLDED_HINTS = (
     rb"ke(?:y|(?<=toke)n)" + _THEN_A_VALUE,
     rb"cre(?:(?<=secre)t|dential)" + _THEN_A_VALUE,
     rb"p(?:ass|wd)" + _THEN_A_VALUE,
-    rb"""u(?:(?<=au)th(?:orization)?[\\"'`*\] \t]{0,12}+=|(?<= _u)(?:ser)? \S)""",
+    rb"""uth(?:orization)?[\\"'`*\] \t]{0,12}+=""",
     rb"bearer[ \t]",
-    rb"_\w{16}",
+    # How the prefixes in `_KEY_SHAPE` end.
+    rb"_(?=\w{16})(?:(?<=(?:sk|rk|sb|hf|r8|sg|v1)_)|(?<=(?:xox.|xapp|vapi|hsec)_)"
+    rb"|(?<=(?:gh[pousr]|pat|l[rd]t|ptt|a29|spx|npm|sbp|lin|xai|plx|vly|ypi)_))",
 )
-_EXACT_HINTS = (rb"A(?:KIA|SIA|Iza|(?<=LTA)I)", rb"J(?<=eyJ)", rb"@(?<=\S@)[\w\[]")
-_CHINESE_NAMES = ("密码", "密钥", "令牌")
+_EXACT_HINTS = (rb"A(?:KIA|SIA|Iza|(?<=LTA)I)", rb"J(?<=eyJ)", rb"://[^\s/]{1,400}?@")
+_WORD_HINTS = ("密码", "密钥", "令牌", "curl ")
 
 _KEY_SHAPE = r"""(?ax)
     (?:(?<![\w-])|(?<=\\[nrt])) (?:
@@ -40,7 +42,7 @@ _KEY_SHAPE = r"""(?ax)
       | eyJ[\w-]{8,}+\.[\w-]{2,}+\.[\w-]*+                      # JSON web tokens
     )
 """
-_URL_PASSWORD = r"""(?a)(://[^\s:/@"'\[]{0,200}+:)(?!\d+/)[^\s/"']{1,200}(?=@[\w\[])"""
+_URL_PASSWORD = r"""(?a)(://[^\s:/@"'\[]{0,200}+:)(?!\d+/|\$?\{|<)[^\s/"']{1,200}(?=@[\w\[])"""
 _CURL_PASSWORD = r"""(?a)( (?:-u|--user) ["']?[\w.@-]{1,100}+:)(?![$<\[/]|\d+\b)[^\s"']++"""
 _CREDENTIAL = r"""(?aix)
     (?P<header>authorization[\\"'`*\]\ \t]{0,12}+[:=][\\"'`*\ \t]{0,12}+)?
@@ -53,7 +55,7 @@ _NAME = r"""(?aix)
       | \ (?P<verb>is\ )? )
 """
 _VALUE = r"""(?x)
-    (?P<quote>\\?["'`]) (?P<quoted>(?:(?!(?P=quote))(?:\\.|.))*+)
+    [br]? (?P<quote>\\?["'`]) (?P<quoted>(?:(?!(?P=quote))(?:\\.|.))*+)
   | (?P<bare>(?:(?!["'`]|\\[n"]|[,;&][\w-]{1,40}=)[!-~])++)
 """
 # A value is judged by its start, which keeps a line of nothing but names and signs linear.
@@ -69,7 +71,7 @@ _TELLING_WORD = r"key|token|secret|credential|pass|pwd"
 _NAME_CHARACTERS = string.ascii_letters + string.digits + "_-"
 _AFTER_A_VALUE = ",;.:)]}"
 _REFERENCE = r"""(?x)
-    \W*$ | \$(?:[{(]|[A-Za-z_]+$) | %[(\w]+[%)] | [<{\[(] | [.~]{0,2}/[\w.-]+/ | https?://
+    \W*$ | [\s,)] | \$(?:[{(]|[A-Za-z_]+$) | %[(\w]+[%)] | [<{\[(] | [.~]{0,2}/[\w.-]+/ | https?://
 """
 _EXPRESSION = r"[\w.?!:&$>-]+[(\[<]|[$A-Za-z_]\w*(?:(?:[?!]?\.|->|::)[A-Za-z_]\w*)+!?$"
 _CODE_WORDS = frozenset(
@@ -112,9 +114,9 @@ def _suspect_lines(text: str) -> list[tuple[int, int]]:
             while found := search(data, end):
                 start, end = _line_around(text, found.start())
                 lines.add((start, end))
-    for name in _CHINESE_NAMES:
+    for word in _WORD_HINTS:
         end = 0
-        while (position := text.find(name, end)) >= 0:
+        while (position := text.find(word, end)) >= 0:
             start, end = _line_around(text, position)
             lines.add((start, end))
     return sorted(lines)
@@ -165,7 +167,7 @@ def _is_secret(found: re.Match[str], sample: re.Match[str]) -> bool:
     value = sample["quoted"] if sample["quote"] else sample["bare"].rstrip(_AFTER_A_VALUE)
     if len(value) < 3 or PLACEHOLDER in value or value.lower() in _CODE_WORDS:
         return False
-    if re.match(_REFERENCE, value) or (sample["bare"] and re.match(_EXPRESSION, value)):
+    if re.match(_REFERENCE, value) or (sample["bare"] and _is_expression(value)):
         return False
     before = line[max(found.start() - 40, 0) : found.start()]
     name = before[len(before.rstrip(_NAME_CHARACTERS)) :] + found["name"]
@@ -176,7 +178,8 @@ def _is_secret(found: re.Match[str], sample: re.Match[str]) -> bool:
         is_given = name.startswith("--") or found["verb"]
         return bool(telling and is_given) and _looks_random(value, 6 if is_password else 12)
     if not telling:
-        return bool(re.search(_KEY_NAME, words)) and _looks_random(value, 12)
+        is_parameter = name == "key" and before.endswith(("?", "&"))
+        return bool(is_parameter or re.search(_KEY_NAME, words)) and _looks_random(value, 12)
     if sample["quote"]:
         # `"password": "Enter your password"` is a label, and `"token": "token"` a field's name.
         is_label = re.search(_TELLING_WORD, value.lower()) and not re.search(r"\d", value)
@@ -189,8 +192,15 @@ def _is_secret(found: re.Match[str], sample: re.Match[str]) -> bool:
         return len(value) >= 6 or is_password
     # Letters alone are a variable or prose, unless they end the line as in a settings file.
     ends_line = line[sample.start() + len(value) : sample.end() + 2].strip() == ""
-    is_named = re.search(_TELLING_WORD, value.lower())
-    return ends_line and not is_named and (is_password or len(value) >= 16)
+    is_statement = found[0].endswith("= ") and not line.startswith(name)
+    if is_statement or not ends_line or re.search(_TELLING_WORD, value.lower()):
+        return False
+    return is_password or len(value) >= 16
+
+
+def _is_expression(value: str) -> bool:
+    """Some keys have dots too, but their digits are scattered."""
+    return bool(re.match(_EXPRESSION, value)) and not re.search(r"\d[A-Za-z]+\d", value)
 
 
 def _looks_random(value: str, length: int) -> bool:

@@ -17,7 +17,7 @@ from title_lsp.providers.exchange import (
 )
 
 
-def write(model: str, key: str | None, prompt: Prompt, shape: Shape) -> Request:
+def write(model: str, prompt: Prompt, shape: Shape) -> Request:
     body: dict[str, Any] = {
         "model": model,
         "system": prompt.instructions,
@@ -31,7 +31,7 @@ def write(model: str, key: str | None, prompt: Prompt, shape: Shape) -> Request:
         body["tool_choice"] = {"type": "tool", "name": FUNCTION_NAME}
     elif shape.mode == "schema":
         body["output_config"] = {"format": {"type": "json_schema", "schema": CLOSED_SCHEMA}}
-    return Request("/messages", {"x-api-key": key or "", "anthropic-version": "2023-06-01"}, body)
+    return Request("/messages", {"anthropic-version": "2023-06-01"}, body)
 
 
 def read(payload: object) -> Reply | None:

@@ -7,7 +7,7 @@ from title_lsp.providers.exchange import Json, Prompt, Reply, Request, Shape
 
 
 class WireFormat(Protocol):
-    def write(self, model: str, key: str | None, prompt: Prompt, shape: Shape) -> Request: ...
+    def write(self, model: str, prompt: Prompt, shape: Shape) -> Request: ...
 
     def read(self, payload: object) -> Reply | None:
         """None if the payload is not a reply in this format."""
@@ -24,6 +24,8 @@ class Provider(NamedTuple):
     limit_field: str = "max_tokens"
     temperature: float | None = 0.2
     wire: WireFormat = chat
+    key_header: str | None = None
+    """None for a bearer token."""
     local: bool = False
 
 
@@ -45,9 +47,16 @@ _OPENAI = Provider(
 PROVIDERS = {
     "compatible": Provider(None, ""),
     "openai": _OPENAI,
-    "azure": _OPENAI._replace(origin=None, path="/openai/v1", key_variable="AZURE_OPENAI_API_KEY"),
+    "azure": _OPENAI._replace(
+        origin=None, path="/openai/v1", key_variable="AZURE_OPENAI_API_KEY", key_header="api-key"
+    ),
     "anthropic": Provider(
-        "https://api.anthropic.com", "/v1", "ANTHROPIC_API_KEY", temperature=None, wire=anthropic
+        "https://api.anthropic.com",
+        "/v1",
+        "ANTHROPIC_API_KEY",
+        temperature=None,
+        wire=anthropic,
+        key_header="x-api-key",
     ),
     "gemini": Provider(
         "https://generativelanguage.googleapis.com",
@@ -57,6 +66,7 @@ PROVIDERS = {
         limit_field="maxOutputTokens",
         temperature=None,
         wire=gemini,
+        key_header="x-goog-api-key",
     ),
     "dashscope": Provider(
         "https://dashscope.aliyuncs.com",

@@ -17,7 +17,7 @@ from title_lsp.providers.exchange import (
 )
 
 
-def write(model: str, key: str | None, prompt: Prompt, shape: Shape) -> Request:
+def write(model: str, prompt: Prompt, shape: Shape) -> Request:
     turns = [("system", prompt.instructions), *prompt.turns()]
     body: dict[str, Any] = {
         "model": model,
@@ -39,7 +39,7 @@ def write(model: str, key: str | None, prompt: Prompt, shape: Shape) -> Request:
     elif shape.mode == "schema":
         schema = {"name": "title", "strict": True, "schema": CLOSED_SCHEMA}
         body["response_format"] = {"type": "json_schema", "json_schema": schema}
-    return Request("/chat/completions", {"authorization": f"Bearer {key}"} if key else {}, body)
+    return Request("/chat/completions", {}, body)
 
 
 def read(payload: object) -> Reply | None:

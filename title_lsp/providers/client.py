@@ -29,7 +29,7 @@ class ModelClient:
 
     async def ask(self, endpoint: Endpoint, prompt: Prompt, shape: Shape) -> Reply:
         wire = endpoint.provider.wire
-        request = wire.write(endpoint.model, endpoint.key, prompt, shape)
+        request = wire.write(endpoint.model, prompt, shape)
         body = merged(request.body, shape.thinking[0] if shape.thinking else {})
         request = request._replace(body=merged(body, endpoint.extra_body))
         transport = await self.prepare(endpoint)

@@ -36,6 +36,11 @@ class Endpoint:
         return 1 if self.provider.local else 4
 
     @property
+    def identity(self) -> str:
+        """Equal for endpoints that accept the same requests."""
+        return repr((self.provider, self.model, self.url(""), self.extra_body))
+
+    @property
     def is_loopback(self) -> bool:
         name = self.base_url.hostname or ""
         try:
@@ -48,6 +53,12 @@ class Endpoint:
         """The base URL's query stays last, where Azure wants its `api-version`."""
         base = self.base_url.path.removesuffix(path)
         return self.base_url._replace(path=base + path, fragment="").geturl()
+
+    def key_headers(self) -> dict[str, str]:
+        if self.key is None:
+            return {}
+        header = self.provider.key_header
+        return {header: self.key} if header else {"authorization": f"Bearer {self.key}"}
 
     def require_key(self) -> None:
         if self.key is None and self.key_variable:

@@ -19,7 +19,7 @@ from title_lsp.providers.exchange import (
 _BLOCKED = ("SAFETY", "RECITATION", "SPII", "PROHIBITED_CONTENT", "BLOCKLIST", "LANGUAGE")
 
 
-def write(model: str, key: str | None, prompt: Prompt, shape: Shape) -> Request:
+def write(model: str, prompt: Prompt, shape: Shape) -> Request:
     config: dict[str, Any] = {shape.limit_field: shape.max_tokens}
     body: dict[str, Any] = {
         "systemInstruction": {"parts": [{"text": prompt.instructions}]},
@@ -41,7 +41,7 @@ def write(model: str, key: str | None, prompt: Prompt, shape: Shape) -> Request:
     elif shape.mode == "schema":
         config |= {"responseMimeType": "application/json", "responseSchema": SCHEMA}
     name = quote(model.removeprefix("models/"), safe="")
-    return Request(f"/models/{name}:generateContent", {"x-goog-api-key": key or ""}, body)
+    return Request(f"/models/{name}:generateContent", {}, body)
 
 
 def read(payload: object) -> Reply | None:

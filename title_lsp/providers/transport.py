@@ -56,7 +56,7 @@ class Transport:
             async with self._client.stream(
                 "POST",
                 endpoint.url(request.path),
-                headers=request.headers,
+                headers=request.headers | endpoint.key_headers(),
                 content=json.dumps(request.body).encode(),
             ) as response:
                 body = await _read_body(response, endpoint.host)

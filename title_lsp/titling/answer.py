@@ -5,17 +5,16 @@ import re
 from title_lsp.providers.exchange import Reply, dig
 from title_lsp.providers.faults import parse_json
 
-_THOUGHT_END = re.compile(r"</(?:think|thinking|thought|reasoning)>", re.IGNORECASE)
-_THOUGHT_START = re.compile(r"<(?:think|thinking|thought|reasoning)>", re.IGNORECASE)
+_TAG = "(?:think|thinking|thought|reasoning)>"
+_THOUGHT = re.compile(f"(?is)<{_TAG}(?:(?!<{_TAG}).)*?</{_TAG}")
+# Some chat templates open the block themselves, and the token limit can leave it open.
+# A tag within a sentence is a subject: "Strip </think> from replies".
+_HALF_A_THOUGHT = re.compile(rf"(?is)\A(?:.*</{_TAG}(?!(?-i: [a-z]))|\s*+<{_TAG}.*)")
 _TITLE_FIELD = re.compile(r'"title"\s{0,20}:\s{0,20}("(?:[^"\\]|\\.){0,2000}+")', re.IGNORECASE)
 
 
 def without_thoughts(text: str) -> str:
-    """Some chat templates open the think block themselves, so a reply holds only its end."""
-    *thoughts, answer = _THOUGHT_END.split(text)
-    if thoughts and not answer.strip():
-        answer = thoughts[0] if _THOUGHT_START.search(thoughts[0]) else ""
-    return _THOUGHT_START.split(answer, maxsplit=1)[0].strip()
+    return _HALF_A_THOUGHT.sub("", _THOUGHT.sub("", text)).strip()
 
 
 def structured_title(reply: Reply) -> str | None:

@@ -1,16 +1,14 @@
 """Decides whether what a model wrote is a title. What is not is rejected, never clipped."""
 
 import re
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from title_lsp.errors import Failure
 from title_lsp.masking import PLACEHOLDER, mask_secrets
-from title_lsp.session import Message
 from title_lsp.titling.answer import without_thoughts
 from title_lsp.titling.cleaning import clean_title
 from title_lsp.titling.prompt import EXAMPLE_TITLES
-from title_lsp.titling.scripts import is_written_in, language_scripts, prose_scripts
+from title_lsp.titling.scripts import is_written_in
 
 MAX_WORDS = 12
 MAX_CHARACTERS = 100
@@ -28,7 +26,8 @@ _REFUSAL = re.compile(
 )
 _BARE_ANSWER = re.compile(
     r"""(?x)
-      (?:yes|no|ok|okay|sure|done|thanks|thank\ you|hello|hi|of\ course|certainly|got\ it)(?:[,!]|$)
+      (?:yes|no|ok|okay|sure|done|thanks|thank\ you|hello(?!,\ world)|hi|of\ course|certainly
+        |got\ it)(?:[,!]|$)
     | (?:none|null|n/a|unknown|untitled|no\ title|title|string|(?:new\ )?(?:chat|conversation))$
     | here(?:'s|\ is|\ are)\ | i(?:'ll|'ve|\ will|\ can|\ have)\ | let\ me\ | how\ can\ i\ help
     | (?:好的|是的|不是|当然|可以|没问题|收到|谢谢|你好)(?:[，,！!]|$) | (?:无?标题|是|否|好)$
@@ -57,12 +56,7 @@ class Expectation(NamedTuple):
     excerpt: str
     scripts: set[str]
     """Empty when any will do."""
-
-    @classmethod
-    def of(cls, dialog: Sequence[Message], excerpt: str, language: str | None) -> "Expectation":
-        if language:
-            return cls(excerpt, language_scripts(language))
-        return cls(excerpt, prose_scripts(text for role, text in dialog if role == "user"))
+    key: str | None
 
 
 def checked_title(raw: str, expected: Expectation) -> str:
@@ -80,7 +74,7 @@ def checked_title(raw: str, expected: Expectation) -> str:
         raise NoTitle("it is too long")
     if _BARE_ANSWER.match(_folded(title)):
         raise NoTitle("it is an answer, not a label")
-    if PLACEHOLDER in mask_secrets(title):
+    if PLACEHOLDER in mask_secrets(title) or _holds_key(title, expected.key):
         raise NoTitle("it holds a secret")
     if _echoes_example(title, expected.excerpt):
         raise StrayTitle("it copies an example instead of naming this conversation")
@@ -91,6 +85,11 @@ def checked_title(raw: str, expected: Expectation) -> str:
 
 def is_refusal(text: str) -> bool:
     return bool(_REFUSAL.match(_folded(text[:200])))
+
+
+def _holds_key(title: str, key: str | None) -> bool:
+    # Shorter ones are the dummies that local servers are given, such as "ollama".
+    return key is not None and len(key) >= 12 and key in title
 
 
 def _folded(text: str) -> str:

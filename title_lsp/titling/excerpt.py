@@ -13,6 +13,8 @@ MAX_CHARACTERS = 1000
 
 _PREFIXES = {"user": "User: ", "assistant": "Assistant: "}
 _USER_SHARE = 700
+# Earlier requests explain a last one like "go ahead", but must not drown a new topic.
+_EARLIER_REQUESTS_SHARE = 350
 _SHORTEST_LINE = 60
 _GAP = " … "
 # Of a run of assistant messages, the first restate the task and the last sums it up.
@@ -55,9 +57,10 @@ def write_excerpt(dialog: Sequence[Message]) -> str:
     kept_for_replies = min(
         MAX_CHARACTERS - _USER_SHARE, sum(len(whole[index]) + 1 for index in replies)
     )
-    lines = _fill(dialog, requests, MAX_CHARACTERS + 1 - kept_for_replies)
-    room = MAX_CHARACTERS + 1 - sum(len(line) + 1 for line in lines.values())
-    lines |= _fill(dialog, [index for index in replies if index > min(lines)], room)
+    lines = _fill(dialog, requests[:1], _room({}) - kept_for_replies)
+    room = min(_room(lines) - kept_for_replies, _EARLIER_REQUESTS_SHARE)
+    lines |= _fill(dialog, requests[1:], room)
+    lines |= _fill(dialog, [index for index in replies if index > min(lines)], _room(lines))
     return "\n".join(lines[index] for index in sorted(lines))
 
 
@@ -75,6 +78,10 @@ def _without_middle(text: str) -> str:
     if len(text) <= 2 * window:
         return text
     return f"{_masked(text[:window])[:-_MARGIN]}\n…\n{_masked(text[-window:])[_MARGIN:]}"
+
+
+def _room(lines: dict[int, str]) -> int:
+    return MAX_CHARACTERS + 1 - sum(len(line) + 1 for line in lines.values())
 
 
 def _fill(dialog: Sequence[Message], indexes: list[int], room: int) -> dict[int, str]:

@@ -1,0 +1,152 @@
+import gzip
+import itertools
+import json
+import shutil
+import socket
+import ssl
+import subprocess
+import time
+
+import pytest
+
+from tests.providers.replies import chat
+from tests.support.model import TITLE, Reply, ScriptedModel
+from title_lsp.errors import ModelError
+
+MIB = 1 << 20
+GZIP = {"content-encoding": "gzip"}
+
+
+def padded(size):
+    return json.dumps(chat().body).encode().rjust(size)
+
+
+@pytest.fixture
+def other():
+    """A second listener, as a proxy or as the target of a redirect."""
+    scripted = ScriptedModel()
+    yield scripted
+    scripted.close()
+
+
+@pytest.fixture
+def only_loopback(monkeypatch):
+    """If the proxy were passed over, the test fails here and not in a name lookup."""
+    resolve = socket.getaddrinfo
+
+    def guarded(host, *args, **options):
+        assert host in ("127.0.0.1", b"127.0.0.1")
+        return resolve(host, *args, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", guarded)
+
+
+async def test_a_reply_of_exactly_the_limit(ask, model):
+    model.script = [Reply(padded(MIB)), Reply(gzip.compress(padded(MIB)), headers=GZIP)]
+    assert [await ask(), await ask()] == [TITLE, TITLE]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        lambda call: Reply(padded(MIB + 1)),
+        lambda call: Reply(gzip.compress(padded(50 * MIB), 1), headers=GZIP),
+        lambda call: Reply(itertools.repeat(b" " * 65536)),
+    ],
+    ids=["plain", "compressed", "endless"],
+)
+async def test_a_reply_over_the_limit(ask, model, reply):
+    model.default = reply
+    with pytest.raises(ModelError, match="over 1 MiB"):
+        await ask()
+    assert len(model.calls) == 1
+
+
+async def test_broken_compression(ask, model):
+    model.default = Reply(b"not gzip", headers=GZIP)
+    with pytest.raises(ModelError, match="failed"):
+        await ask()
+
+
+async def test_a_model_that_drips_for_ever_meets_the_deadline(ask, model):
+    def drip():
+        while True:
+            yield b"\n"
+            time.sleep(0.01)
+
+    model.default = Reply(drip())
+    with pytest.raises(ModelError, match="Raise timeoutSeconds") as raised:
+        await ask(timeout_seconds=1)
+    assert raised.value.status is None
+    [call] = model.calls
+    await call.closed()
+
+
+async def test_a_server_that_is_not_running(ask):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        with pytest.raises(ModelError, match="server is running") as raised:
+            await ask(base_url=f"http://127.0.0.1:{unused.getsockname()[1]}")
+    assert raised.value.status is None
+
+
+async def test_a_redirect_is_not_followed(ask, model, other):
+    model.default = Reply(b"", 307, {"location": f"{other.url}/chat/completions"})
+    with pytest.raises(ModelError, match="Redirects are not followed"):
+        await ask()
+    assert other.calls == []
+
+
+@pytest.mark.parametrize("variable", ["HTTP_PROXY", "http_proxy", "ALL_PROXY"])
+@pytest.mark.usefixtures("only_loopback")
+async def test_a_remote_host_is_reached_through_the_proxy(ask, other, monkeypatch, variable):
+    monkeypatch.setenv(variable, other.url.removesuffix("/v1"))
+    assert await ask(base_url="http://model.invalid/v1") == TITLE
+    assert other.calls[0].path == "http://model.invalid/v1/chat/completions"
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+async def test_loopback_never_goes_through_a_proxy(ask, model, other, monkeypatch, host):
+    monkeypatch.setenv("HTTP_PROXY", other.url.removesuffix("/v1"))
+    await ask(base_url=model.url.replace("127.0.0.1", host))
+    assert (len(model.calls), other.calls) == (1, [])
+
+
+@pytest.mark.usefixtures("only_loopback")
+async def test_an_unusable_proxy_is_named_and_spares_loopback(ask, monkeypatch):
+    monkeypatch.setenv("ALL_PROXY", "gopher://ann:" + "hunter2@127.0.0.1:9")
+    with pytest.raises(ModelError, match="ALL_PROXY") as raised:
+        await ask(base_url="http://model.invalid/v1")
+    assert "hunter2" not in str(raised.value)
+    assert await ask() == TITLE
+
+
+@pytest.fixture
+def private_authority(model, tmp_path):
+    """Puts `model` behind TLS, and gives the certificate of the authority that vouches for it."""
+    if not shutil.which("openssl"):
+        pytest.skip("needs openssl")
+    new = "openssl req -x509 -days 2 -nodes -newkey rsa:2048"
+    for options in (
+        "-subj /CN=authority -keyout ca.key -out ca.pem -addext keyUsage=keyCertSign",
+        "-subj /CN=model -keyout model.key -out model.pem -CA ca.pem -CAkey ca.key"
+        " -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE",
+    ):
+        subprocess.run(f"{new} {options}".split(), cwd=tmp_path, check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(tmp_path / "model.pem", tmp_path / "model.key")
+    model._server.socket = context.wrap_socket(model._server.socket, server_side=True)
+    model.url = model.url.replace("http:", "https:")
+    return tmp_path / "ca.pem"
+
+
+async def test_a_private_authority_can_be_trusted(ask, private_authority, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", str(private_authority))
+    assert await ask() == TITLE
+
+
+@pytest.mark.usefixtures("private_authority")
+async def test_an_unknown_authority_gets_nothing(ask, model):
+    with pytest.raises(ModelError, match="SSL_CERT_FILE"):
+        await ask()
+    assert model.calls == []

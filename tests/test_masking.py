@@ -1,0 +1,160 @@
+"""Every key here is made up, and put together at run time so that no scanner takes it for real."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from title_lsp.masking import mask_secrets
+
+BODY = "Zq7x" * 10
+PREFIXES = (
+    "sk- sk-proj- sk-ant-api03- sk-or-v1- sk_live_ rk_test_ whsec_ ghp_ gho_ ghs_ github_pat_ "
+    "glpat- glrt- gldt- glptt- xoxb- xoxp- xapp-1- LTAI AIza ya29. GOCSPX- hf_ npm_ gsk_ r8_ sbp_ "
+    "shpat_ lin_api_ dop_v1_ xai- pplx- tvly- pypi-Ag nvapi- sb_secret_"
+)
+KEYS = [
+    *(prefix + BODY for prefix in PREFIXES.split()),
+    "sk-" + "0a1b" * 8,
+    "AKIA" + "Z7" * 8,
+    "ASIA" + "Z7" * 8,
+    f"SG.{BODY}.{BODY}",
+    f"eyJ{BODY}.{BODY}.{BODY}",
+]
+BEGIN, END = (f"-----{word} RSA PRIVATE KEY-----" for word in ("BEGIN", "END"))
+
+
+@pytest.mark.parametrize("key", KEYS, ids=lambda key: key[:10])
+def test_known_key_shapes(key):
+    for template in "{}", "a\nUse '{}', é\nb", "用{}调用", r"first\n{}\n":
+        assert mask_secrets(template.format(key)) == template.format("[secret]")
+
+
+@pytest.mark.parametrize(
+    ("template", "secret"),
+    [
+        ("export DB_PASSWORD={} && run", "hunter"),
+        ("PGPASSWORD={} psql", "Tr0ub4dor&3"),
+        ("DB_PASS={}", "123456"),
+        ("API_KEY={}", "0a1b" * 8 + ".Zq7xZq7x"),
+        ("STRIPE_KEY={}", BODY),
+        ("SECRET_KEY_BASE={}", "0a1b" * 30),
+        ("JWT_SECRET='{}'", "my secret words"),
+        ("aws_secret_access_key = {}", "Zq7x/Zq7x+" * 4),
+        ("  password: {}\r\n  user: ann", "swordfish"),
+        ("password = {}", "swordfish"),
+        ('{{"apiKey": "{}", "retries": 3}}', "abcdef"),
+        (r'"{{\"client_secret\":\"{}\"}}"', "abcdef"),
+        ('password = "{}"', r"correct \" horse"),
+        ('password = "{}', "never closed"),
+        ('api_key: str = "{}"', "abcdef"),
+        ('password = b"{}"', "abcdef"),
+        ("env['AUTH_TOKEN'] = '{}'", "abcdef"),
+        ("'password' => '{}',", "abcdef"),
+        ("**Password:** `{}`", "hunter2"),
+        ("x-api-key: {}", BODY),
+        ("GET /v1?access_token={}&page=2", BODY),
+        ("GET /v1?key={}&page=2", BODY),
+        ("Server=db;Password={};Port=1", "hunter2"),
+        ("//registry/:_authToken={}", BODY),
+        ("login --password {} --verbose", "hunter2"),
+        ("my password is {}.", "hunter2"),
+        ("数据库密码是{}，请连接", "hunter2"),
+        ("curl -H 'Authorization: Bearer {}' url", "abc123"),
+        ('"Authorization": "Basic {}"', "Wm9lOnpvZQ=="),
+        ("send bearer {} with it", BODY),
+        ("curl -u ann:{} url", "hunter2"),
+        ("postgres://ann:{}@db:5432/shop", "p@ss:word"),
+        ("redis://:{}@cache", "hunter2"),
+    ],
+)
+def test_secrets_told_by_their_place(template, secret):
+    assert mask_secrets(template.format(secret)) == template.format("[secret]")
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        (f"a\n{BEGIN}\n{BODY}\nZq==\n{END}\nb", "a\n[secret]\n\n\n\nb"),
+        (rf'"{BEGIN}\n{BODY}\n{END}\n"', r'"[secret]\n"'),
+        (f"{BEGIN}\n{BODY}\nZq7", "[secret]\n\n"),
+        (
+            f"{BEGIN}\nProc-Type: 4,ENCRYPTED\n\n{BODY}\nWhy is it bad?",
+            "[secret]\n\n\n\nWhy is it bad?",
+        ),
+        (f"{BEGIN} {BODY} {BODY} is mine", "[secret] is mine"),
+    ],
+)
+def test_private_keys(text, masked):
+    assert mask_secrets(text) == masked
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "commit 3f786850e387550fdab836ed7e6dc881de23001b",
+        "session 123e4567-e89b-12d3-a456-426614174000",
+        "src/components/task-scheduler-configuration-panel/index.tsx",
+        "use sk-learn-compatible-estimators and hf_hub_download_with_retries",
+        "token = get_token(user)",
+        "const apiKey = process.env.API_KEY;",
+        "def login(password: str, token: Optional[str] = None):",
+        "Client(api_key=api_key, password=hashed)",
+        "    username, password = value",
+        "if password == other:",
+        "API_KEY=$OPENAI_API_KEY TOKEN=${TOKEN} SECRET=<your secret>",
+        "token: ${{ secrets.GITHUB_TOKEN }}",
+        "Set `API_KEY=` in your `.env`",
+        "max_tokens=4096, token_type='access', tokenizer: gpt2-medium-v2",
+        "<Row key='row-1' cache_key='user_profile_2' />",
+        '"password": "Enter your password"',
+        "credentials: 'include'",
+        "Password: must have eight characters",
+        "The token is invalid, and the tests passed: 12",
+        "Send a Bearer token. Authorization: Bearer ${token}",
+        "PWD=/home/ann/shop",
+        "http://localhost:3000/@ann and git@example.com:ann/shop.git",
+        "postgres://ann:${PASSWORD}@db",
+        "-----BEGIN PUBLIC KEY-----\n" + BODY,
+    ],
+)
+def test_ordinary_text_stays(text):
+    assert mask_secrets(text) == text
+
+
+PIECES = [
+    *("password", "API_KEY", "token", "Bearer ", "Authorization: ", "curl -u a:", "密码", " is "),
+    *("://", "://a:", "sk-", "eyJ", "AKIA", "[secret]", "hunter2", BODY, BEGIN, END, "\\n"),
+    *"=:@\"'` \n\\.,-_/(é",
+]
+
+
+@settings(max_examples=2000)
+@given(st.lists(st.sampled_from(PIECES) | st.characters(), max_size=12).map("".join))
+def test_masking_is_idempotent_and_keeps_lines(text):
+    masked = mask_secrets(text)
+    assert mask_secrets(masked) == masked
+    assert masked.count("\n") == text.count("\n")
+    assert set(masked) <= {*text, *"[secret]"}
+
+
+@pytest.mark.parametrize(
+    "piece",
+    [
+        "key",
+        "key=",
+        "pwd='",
+        "token ",
+        "sk-",
+        "eyJ",
+        "eyJa.",
+        "://a:",
+        "a",
+        " ",
+        "\\",
+        BEGIN,
+        "-u a",
+    ],
+)
+def test_no_text_is_slow(piece):
+    hostile = "curl token=" + piece * (1_000_000 // len(piece))
+    assert mask_secrets(f"{hostile} {KEYS[0]}").endswith("[secret]")

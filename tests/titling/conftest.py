@@ -1,0 +1,3 @@
+from tests.providers.conftest import ask
+
+__all__ = ["ask"]

@@ -20,12 +20,12 @@ _FOLDED_HINTS = (
     rb"p(?:ass|wd)" + _THEN_A_VALUE,
     rb"""uth(?:orization)?[\\"'`*\] \t]{0,12}+=""",
     rb"bearer[ \t]",
-    # How the prefixes in `_KEY_SHAPE` end.
-    rb"_(?=\w{16})(?:(?<=(?:sk|rk|sb|hf|r8|sg|v1)_)|(?<=(?:xox.|xapp|vapi|hsec)_)"
-    rb"|(?<=(?:gh[pousr]|pat|l[rd]t|ptt|a29|spx|npm|sbp|lin|xai|plx|vly|ypi)_))",
+    # How the prefixes in `_KEY_SHAPE` end, and curl's `-u`.
+    rb"_(?:u(?:ser)? |\w{16}(?:(?<=(?:sk|rk|sb|hf|r8|sg|v1).{17})|(?<=(?:xox.|xapp|vapi|hsec).{17})"
+    rb"|(?<=(?:gh[pousr]|pat|l[rd]t|ptt|a29|spx|npm|sbp|lin|xai|plx|vly|ypi).{17})))",
 )
 _EXACT_HINTS = (rb"A(?:KIA|SIA|Iza|(?<=LTA)I)", rb"J(?<=eyJ)", rb"://[^\s/]{1,400}?@")
-_WORD_HINTS = ("密码", "密钥", "令牌", "curl ")
+_CHINESE_HINTS = ("密码", "密钥", "令牌")
 
 _KEY_SHAPE = r"""(?ax)
     (?:(?<![\w-])|(?<=\\[nrt])) (?:
@@ -114,9 +114,9 @@ def _suspect_lines(text: str) -> list[tuple[int, int]]:
             while found := search(data, end):
                 start, end = _line_around(text, found.start())
                 lines.add((start, end))
-    for word in _WORD_HINTS:
-        end = 0
-        while (position := text.find(word, end)) >= 0:
+    for word in _CHINESE_HINTS:
+        end = text.find(word[0])  # Much faster than a search for the pair.
+        while end >= 0 and (position := text.find(word, end)) >= 0:
             start, end = _line_around(text, position)
             lines.add((start, end))
     return sorted(lines)
@@ -129,10 +129,13 @@ def _line_around(text: str, position: int) -> tuple[int, int]:
 
 def _mask_line(line: str) -> str:
     line = re.sub(_KEY_SHAPE, PLACEHOLDER, line)
-    line = re.sub(_URL_PASSWORD, r"\1" + PLACEHOLDER, line)
+    if "://" in line:
+        line = re.sub(_URL_PASSWORD, r"\1" + PLACEHOLDER, line)
     if "curl " in line:
         line = re.sub(_CURL_PASSWORD, r"\1" + PLACEHOLDER, line)
-    return _mask_assignments(re.sub(_CREDENTIAL, _mask_credential, line))
+    if "bearer" in line.lower() or "authorization" in line.lower():
+        line = re.sub(_CREDENTIAL, _mask_credential, line)
+    return _mask_assignments(line)
 
 
 def _mask_credential(found: re.Match[str]) -> str:

@@ -65,11 +65,13 @@ def test_code_goes_before_prose():
     assert excerpt(user(f"{code}Merge these two\n{code}")) == "User: Merge these two"
 
 
-def test_a_new_topic_outweighs_the_old_one():
-    old = [user("billing " * 30), assistant("billing " * 300)] * 8
+def test_an_old_topic_takes_little_room_from_the_new_one():
+    old = [user("billing " * 30), assistant("invoice " * 300)] * 8
     text = excerpt(*old, user("Now the sitemap"), assistant("sitemap " * 300))
-    assert "User: Now the sitemap" in text
-    assert text.count("sitemap") > 1.5 * text.count("billing")
+    before, _, after = text.partition("User: Now the sitemap\n")
+    assert after.startswith("Assistant: sitemap")
+    assert len(before) <= 350
+    assert "invoice" not in text
 
 
 def test_a_bare_go_ahead_comes_with_the_request_before_it():

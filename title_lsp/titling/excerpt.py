@@ -12,7 +12,8 @@ MAX_MESSAGES = 20
 MAX_CHARACTERS = 1000
 
 _PREFIXES = {"user": "User: ", "assistant": "Assistant: "}
-_USER_SHARE = 700
+# A reply helps with a request like "fix this". More of it only distracts and slows a small model.
+_REPLY_SHARE = 300
 # Earlier requests explain a last one like "go ahead", but must not drown a new topic.
 _EARLIER_REQUESTS_SHARE = 350
 _SHORTEST_LINE = 60
@@ -54,13 +55,11 @@ def write_excerpt(dialog: Sequence[Message]) -> str:
     newest_first = range(len(dialog) - 1, -1, -1)
     requests = [index for index in newest_first if dialog[index].role == "user"]
     replies = [index for index in newest_first if dialog[index].role == "assistant"]
-    kept_for_replies = min(
-        MAX_CHARACTERS - _USER_SHARE, sum(len(whole[index]) + 1 for index in replies)
-    )
-    lines = _fill(dialog, requests[:1], _room({}) - kept_for_replies)
-    room = min(_room(lines) - kept_for_replies, _EARLIER_REQUESTS_SHARE)
-    lines |= _fill(dialog, requests[1:], room)
-    lines |= _fill(dialog, [index for index in replies if index > min(lines)], _room(lines))
+    reply = _fill(dialog, replies[:1], _REPLY_SHARE)
+    lines = _fill(dialog, requests[:1], _room(reply))
+    lines |= _fill(dialog, requests[1:], min(_room(lines | reply), _EARLIER_REQUESTS_SHARE))
+    if reply and min(reply) > min(lines):
+        lines |= reply
     return "\n".join(lines[index] for index in sorted(lines))
 
 

@@ -18,13 +18,12 @@ from pathlib import Path
 from statistics import fmean, median
 from typing import NamedTuple
 
-from title_lsp.titling.excerpt import recent_dialog
-from title_lsp.titling.prompt import EXAMPLE_TITLES
-from title_lsp.titling.titler import Titler
-
 from title_lsp.errors import Failure
 from title_lsp.session import Message
 from title_lsp.settings import Settings
+from title_lsp.titling.excerpt import recent_dialog
+from title_lsp.titling.prompt import EXAMPLE_TITLES
+from title_lsp.titling.titler import Titler
 
 CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 CYRILLIC = "\u0400-\u04ff"

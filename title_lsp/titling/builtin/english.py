@@ -1,200 +1,146 @@
-"""Turns English sentences into candidate titles: requests, questions and statements."""
+"""Turns an English sentence into candidate titles: its requests, questions and statements."""
 
 import re
 from collections.abc import Iterator
-from enum import Enum
-from typing import NamedTuple
 
 from title_lsp.titling.builtin import vocabulary as lexicon
-from title_lsp.titling.builtin.phrase import MAX_WORDS, fit, flatten, has_predicate, split_chunks
+from title_lsp.titling.builtin.candidate import Candidate, Kind
+from title_lsp.titling.builtin.commands import commands, noun_phrases
+from title_lsp.titling.builtin.inflection import (
+    gerund,
+    is_third_person,
+    third_person,
+)
+from title_lsp.titling.builtin.phrase import (
+    MAX_WORDS,
+    Chunk,
+    cuts,
+    flatten,
+    has_predicate,
+    is_content,
+    split_chunks,
+    split_words,
+)
+from title_lsp.titling.builtin.prose import PastedError
 
-_CLAUSE_BREAK = re.compile(r"[,:;](?:\s|$)|\s[-–—]+\s|[—…]|\.\.\.")
-_LONGEST_CLAUSE = 60
-_LONGEST_PHRASE = 20
-_TELLING = {"tell": "explain", "report": "explain", "give": "provide", "walk": "explain"}
-_COPULAS = ("is", "are", "was", "were")
-
-
-class Kind(Enum):
-    REQUEST = "request"
-    SEQUEL = "a request that follows another"
-    LOOK = "a request to read something"
-    QUESTION = "question"
-    PROBLEM = "a statement that something is wrong"
-    STATEMENT = "statement"
-    SUBJECT = "a noun phrase"
-
-
-class Candidate(NamedTuple):
-    kind: Kind
-    words: list[str]
+_CLAUSE_BREAK = re.compile(r"[,:;](?:\s|$)|\s[-–—]+\s|[—…]|\.\.\.| (?=but |because )")
+_WORDS_READ = 16
+_OPENERS = lexicon.GREETINGS | lexicon.FILLERS | lexicon.SEQUELS | {"because"}
+_INTERROGATIVES = lexicon.words("how what why where")
+# These open a question only where there is a question mark.
+_MAYBE_ASKING = lexicon.words("which who is are does do did should can could will would")
+_COPULAS = lexicon.words("is are was were keeps")
+_NEGATED_COPULAS = lexicon.words("isn't aren't wasn't isnt arent")
+_REFUSALS = lexicon.words("doesn't don't won't doesnt dont wont")
+_PLAIN_VERBS = lexicon.words("work say mean fail crash happen appear take return handle use")
+_REPORTING = (
+    lexicon.PEOPLE
+    | lexicon.FILLERS
+    | lexicon.words("""
+        am are is have has can get getting got see seeing keep having think feel noticed notice
+        found that there there's it it's seems looks like this here's
+    """)
+)
 
 
 def candidates(sentence: str) -> Iterator[Candidate]:
     for clause in _CLAUSE_BREAK.split(sentence):
-        words = split_words(clause)
-        yield from _requests(words)
-        yield from _remarks(words)
+        words = split_words(clause.lower() if clause.isupper() and " " in clause else clause)
+        requests = list(commands(words))
+        yield from requests
+        while words and words[0].lower() in _OPENERS:
+            del words[0]
+        if words and not any(kind is Kind.REQUEST for kind, _ in requests):
+            yield from _remarks(words[:_WORDS_READ], is_question=sentence.endswith("?"))
 
 
-def split_words(clause: str) -> list[str]:
-    words = []
-    for token in clause.split()[:_LONGEST_CLAUSE]:
-        word = token if token.isalnum() else _bare(token)
-        if word:
-            words.append(word)
-    return words
-
-
-def _bare(token: str) -> str:
-    """Strip the punctuation around a word, but not that of `.env`, `C#` or `main()`."""
-    word = token.lstrip("\"'“‘([{<@").rstrip("\"'”.,:;!?]}>*")
-    if word.count("(") != word.count(")"):
-        word = word.partition("(")[0].rstrip("\"'”.,:;!?)")
-    return word if word == "&" or any(map(str.isalnum, word)) else ""
-
-
-def _requests(words: list[str]) -> Iterator[Candidate]:
-    lowered = [word.lower() for word in words]
-    start = 0
-    for index, word in enumerate(lowered):
-        if word in lexicon.LEAD_IN:
-            continue
-        lead, opens_clause, start = lowered[start:index], start == 0, index + 1
-        if not (lead or opens_clause):
-            continue
-        rest = words[index + 1 : index + _LONGEST_PHRASE]
-        is_asked = not lexicon.ASKING.isdisjoint(lead) and (
-            opens_clause or "please" in lead or not lexicon.PEOPLE.isdisjoint(lead)
-        )
-        cue = next((word for word in reversed(lead) if word not in lexicon.FILLERS), "")
-        is_command = opens_clause and cue not in lexicon.PEOPLE and cue not in lexicon.AUXILIARIES
-        verb = word if word in lexicon.VERBS else lexicon.base_form(word)
-        if verb and (is_asked or is_command):
-            if is_asked or not _starts_with_subject(rest):
-                yield from _command(Kind.REQUEST, verb, rest)
-        elif verb == word and not lexicon.SEQUELS.isdisjoint(lead) and cue not in lexicon.PEOPLE:
-            yield from _command(Kind.SEQUEL, word, rest)
-        elif is_asked and cue in ("want", "need", "like") and word in ("a", "an"):
-            yield from _command(Kind.REQUEST, "create", rest)
-        elif _is_unlisted_verb(word, cue, rest, is_asked=is_asked, is_command=is_command):
-            yield from _command(Kind.REQUEST, word, rest)
-
-
-def _is_unlisted_verb(
-    word: str, cue: str, rest: list[str], *, is_asked: bool, is_command: bool
-) -> bool:
-    if not word.isalpha() or word in lexicon.FUNCTION_WORDS or word in lexicon.GENERIC or not rest:
-        return False
-    if is_asked:
-        return cue in ("to", "you", "u", "we", "i", "let's", "lets", "")
-    return is_command and rest[0] in ("the", "a", "an", "my", "our") and not word.endswith("ed")
-
-
-def _starts_with_subject(rest: list[str]) -> bool:
-    """Whether the word before `rest` was a noun after all, as in "Test coverage is low"."""
-    for word in rest[:3]:
-        if word in lexicon.AUXILIARIES or word in lexicon.FINITE_VERBS:
-            return word != "failed" or word == rest[-1]
-        if word in lexicon.FUNCTION_WORDS:
-            break
-    return False
-
-
-def _command(kind: Kind, verb: str, rest: list[str]) -> Iterator[Candidate]:
-    rest = [word for word in rest if word.lower() not in lexicon.FILLERS]
-    head = [verb]
-    if rest[:2] == ["to", "me"]:
-        rest = rest[1:]
-    if rest[:1] in (["me"], ["us"], ["you"]):
-        head, rest = [_TELLING.get(verb, verb)], rest[1:]
-        rest = rest[1:] if rest[:1] in (["about"], ["through"]) else rest
-    elif verb == "make" and rest[:1] == ["sure"]:
-        head, rest = ["ensure"], ["that", *rest[1 + (rest[1:2] == ["that"]) :]]
-    elif verb in lexicon.LOOKING:
-        if verb != "review":
-            kind = Kind.LOOK
-        head = ["review"] if verb not in ("search", "understand") else head
-        rest = rest[1:] if rest[:1] in (["at"], ["into"], ["through"], ["over"]) else rest
-    elif verb == "take" and rest[:2] == ["a", "look"]:
-        kind, head, rest = Kind.LOOK, ["review"], rest[3:]
-    if rest and rest[0] in lexicon.PARTICLES:
-        head.append(rest.pop(0))
-    if len(rest) > 2 and rest[0] in ("and", "or") and rest[1] in lexicon.VERBS:
-        head, rest = [*head, *rest[:2]], rest[2:]
-    room = MAX_WORDS - len(head)
-    if rest and (rest[0] in lexicon.QUESTION_WORDS or rest[0] == "that"):
-        tail = _embedded_clause(rest[0], rest[1:], room)
-    else:
-        tail = flatten(fit(split_chunks(rest, clause=False), room))
-    if tail and tail[0] not in lexicon.CONJUNCTIONS:
-        yield Candidate(kind, head + tail)
-
-
-def _embedded_clause(opener: str, rest: list[str], room: int) -> list[str]:
-    """ "why the build is slow" if the predicate fits, else only its subject."""
-    head = [] if opener == "that" else [opener]
-    if rest[:1] and rest[0] in _COPULAS and opener == "what":
-        return flatten(fit(split_chunks(rest[1:], clause=False), room))
-    chunks = split_chunks(rest, clause=True)
-    kept = fit(chunks, room - len(head))
-    if has_predicate(kept) or (kept and not has_predicate(chunks)):
-        return head + flatten(kept)
-    return flatten(fit(split_chunks(rest, clause=False), room))
-
-
-def _remarks(words: list[str]) -> Iterator[Candidate]:
-    """The clause as a question, a statement or a bare subject."""
-    lowered = [word.lower() for word in words]
-    start = 0
-    while start < len(words) and lowered[start] in _OPENERS:
-        start += 1
-    words, lowered = words[start : start + _LONGEST_PHRASE], lowered[start:]
-    if not words:
+def error_candidates(error: PastedError) -> Iterator[Candidate]:
+    head = ["Fix", f"{error.name or 'error'}:"]
+    words = split_words(error.message.partition(": ")[0])[:_WORDS_READ]
+    if 0 < len(words) <= MAX_WORDS - len(head) and is_content(words[-1]):
+        yield Candidate(Kind.PROBLEM, " ".join(head + words))
         return
-    if lowered[0] in ("what's", "whats") or (
-        lowered[0] == "what" and lowered[1:2] in (["is"], ["are"])
-    ):
-        rest = words[1 + (lowered[0] == "what") :]
-        yield from _command(Kind.QUESTION, "explain", rest)
-    elif lowered[0] in _INTERROGATIVES:
-        yield from _question(words, lowered)
+    shortened = [flatten(cut) for cut in cuts(split_chunks(words, clause=True), MAX_WORDS - 2)]
+    if shortened:
+        yield Candidate(Kind.PROBLEM, " ".join(head + shortened[-1]))
+    elif error.name:
+        yield Candidate(Kind.PROBLEM, f"Fix {error.name}")
+
+
+def _remarks(words: list[str], *, is_question: bool) -> Iterator[Candidate]:
+    first, second = words[0].lower(), "".join(words[1:2]).lower()
+    if first in ("what's", "whats") or (first == "what" and second in ("is", "are")):
+        rest = words[1 + (first == "what") :]
+        is_trouble = rest[:2] == ["wrong", "with"]
+        verb, rest = ("Debug", rest[2:]) if is_trouble else ("Explain", rest)
+        for phrase in noun_phrases(rest, MAX_WORDS - 1):
+            yield Candidate(Kind.QUESTION, " ".join([verb, *phrase]))
+    elif first in _INTERROGATIVES or (first in _MAYBE_ASKING and is_question):
+        yield from _questions(words)
     else:
-        yield from _statement(words, lowered)
+        yield from _statements(words)
 
 
-_OPENERS = lexicon.GREETINGS | lexicon.FILLERS | lexicon.SEQUELS
-_INTERROGATIVES = (lexicon.QUESTION_WORDS - {"if", "when", "whether"}) | lexicon.words(
-    "is are does do did should can could will would"
-)
-_REPORTING = lexicon.PEOPLE | lexicon.words("""
-    am are is have has get getting got see seeing keep having think feel noticed notice that there
-    there's it it's seems looks like this here's
-""")
-
-
-def _question(words: list[str], lowered: list[str]) -> Iterator[Candidate]:
+def _questions(words: list[str]) -> Iterator[Candidate]:
+    """A question keeps its form. A cut must keep its verb, so it comes as late as it can."""
+    lowered = [word.lower() for word in words]
     size = next((i for i, word in enumerate(lowered[:4]) if word in lexicon.AUXILIARIES), 0) + 1
     if lowered[size : size + 1] in (["i"], ["we"], ["there"], ["it"]):
         size += 1
-    head = [word if word != "i" else "I" for word in [lowered[0], *words[1:size]]]
-    tail = flatten(fit(split_chunks(words[size:], clause=True), MAX_WORDS - len(head)))
-    if (tail and head[-1] not in ("I", "we")) or (tail and size > 3):
-        yield Candidate(Kind.QUESTION, head + tail)
+    if lowered[-1] == "do" and lowered[:2] == ["what", "does"]:
+        for phrase in noun_phrases(words[2:-1], MAX_WORDS - 1):
+            yield Candidate(Kind.QUESTION, " ".join(["Explain", *phrase]))
+        return
+    head = [lowered[0], *("I" if word == "i" else word for word in words[1:size])]
+    rest = words[size:]
+    if size == 2 and lowered[1] == "does":
+        # "How does the cache work" is a word shorter as "How the cache works".
+        verb = next((i for i, word in enumerate(rest[:6]) if i > 1 and word in _PLAIN_VERBS), 0)
+        if verb:
+            head, rest = head[:1], [*rest[:verb], third_person(rest[verb]), *rest[verb + 1 :]]
+            size = 1
+    chunks = split_chunks(rest, clause=True)
+    if len(flatten(chunks[:1])) > MAX_WORDS - size:
+        return
+    for cut in list(cuts(chunks, MAX_WORDS - size))[-1:]:
+        yield Candidate(Kind.QUESTION, " ".join(head + flatten(cut)))
 
 
-def _statement(words: list[str], lowered: list[str]) -> Iterator[Candidate]:
-    start = 0
-    while start < len(words) and lowered[start] in _REPORTING:
-        start += 1
-    if start == len(words) or lowered[start] in lexicon.ASKING | lexicon.PREPOSITIONS:
+def _statements(words: list[str]) -> Iterator[Candidate]:
+    while words and words[0].lower() in _REPORTING and not words[0][1:].isupper():
+        words = words[1:]
+    chunks = split_chunks(words, clause=True)
+    if chunks[0].link or not chunks[0].body or chunks[0].body[0].lower() in lexicon.LEAD_IN:
         return
-    chunks = split_chunks(words[start:], clause=True)
-    kept = fit(chunks, MAX_WORDS)
-    title = flatten(kept)
-    if not title or title[0] in lexicon.AUXILIARIES:
-        return
-    if not lexicon.TROUBLE.isdisjoint(word.lower() for word in title):
-        yield Candidate(Kind.PROBLEM, title)
-    else:
-        yield Candidate(Kind.STATEMENT if has_predicate(kept) else Kind.SUBJECT, title)
+    for cut in cuts(chunks, MAX_WORDS):
+        title = flatten(cut)
+        if not lexicon.TROUBLE.isdisjoint(map(str.lower, title)) or "should" in title:
+            title = _as_fix(cut) or title
+            if len(title) <= MAX_WORDS:
+                yield Candidate(Kind.PROBLEM, " ".join(title))
+        elif has_predicate(cut) or any(map(is_third_person, title[1:-1])):
+            yield Candidate(Kind.STATEMENT, " ".join(title))
+        elif len(cut) == len(chunks):
+            yield Candidate(Kind.SUBJECT, " ".join(title))
+
+
+def _as_fix(chunks: list[Chunk]) -> list[str] | None:
+    """Word a complaint as a task: "the page isn't loading" becomes "Fix page not loading"."""
+    words = flatten(chunks)
+    verb = next((i for i, word in enumerate(words) if word in lexicon.AUXILIARIES), None)
+    if verb is None:
+        is_named_fault = chunks[0].body[-1].lower() in lexicon.FAULTS and not has_predicate(chunks)
+        return ["Fix", *words] if is_named_fault else None
+    subject, predicate = words[:verb], words[verb + 1 :]
+    if words[verb] in _NEGATED_COPULAS:
+        predicate = ["not", *predicate]
+    elif words[verb] in _REFUSALS and predicate[0] in lexicon.VERBS | _PLAIN_VERBS:
+        predicate = ["not", gerund(predicate[0]), *predicate[1:]]
+    elif words[verb] not in _COPULAS:
+        return None
+    subject[0] = subject[0].lower() if subject[0].lower() in lexicon.VAGUE else subject[0]
+    if predicate[0] in lexicon.FAULTY:
+        return ["Fix", predicate[0], *subject, *predicate[1:]]
+    if predicate[0] == "not" or predicate[0].endswith("ing"):
+        return ["Fix", *subject, *predicate]
+    return None

@@ -3,93 +3,134 @@
 import re
 from typing import NamedTuple
 
-from title_lsp.masking import mask_secrets
+from title_lsp.masking import PLACEHOLDER, mask_secrets
 from title_lsp.text import safe_text
 
-# Requests sit before or after what is pasted, so the middle of a long message is not read.
-_HEAD = 1500
-_TAIL = 600
+# A request sits before or after what is pasted, so the middle of a long message is not read.
+_HEAD = 800
+_TAIL = 400
+_OPENING_OF_REPLY = 400
 # Masked along with each end and then dropped, so that a secret across the cut is seen whole.
 _MARGIN = 300
+_LONGEST_PRIVATE_KEY = 16_000
 _LONGEST_WORD = 60
+_LONGEST_WHOLE_PATH = 20
 
 _FENCE = "```"
 _LOG_OR_CODE = re.compile(
-    r"""
-      (?: at\ \S+(?:\ \(|:\d) | File\ " | Traceback | \$\ | PS\ | >>> | npm\ (?:ERR|WARN|error|warn)
-        | \[?\d\d+[-:/]\d\d[-:/] | \[?(?:INFO|DEBUG|WARN|WARNING|ERROR|FAIL|FAILED|TRACE)\b
-        | (?:def|class|function|const|let|var|fn|func)\ \w+\ ?[(=:{] | from\ \S+\ import\b
-        | import\ (?:[{*]|\S+$|\S+\ (?:as|from)\ ) | [\w.\[\]]+\ [-+]?=\ | "[\w-]+":
-        | [|{}<+] | // | /\* | \#include | --- | === | @@ | \S+:\d+:\s | \S+@\S+[$\#]\s )
-    """,
-    re.VERBOSE,
+    r"""(?ax)
+      at\ \S+(?:\ \(|:\d) | File\ " | Traceback | \S+:\d+:\s                # stack traces
+    | \$\ | PS\ | >>> | npm\ (?:ERR|WARN|error|warn)                        # terminals
+    | \[?\d\d+[-:/]\d\d[-:/] | \[?(?:INFO|DEBUG|WARN(?:ING)?|ERROR|FAIL(?:ED)?|TRACE)\b
+    | (?:def|class|function|const|let|var|fn|func)\ \w+\ ?[(=:{]
+    | from\ \S+\ import\b | import\ (?:[{*]|\S+$|\S+\ (?:as|from)\ ) | \#include
+    | [\w.\[\]]+\ [-+]?=\ | (?:return\ )?[\w.]+\(.*\)$ | "[\w-]+":           # statements and data
+    | [|{}<+^] | // | /\* | --- | === | @@
+    """
 )
 _ERROR = re.compile(
-    r"\b([A-Z]\w{1,40}(?:Error|Exception)|error(?:\[\w+\]| TS\d+)?|Error|ERROR|fatal|panic): (.+)"
+    r"(?a)\b(?:([A-Z]\w{1,40}(?:Error|Exception))|[Ee]rror(?:\[\w+\]| TS\d+)?|ERROR|fatal|panic): "
 )
-_LINK = re.compile(r"\[([^\[\]\n]{1,80})\]\([^()\s]{1,300}\)")
-_HIDDEN = re.compile(r"[=:]? ?\[secret\]")
-_URL = re.compile(r"\b[a-z]{2,12}://[!-~]+")
-_TICKET_URL = re.compile(r"/(?:issues|pull|merge_requests)/(\d+)|/([A-Z]{2,10}-\d+)")
-_PATH = re.compile(r"(?<![\w@~.:/\\-])[@~.:/\\A-Za-z0-9_-]+", re.ASCII)
-_ASIDE = re.compile(r"(?<!\w)\([^()]{0,200}\)|（[^（）]{0,200}）|\*\*|`")
-_MARKER = re.compile(r"(?:[-*•>]+|#+|\d{1,2}[.)]|/[a-z][\w:-]*) +")
+_HIDDEN = re.compile("[=:]? ?" + re.escape(PLACEHOLDER))
+# Bullets, chat commands, and the bold headings of reasoning that some agents open a reply with.
+_MARKER = re.compile(
+    r"(?a)(?:(?:[-*>]+|#+|\d{1,2}[.)]|@workspace|@agent|/[a-z][\w:-]*) +"
+    r"|\*\*[A-Z]\w+ing [^*]{1,80}\*\*)+"
+)
+_LINK = re.compile(r"\[([^\[\]]{1,80})\]\([^()\s]{1,300}\)")
+_URL = re.compile(r"(?a)\b[a-z]{2,12}://(?:[^\s/@]*@)?([\w.-]*)([!-(*-~]*)(?<![.,;:])")
+_TICKET_IN_URL = re.compile(r"/(?:issues|pull|merge_requests)/(\d+)|/([A-Z]{2,10}-\d+)\b")
+_PATH = re.compile(r"(?a)(?<![\w@#~.:/\\-])\w*+[@#~.:/\\-][\w@#~.:/\\-]*+")
+_FILE_NAME = re.compile(r"(?a)\w\.[A-Za-z]\w{0,6}$")
+_OVERLONG_WORD = re.compile(f"(?<![!-~])[!-~]{{{_LONGEST_WORD + 1},}}")
+_MARKUP = re.compile(r"(?<![A-Za-z0-9_])\([^()]{0,200}\)|（[^（）]{0,200}）|\*\*|`")
+_FILLER_PHRASE = re.compile(
+    r" (?:at (?:some point|all(?! \w)|the moment)|right now|as well(?! as)|a (?:little )?bit"
+    r"|if possible|of course|for (?:some reason|now)|step by step|in detail|in order(?= to))\b"
+)
 _SENTENCE_END = re.compile(r"(?<=[.!?;])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)\s+|(?<=[。！？；])")
-_FILE = re.compile(r"\w\.[A-Za-z]\w{0,6}$")
+
+
+class PastedError(NamedTuple):
+    name: str | None
+    message: str
 
 
 class Prose(NamedTuple):
+    """Safe text with no secret. An attached file keeps an `@` before its name."""
+
     sentences: list[str]
-    errors: list[str]
-    """Pasted error messages, each led by the error's own name if it has one."""
+    errors: list[PastedError]
     files: list[str]
     pasted: list[str]
     """Lines of code and logs."""
 
 
-def read_prose(text: str) -> Prose:
+def read_request(text: str) -> Prose:
     prose = Prose([], [], [], [])
-    for part, fenced in _ends(text):
-        for line in part.split("\n"):
-            if _FENCE in line:
-                pieces = line.split(_FENCE)
-                line = " ".join(pieces[fenced::2])
-                fenced ^= len(pieces) % 2 == 0
-            elif fenced:
-                _read_line(line, prose, fenced=True)
-                continue
-            _read_line(line, prose, fenced=False)
+    if len(text) <= _HEAD + _TAIL + _MARGIN:
+        _read_lines(_conceal(text), prose, fenced=False)
+    else:
+        _read_lines(_head(text, _HEAD), prose, fenced=False)
+        tail = _tail(text)
+        _read_lines(tail, prose, fenced=(text.count(_FENCE) - tail.count(_FENCE)) % 2 == 1)
     return prose
 
 
-def _ends(text: str) -> list[tuple[str, bool]]:
-    """The safe, masked parts of a text, each with whether it starts inside a code fence."""
-    if len(text) <= _HEAD + _TAIL + 2 * _MARGIN:
-        return [(_conceal(text), False)]
-    head = _conceal(text[: _HEAD + _MARGIN])[:_HEAD]
-    tail = _conceal(text[-_TAIL - _MARGIN :])[-_TAIL:]
-    whole_head = head.rpartition("\n")[0] or head.rpartition(" ")[0] or head[:-_MARGIN]
-    whole_tail = tail.partition("\n")[2] or tail.partition(". ")[2]
-    fences_before_tail = text.count(_FENCE) - whole_tail.count(_FENCE)
-    return [(whole_head, False), (whole_tail, fences_before_tail % 2 == 1)]
+def read_reply(text: str) -> Prose:
+    """Only the opening, which is where an assistant restates its task."""
+    prose = Prose([], [], [], [])
+    is_short = len(text) <= _OPENING_OF_REPLY
+    _read_lines(_conceal(text) if is_short else _head(text, _OPENING_OF_REPLY), prose, fenced=False)
+    return prose
+
+
+def _head(text: str, length: int) -> str:
+    """Ends on a whole line or sentence if there is one, and never on part of a word."""
+    head = _conceal(text[: length + _MARGIN])[:length]
+    end = max(head.rfind(mark) for mark in ("\n", ". ", "。"))
+    return head[
+        : end if end > 0 else max(head.rfind(" "), head.rfind("，"), len(head) - _MARGIN, 0)
+    ]
+
+
+def _tail(text: str) -> str:
+    """Starts on a whole line or sentence."""
+    start = len(text) - _TAIL - _MARGIN
+    # The lines of a private key are known only by its header, which may be far back.
+    header = text.rfind("-----BEGIN", max(start - _LONGEST_PRIVATE_KEY, 0), start + _MARGIN)
+    tail = _conceal(text[min(start, header) if header >= 0 else start :])[-_TAIL:]
+    return tail.partition("\n")[2] or tail.partition(". ")[2] or tail.partition("。")[2]
 
 
 def _conceal(text: str) -> str:
-    return _HIDDEN.sub(" ", mask_secrets(safe_text(text))).replace("’", "'")
+    masked = mask_secrets(safe_text(text)).replace("’", "'")
+    return _HIDDEN.sub(" ", masked) if PLACEHOLDER in masked else masked
+
+
+def _read_lines(text: str, prose: Prose, *, fenced: bool) -> None:
+    for line in text.split("\n"):
+        if _FENCE in line:
+            pieces = line.split(_FENCE)
+            _read_line(" ".join(pieces[fenced::2]).strip(), prose, fenced=False)
+            fenced ^= len(pieces) % 2 == 0
+        else:
+            _read_line(line.strip(), prose, fenced=fenced)
 
 
 def _read_line(line: str, prose: Prose, *, fenced: bool) -> None:
-    line = line.strip()
+    if ": " in line and (error := _ERROR.search(line)):
+        before, after = line[: error.start()], line[error.end() :]
+        # In "I get this error: KeyError: 'id'", the second one is the error.
+        if not error[1] and (named := _ERROR.search(after)):
+            error, after = named, after[named.end() :]
+        prose.errors.append(PastedError(error[1], _plain(after, [])))
+        is_sentence = before.count(" ") >= 2 or not before.isascii()
+        line = before + (error[1] or "error") if is_sentence else ""
     if not line:
         return
-    if error := _ERROR.search(line):
-        name = error[1] if error[1][1:].endswith(("Error", "Exception")) else ""
-        prose.errors.append(f"{name}: {_plain(error[2], [])}")
-        # What leads up to the message may be a sentence of the user's.
-        before = line[: error.start()]
-        line = before + name if before.count(" ") >= 3 or not before.isascii() else ""
     if fenced or _is_pasted(line):
-        prose.pasted.append(_plain(line, []))
+        prose.pasted.append(line if prose.pasted else _plain(line, []))
         return
     if marker := _MARKER.match(line):
         line = line[marker.end() :]
@@ -97,38 +138,42 @@ def _read_line(line: str, prose: Prose, *, fenced: bool) -> None:
 
 
 def _is_pasted(line: str) -> bool:
-    if line.endswith(("{", "}", ");", "):")) and line.count(" ") < 10:
+    if line.endswith(("{", "}", ");", "):")) and line.count(" ") < 6 and line.isascii():
         return True
-    symbols = sum(map(line.count, "{}[]<>=|;$^"))
+    symbols = sum(map(line.count, "{}<>=|;$^"))
     return symbols > 2 + len(line) // 15 or bool(_LOG_OR_CODE.match(line))
 
 
 def _plain(line: str, files: list[str]) -> str:
-    """Drop markup, links and asides, and shorten paths to their last part."""
-
-    def last_part(match: re.Match[str]) -> str:
-        word = match[0]
-        if len(word) > _LONGEST_WORD and "/" not in word and "\\" not in word:
-            return " "
-        if word.isalpha():
-            return word
-        path = word.rstrip(".:")
-        parts = path.lstrip("@").replace("\\", "/").rstrip("/").split("/")
-        is_file = bool(_FILE.search(parts[-1]))
-        is_mention = word[0] == "@" and (len(parts) != 2 or path.endswith("/"))
-        is_path = len(parts) > 2 and (word[0] in "~." or not parts[0] or ":" in parts[0])
-        if not (is_file or is_mention or is_path):
-            return word if len(word) <= _LONGEST_WORD else " "
-        if len(parts[-1]) > _LONGEST_WORD:
-            return " "
-        if is_file or is_mention:
-            files.append(parts[-1])
-        return ("@" if is_mention else "") + parts[-1] + word[len(path) :]
-
-    line = _URL.sub(_ticket, _LINK.sub(r"\1", line))
-    return _PATH.sub(last_part, _ASIDE.sub("", line)).strip()
+    """Drop markup and asides, and shorten links and paths to the part that names something."""
+    if "](" in line:
+        line = _LINK.sub(r"\1", line)
+    if "://" in line:
+        line = _URL.sub(_name_of_url, line)
+    line = _PATH.sub(lambda path: _name_of_path(path[0], files), _MARKUP.sub("", line))
+    return _OVERLONG_WORD.sub("", _FILLER_PHRASE.sub("", line)).strip()
 
 
-def _ticket(url: re.Match[str]) -> str:
-    ticket = _TICKET_URL.search(url[0])
-    return (ticket[2] or f"#{ticket[1]}") if ticket else " "
+def _name_of_url(url: re.Match[str]) -> str:
+    """A ticket, a repository or the host. The rest of an address may hold a token."""
+    host, path = url[1], url[2]
+    if ticket := _TICKET_IN_URL.search(path):
+        return ticket[2] or f"#{ticket[1]}"
+    if host in ("github.com", "gitlab.com") and path.count("/") >= 2:
+        return re.split(r"[^\w.-]", path.split("/")[2])[0].removesuffix(".git")
+    return host.removeprefix("www.")
+
+
+def _name_of_path(word: str, files: list[str]) -> str:
+    path = word.rstrip(".:")
+    parts = path.removeprefix("#file:").lstrip("@#").replace("\\", "/").rstrip("/").split("/")
+    name = parts[-1].partition(":")[0]
+    is_file = bool(_FILE_NAME.search(name))
+    is_package = len(parts) == 2 and not is_file and not path.endswith("/")
+    is_attached = path.startswith(("@", "#file:")) and not is_package
+    if (is_file or is_attached) and 3 < len(name) <= _LONGEST_WORD:
+        files.append(name)
+    if is_attached:
+        return "@" + name + word[len(path) :]
+    is_long = len(path) > _LONGEST_WHOLE_PATH and (is_file or len(parts) > 2)
+    return name + word[len(path) :] if is_long else word

@@ -1,0 +1,141 @@
+"""Chooses the title of one exchange from the candidates in its request and its reply."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from title_lsp.titling.builtin import chinese, english, other_languages, wording
+from title_lsp.titling.builtin import vocabulary as lexicon
+from title_lsp.titling.builtin.candidate import Candidate, Kind
+from title_lsp.titling.builtin.prose import PastedError, Prose
+from title_lsp.titling.builtin.salience import Salience, terms
+from title_lsp.titling.builtin.subjects import Subjects
+
+# Each is added to a candidate's expected overlap with an ideal title, which runs up to about 0.7.
+_WHEN_ASKED = {
+    Kind.REQUEST: 0.16,
+    Kind.PROBLEM: 0.14,
+    Kind.QUESTION: 0.13,
+    Kind.SEQUEL: 0.11,
+    Kind.LOOK: 0.04,
+    Kind.SUBJECT: 0.0,
+    Kind.STATEMENT: -0.03,
+}
+_WHEN_RESTATED = {
+    Kind.REQUEST: 0.09,
+    Kind.DONE: 0.07,
+    Kind.SEQUEL: 0.04,
+    Kind.PROBLEM: 0.04,
+    Kind.LOOK: 0.01,
+}
+_WHEN_PASTED = 0.12
+_WHEN_ASSEMBLED = 0.01
+_WHEN_PLACED = -0.02
+_WHEN_SHORT = -0.1
+_WHEN_VAGUE = -0.25
+_PER_SENTENCE_BEFORE = -0.02
+
+_LEADERS = 4
+_NOT_TASKS = (Kind.STATEMENT, Kind.SUBJECT, Kind.DONE)
+
+
+class Choice(NamedTuple):
+    title: str
+    is_specific: bool
+    """False for one such as "Run the tests", which could belong to any session."""
+    is_task: bool
+    """Whether the user asked or complained, as opposed to remarking or answering."""
+
+
+class _Language(NamedTuple):
+    candidates: Callable[[str], Iterable[Candidate]]
+    error_candidates: Callable[[PastedError], Iterable[Candidate]]
+
+
+_ENGLISH = _Language(english.candidates, english.error_candidates)
+_CHINESE = _Language(chinese.candidates, chinese.error_candidates)
+_OTHER = _Language(other_languages.candidates, english.error_candidates)
+
+
+class _Ranking:
+    def __init__(self, salience: Salience) -> None:
+        self._salience = salience
+        self._scores: dict[str, float] = {}
+        self.weights: dict[str, float] = {}
+
+    def offer(self, title: str, weight: float) -> None:
+        if len(title) <= wording.LONGEST_TITLE and weight > self.weights.get(title, -math.inf):
+            self.weights[title] = weight
+            overlap = self._salience.expected_overlap(title)
+            self._scores[title] = weight + overlap + _WHEN_SHORT * wording.is_short(title)
+
+    def leaders(self) -> list[str]:
+        return sorted(self._scores, key=self._scores.__getitem__, reverse=True)[:_LEADERS]
+
+    def best(self) -> str | None:
+        def score(title: str) -> float:
+            return self._scores[title] + _WHEN_VAGUE * _is_vague(title)
+
+        return max(self.leaders(), key=score, default=None)
+
+
+def choose(request: Prose, reply: Prose, whole_reply: str) -> Choice | None:
+    typed = " ".join(request.sentences)
+    language = _language(typed or " ".join(reply.sentences))
+    salience = Salience(request, reply, whole_reply)
+    ranking = _Ranking(salience)
+    asked = list(_asked(request, language))
+    # With no grammar to go by, a restatement cannot be told from the rest of a reply.
+    opening = [] if language is _OTHER else reply.sentences[:3]
+    for weight, candidate in (*asked, *_weighted(opening, language, _WHEN_RESTATED)):
+        ranking.offer(candidate.text, weight)
+    if language is _ENGLISH:
+        _offer_subjects(ranking, Subjects(request, reply, salience))
+    best = ranking.best()
+    if best is None:
+        return None
+    if language is _ENGLISH:
+        title = wording.english_title(best, f"{typed} {whole_reply[:2000]}")
+    else:
+        title = wording.chinese_title(best) if language is _CHINESE else wording.capitalise(best)
+    is_task = any(candidate.kind not in _NOT_TASKS for _, candidate in asked)
+    return Choice(wording.with_ticket(wording.finish(title), typed), not _is_vague(best), is_task)
+
+
+def _offer_subjects(ranking: _Ranking, subjects: Subjects) -> None:
+    for title in subjects.titles():
+        ranking.offer(title, _WHEN_ASSEMBLED)
+    for title in ranking.leaders():
+        for placed in subjects.placed(title):
+            ranking.offer(placed, ranking.weights[title] + _WHEN_PLACED)
+
+
+def _language(text: str) -> _Language:
+    if chinese.has_han(text) and not other_languages.is_japanese(text):
+        # Chinese prose borrows many English words, and English prose few Chinese ones.
+        characters = len(re.findall(chinese.HAN, text))
+        if characters > 2 * sum(word in lexicon.VAGUE for word in text.lower().split()):
+            return _CHINESE
+    return _OTHER if other_languages.is_other_language(text) else _ENGLISH
+
+
+def _asked(request: Prose, language: _Language) -> Iterator[tuple[float, Candidate]]:
+    sentences = request.sentences[:5] + request.sentences[5:][-2:]
+    yield from _weighted(sentences, language, _WHEN_ASKED)
+    for error in request.errors[:2]:
+        for candidate in language.error_candidates(error):
+            yield _WHEN_PASTED, candidate
+
+
+def _weighted(
+    sentences: list[str], language: _Language, weights: dict[Kind, float]
+) -> Iterator[tuple[float, Candidate]]:
+    for position, sentence in enumerate(sentences):
+        for candidate in language.candidates(sentence):
+            if candidate.kind in weights:
+                yield weights[candidate.kind] + _PER_SENTENCE_BEFORE * min(position, 4), candidate
+
+
+def _is_vague(title: str) -> bool:
+    return lexicon.VAGUE.issuperset(terms(chinese.substance(title)))

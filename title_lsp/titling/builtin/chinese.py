@@ -60,7 +60,9 @@ _CLAUSE_BREAK = r"[，。！？；：]|[,:;!?](?![A-Za-z0-9])|[,.](?![ -~])|(?<!
 # A clause that gives a condition, a reason, the past or a ban names no task.
 _ASIDE = _any_of("如果 因为 由于 不要 不需要 不用 别 注意 哪怕 虽然 只需要 方便 为了 预计")
 _BEFORE_A_VERB = r"(?:^|(?<=[来我你并再请先去以要想])|(?<=然后)|(?<=如何)|(?<=怎么))"
-_NOT_THE_FAULT = "^(?:为什么|为啥|的|.*导致|.*问题是)|(?<![不但还])是(?=无法|不能)|就会|我们|出现了"
+_NOT_THE_FAULT = (
+    "^(?:为什么|为啥|的|.*导致|.*问题(?:是|在于))|(?<![不但还])是(?=无法|不能)|就会|我们|出现了"
+)
 _TARGET = "(?:给(?![我你您])|为(?![什啥了你您我])|在|对(?![象比应话])|使?用(?![户于例]))"
 _BARE_RESULTS = ("", "掉", "好", "出去", "出来", "完整")
 _ENDS_OF_A_SETTING = ("时", "时候", "后", "下", "中")
@@ -128,7 +130,7 @@ def _requests(clause: str) -> Iterator[Candidate]:
     # 把 and 将 put the object before its verb.
     if moved := re.search(f"[把将]([^把将]{{1,60}}?)[都也给]*({_ACTION})(?!的)(.*)", clause):
         thing, verb, rest = moved[1], moved[2], _tidy(moved[3])
-        if rest in _BARE_RESULTS:
+        if rest in _BARE_RESULTS and not re.search(_TARGET, thing):
             yield Candidate(Kind.REQUEST, verb + thing)
         else:
             yield from (Candidate(Kind.REQUEST, f"将{thing}{text}") for text in _cuts(verb + rest))

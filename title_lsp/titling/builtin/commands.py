@@ -12,6 +12,8 @@ from title_lsp.titling.builtin.phrase import MAX_WORDS, cuts, flatten, has_predi
 
 _WORDS_READ = 16
 _WISHES = lexicon.words("want need like")
+_CONVERSIONS = lexicon.words("convert migrate move port rename replace switch translate turn")
+_TARGET_MARKS = lexicon.words("to into with")
 _AIMS = lexicon.words("task goal job way")
 _REPORTERS = lexicon.words("i i've have") | {""}
 _BEFORE_A_VERB = lexicon.words("to you u we i let's lets i'll") | {""}
@@ -97,7 +99,7 @@ def _request(
             return Kind.SEQUEL, [verb, *rest]
     elif (verb := past_base_form(word)) and opens_clause and cue in _REPORTERS:
         return Kind.DONE, [verb, *rest]
-    elif is_asked and cue in _WISHES:
+    elif is_asked and cue in _WISHES and "do" not in lead:
         return _wish([words[0], *rest])
     elif is_asked and cue == "help" and word == "with":
         return Kind.SEQUEL, ["help", "with", *rest]
@@ -144,12 +146,19 @@ def _titles(kind: Kind, words: list[str]) -> Iterator[Candidate]:
         tails = _embedded_clauses([], rest[opener == "that" :], room)
     else:
         tails = noun_phrases(rest, room)
+        if head[0] in _CONVERSIONS:
+            tails = _with_target(list(tails))
     if _lacks_object(head[-1], rest):
         return
     if opener == "to" and kind is Kind.REQUEST:
         kind = Kind.SEQUEL  # "Upload to PyPI" is whole, but "Update to call it" says little.
     for tail in tails:
         yield Candidate(kind, " ".join(head + tail))
+
+
+def _with_target(tails: list[list[str]]) -> Iterator[list[str]]:
+    """If it fits, "replace X" is half a title without "with Y"."""
+    yield from [tail for tail in tails if not _TARGET_MARKS.isdisjoint(tail)] or tails
 
 
 def _lacks_object(verb: str, rest: list[str]) -> bool:

@@ -24,6 +24,7 @@ from title_lsp.titling.builtin.phrase import (
 from title_lsp.titling.builtin.prose import PastedError
 
 _CLAUSE_BREAK = re.compile(r"[,:;](?:\s|$)|\s[-–—]+\s|[—…]|\.\.\.| (?=but |because )")
+_PUZZLEMENT = re.compile(r"[Ii] (?:don'?t (?:understand|know|get|see)|wonder) (?=wh|how)")
 _WORDS_READ = 16
 _OPENERS = lexicon.GREETINGS | lexicon.FILLERS | lexicon.SEQUELS | {"because"}
 _INTERROGATIVES = lexicon.words("how what why where")
@@ -44,7 +45,7 @@ _REPORTING = (
 
 
 def candidates(sentence: str) -> Iterator[Candidate]:
-    for clause in _CLAUSE_BREAK.split(sentence):
+    for clause in _CLAUSE_BREAK.split(_PUZZLEMENT.sub("explain ", sentence)):
         words = split_words(clause.lower() if clause.isupper() and " " in clause else clause)
         requests = list(commands(words))
         yield from requests
@@ -85,8 +86,12 @@ def _questions(words: list[str]) -> Iterator[Candidate]:
     """A question keeps its form. A cut must keep its verb, so it comes as late as it can."""
     lowered = [word.lower() for word in words]
     size = next((i for i, word in enumerate(lowered[:4]) if word in lexicon.AUXILIARIES), 0) + 1
-    if lowered[size : size + 1] in (["i"], ["we"], ["there"], ["it"]):
+    if lowered[size : size + 1] in (["i"], ["we"], ["there"], ["it"]) or (
+        size == 1 and lowered[1:2] in (["this"], ["that"])
+    ):
         size += 1
+    if lowered[0] == "how" and lowered[size - 1] in ("i", "we"):
+        return  # "How do I ..." is a request, and was read as one.
     if lowered[-1] == "do" and lowered[:2] == ["what", "does"]:
         for phrase in noun_phrases(words[2:-1], MAX_WORDS - 1):
             yield Candidate(Kind.QUESTION, " ".join(["Explain", *phrase]))

@@ -16,6 +16,9 @@ _JOINING = lexicon.PREPOSITIONS | lexicon.CONJUNCTIONS
 _LINKS = _JOINING | lexicon.CONNECTIVES
 _PREDICATES = lexicon.AUXILIARIES | lexicon.FINITE_VERBS
 _FAILURES = lexicon.FINITE_VERBS & lexicon.TROUBLE - {"throws"}
+_AFTER_A_PREPOSITION = lexicon.CONNECTIVES | {"using"}
+# After these, a singular noun waits for an "and" or an "or".
+_PAIRING = lexicon.words("between both either")
 _OBJECTS = lexicon.ARTICLES | lexicon.PRONOUNS
 _NOT_CONTENT = lexicon.FUNCTION_WORDS | lexicon.FILLERS | lexicon.FINITE_VERBS
 _MODIFIER_OPENERS = lexicon.words("that which when while")
@@ -119,14 +122,14 @@ def _cuts(chunks: list[Chunk], room: int) -> Iterator[list[Chunk]]:
             yield [*kept, Chunk([], link[:1])] if room else kept
         if len(body) > spare:
             # A noun phrase ends on its head, so its modifiers go first.
-            if spare >= 2 and (not kept or link == ["of"]) and "between" not in link:
+            if spare >= 2 and (not kept or link == ["of"]) and _PAIRING.isdisjoint(link):
                 yield [*kept, Chunk(link, body[-spare:])]
             return
         if kept and not kept[-1].body and link == ["when"]:
             return
         kept = [*kept, Chunk(link, body)]
         room = spare - len(body)
-        if body and ("between" not in link or body[-1].endswith("s")):
+        if body and (_PAIRING.isdisjoint(link) or body[-1].endswith("s")):
             yield kept
 
 
@@ -138,7 +141,7 @@ def _extend_link(chunks: list[Chunk], word: str) -> None:
     link, body = chunks[-1]
     if body:
         chunks.append(Chunk([word], []))
-    elif link and link[-1] in lexicon.PREPOSITIONS and word not in lexicon.CONNECTIVES:
+    elif link and link[-1] in lexicon.PREPOSITIONS and word not in _AFTER_A_PREPOSITION:
         # The first preposition lost its object, which was a pronoun or a secret.
         link[-1] = word
     else:

@@ -52,7 +52,8 @@ GREETINGS = words("""
 FILLERS = words("""
     just really very quite actually basically simply maybe perhaps probably possibly somehow still
     already also currently again now quickly quick briefly carefully properly thoroughly correctly
-    please pls plz kindly even ever always pretty rather bit little kinda etc lol huh indeed
+    please pls plz kindly even ever always pretty rather bit little kinda etc
+    accordingly lol huh indeed
     temporarily perfectly well cleanly everywhere only tho though here there today anymore too
     immediately completely totally exactly directly finally apparently suddenly especially mainly
     mostly obviously literally honestly hopefully slightly sometimes definitely rn asap

@@ -1,4 +1,5 @@
 import os
+import subprocess
 import sys
 from pathlib import Path
 from unittest import mock
@@ -6,6 +7,7 @@ from unittest import mock
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.client import Client
 from tests.support.model import ScriptedModel
 
 settings.register_profile(
@@ -35,3 +37,43 @@ def model():
     scripted = ScriptedModel()
     yield scripted
     scripted.close()
+
+
+@pytest.fixture
+def project(home):
+    folder = home / "shop"
+    folder.mkdir()
+    return folder
+
+
+@pytest.fixture
+async def serve(project):
+    """Starts real servers, with `project` open unless other folders are given."""
+    clients = []
+
+    async def start(settings=None, *, folders=(project,), env=None, command=("title-lsp",)):
+        clients.append(client := Client())
+        await client.start(settings, folders, env or {}, command)
+        return client
+
+    yield start
+    for client in clients:
+        await client.stop()
+
+
+@pytest.fixture
+def cli(project):
+    """Runs the real command in `project`, with its output in pipes."""
+
+    def run(*arguments, stdin="", cwd=project, env=None):
+        return subprocess.run(
+            ["title-lsp", *arguments],
+            input=stdin,
+            cwd=cwd,
+            env={**os.environ, **(env or {})},
+            capture_output=True,
+            encoding="utf-8",
+            timeout=120,
+        )
+
+    return run

@@ -1,6 +1,11 @@
 """The plain values that every layer shares."""
 
+import re
+from pathlib import Path
 from typing import Literal, NamedTuple
+
+SESSION_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,127}")
+"""Any agent's ids: each is safe as a file's name and as a command's argument."""
 
 Role = Literal["user", "assistant"]
 Source = Literal["auto", "manual"]
@@ -20,8 +25,10 @@ class Title(NamedTuple):
     source: Source | None
 
 
-def stored_title(text: object, source: object) -> Title | None:
-    """Read a title from the untrusted values of a record. An empty one is no title."""
-    if not isinstance(text, str) or not text.strip():
-        return None
-    return Title(text, "auto" if source == "auto" else "manual" if source == "manual" else None)
+class Session(NamedTuple):
+    """Which session, and where it is kept."""
+
+    agent: str
+    id: str
+    path: Path
+    cwd: str

@@ -1,0 +1,108 @@
+"""Reads the values that transcripts have in common. Any of them may be of the wrong type."""
+
+import re
+from datetime import UTC, datetime
+
+from title_lsp.agents.agent import Facts
+from title_lsp.agents.transcript import Record
+from title_lsp.session import Message, Role, Title
+from title_lsp.text import safe_line
+
+_LONGEST_TITLE = 1000
+_CANONICAL_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z", re.ASCII)
+
+# Blocks that agents and their editor plugins add to what the user typed.
+_INJECTED_TAGS = """
+    system-reminder qwen:user-prompt-submit-context task-notification persisted-output
+    command-name command-message command-args command-contents
+    local-command-caveat local-command-stdout local-command-stderr
+    bash-input bash-stdout bash-stderr ide_opened_file ide_selection ide_diagnostics
+    session-start-hook user-prompt-submit-hook tick goal
+    environment_context user_instructions turn_aborted user_shell_command subagent_notification
+    session_context hook_context
+""".split()  # noqa: SIM905
+_INJECTED_START = re.compile(rf"<({'|'.join(_INJECTED_TAGS)})(?: [^<>\n]{{0,200}})?>")
+
+
+def text_in(record: Record, key: str) -> str | None:
+    value = record.get(key)
+    return value if isinstance(value, str) and value else None
+
+
+def object_in(record: Record, key: str) -> Record:
+    value = record.get(key)
+    return value if isinstance(value, dict) else {}
+
+
+def format_time(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def read_time(value: object) -> str | None:
+    """One spelling for every time, so that times sort as text."""
+    if not isinstance(value, str):
+        return None
+    if _CANONICAL_TIME.fullmatch(value):
+        return value
+    try:
+        moment = datetime.fromisoformat(value)
+        return format_time(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
+    except (ValueError, OverflowError):
+        return None
+
+
+def read_title(text: object, source: object) -> Title | None:
+    """An empty title is none, and a source that is not known is missing."""
+    if not isinstance(text, str) or not (line := safe_line(text)[:_LONGEST_TITLE]):
+        return None
+    return Title(line, "auto" if source == "auto" else "manual" if source == "manual" else None)
+
+
+def part_texts(parts: object) -> list[str]:
+    """The visible texts among parts in the Gemini API's form, which Qwen Code uses too."""
+    if not isinstance(parts, list):
+        return []
+    return [
+        part["text"]
+        for part in parts
+        if isinstance(part, dict)
+        and isinstance(part.get("text"), str)
+        and not part.get("thought")
+        and not part.get("thoughtSignature")
+    ]
+
+
+def without_injected(text: str) -> str:
+    kept = []
+    position = search_from = 0
+    unclosed: set[str] = set()
+    while start := _INJECTED_START.search(text, search_from):
+        closing = f"</{start[1]}>"
+        end = -1 if closing in unclosed else text.find(closing, start.end())
+        if end >= 0:
+            kept.append(text[position : start.start()])
+            position = search_from = end + len(closing)
+        elif start.start() == 0 or text[start.start() - 1] == "\n":
+            # A block that was cut short. In mid-line it is a person talking about the tag.
+            return "".join([*kept, text[position : start.start()]])
+        else:
+            unclosed.add(closing)
+            search_from = start.end()
+    return "".join([*kept, text[position:]])
+
+
+def visible_message(role: Role, texts: list[str]) -> Message | None:
+    if role == "user":
+        text = "\n".join(kept for part in texts if (kept := without_injected(part).strip()))
+    else:
+        text = "".join(texts).strip()
+    return Message(role, text) if text else None
+
+
+def note_message(facts: Facts, message: Message, timestamp: object) -> None:
+    """Call this while `facts.offset` is at the end of the message's record."""
+    if moment := read_time(timestamp):
+        facts.created_at = facts.created_at or moment
+        facts.updated_at = moment
+    if message.role == "assistant":
+        facts.reply_end = facts.offset

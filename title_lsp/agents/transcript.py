@@ -1,0 +1,192 @@
+"""A JSONL file as it was when opened: bounded reads in both directions, and careful appends."""
+
+import errno
+import json
+import os
+import stat
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Protocol, Self
+
+from title_lsp.folders import open_private
+
+Record = dict[str, Any]
+
+STEP = 64 * 1024
+SCAN_LIMIT = 64 * 1024 * 1024
+LINE_LIMIT = 32 * 1024 * 1024
+
+_DECODER = json.JSONDecoder()
+
+
+class Progress(Protocol):
+    offset: int
+
+
+class Changed(Exception):
+    """The file is no longer the one that was checked, so nothing was written."""
+
+
+class Unscanned(Exception):
+    """A backward read met a limit, so what lies further back is unknown."""
+
+
+def parse_records(line: bytes) -> list[Record]:
+    """The whole records that start a line: several if a writer left out a newline."""
+    text = line.decode(errors="replace").lstrip("\ufeff \t\r")
+    records = []
+    position = 0
+    try:
+        while text.startswith("{", position):
+            record, position = _DECODER.raw_decode(text, position)
+            records.append(record)
+    except (ValueError, RecursionError):
+        pass
+    return records
+
+
+def encode_record(record: Record) -> bytes:
+    """Compact, because Qwen Code finds a title by its exact bytes."""
+    text = json.dumps(record, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
+    return text.encode(errors="backslashreplace") + b"\n"
+
+
+def _open_regular(path: str, flags: int) -> int:
+    # Without O_NONBLOCK, opening a named pipe waits for a writer that may never come.
+    descriptor = open_private(path, flags & ~os.O_CREAT | getattr(os, "O_NONBLOCK", 0))
+    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+        os.close(descriptor)
+        raise OSError(errno.EINVAL, "Not a regular file", path)
+    return descriptor
+
+
+class Transcript:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._file = open(path, "rb", buffering=STEP, opener=_open_regular)  # noqa: SIM115
+        self.status = os.fstat(self._file.fileno())
+        self.size = self.status.st_size
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._file.close()
+
+    def read(self, start: int, end: int) -> bytes:
+        self._file.seek(start)
+        return self._file.read(end - start)
+
+    def fingerprint(self, offset: int) -> int:
+        """Changes when the bytes before `offset` are rewritten at either end."""
+        edges = self.read(0, min(offset, 256)) + self.read(max(0, offset - 256), offset)
+        return zlib.crc32(edges)
+
+    def records(
+        self, progress: Progress, stop: int, matters: Callable[[bytes], object]
+    ) -> Iterator[Record]:
+        """Parse the lines that start before `stop`, moving `progress.offset` past each.
+
+        A torn last line is left for the next read, since its writer may be halfway through it.
+        """
+        offset, stop = progress.offset, min(stop, self.size)
+        self._file.seek(offset)
+        readline = self._file.readline
+        while offset < stop and (line := readline(STEP * 16)):
+            end = offset + len(line)
+            if not line.endswith(b"\n"):
+                end = self._end_of_line(end)
+                if end - offset > LINE_LIMIT:
+                    offset = progress.offset = end
+                    continue
+                line = self.read(offset, end)
+                if not line.endswith(b"\n") and not _is_whole(line):
+                    return
+            offset = progress.offset = end
+            if matters(line):
+                yield from parse_records(line)
+
+    def _end_of_line(self, offset: int) -> int:
+        while piece := self._file.readline(STEP * 16):
+            offset += len(piece)
+            if piece.endswith(b"\n"):
+                break
+        return offset
+
+    def records_backward(self, marker: bytes = b"", *, strict: bool = False) -> Iterator[Record]:
+        """Parse the lines that hold `marker`, last first.
+
+        Raises Unscanned at the scan limit, and if `strict` also at a line too long to read.
+        """
+        for lines in self._lines_backward(strict):
+            if marker in lines:
+                for line in reversed(lines.split(b"\n")):
+                    if marker in line:
+                        yield from reversed(parse_records(line))
+
+    def _lines_backward(self, strict: bool) -> Iterator[bytes]:
+        line_end = position = self.size
+        while position > 0:
+            if self.size - position >= SCAN_LIMIT:
+                raise Unscanned
+            start = max(0, position - STEP)
+            block = self.read(start, position)
+            position = start
+            if start == 0:
+                block, start = b"\n" + block, -1
+            first, last = block.find(b"\n"), block.rfind(b"\n")
+            if first < 0:
+                continue
+            if line_end - (start + last + 1) < LINE_LIMIT:
+                yield self.read(start + last + 1, line_end)
+            elif strict:
+                raise Unscanned
+            yield block[first:last]
+            line_end = start + first
+
+    def append(self, data: bytes, *, keep_mtime: bool = True, undo_torn: bool = False) -> bool:
+        """Append durably, in one call, and say whether ours are the only new bytes.
+
+        Agents order their pickers by mtime, so by default it is put back. `undo_torn` removes
+        a write that failed halfway, which is safe only in a file that nobody else writes.
+        """
+        if self.size and self.read(self.size - 1, self.size) != b"\n":
+            data = b"\n" + data
+        with open(self.path, "ab", buffering=0, opener=_open_regular) as file:
+            descriptor = file.fileno()
+            before = os.fstat(descriptor)
+            if not os.path.samestat(before, self.status) or before.st_size != self.size:
+                raise Changed
+            written = 0
+            try:
+                written = file.write(data)
+                if written < len(data):
+                    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(self.path))
+                os.fsync(descriptor)
+            except OSError:
+                if undo_torn and os.fstat(descriptor).st_size == self.size + written:
+                    file.truncate(self.size)
+                raise
+            alone = os.fstat(descriptor).st_size == self.size + written
+            if alone and keep_mtime:
+                target = descriptor if os.utime in os.supports_fd else self.path
+                # Only a file's owner may set its times, and the record is stored by now.
+                with suppress(PermissionError):
+                    os.utime(target, ns=(before.st_atime_ns, before.st_mtime_ns))
+        return alone
+
+
+def _is_whole(line: bytes) -> bool:
+    return line.rstrip().endswith(b"}") and bool(parse_records(line))
+
+
+def read_json_file(path: Path, limit: int = 1024 * 1024) -> Record:
+    """A JSON object in a file of its own; empty if it is missing, broken or too large."""
+    try:
+        with Transcript(path) as file:
+            value = json.loads(file.read(0, file.size)) if file.size <= limit else None
+    except (OSError, ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}

@@ -1,0 +1,36 @@
+"""Starts the server. Loading pygls takes as long as a first scan, so the indexer starts before."""
+
+import gc
+from typing import NoReturn
+
+from title_lsp.folders import own_folders
+from title_lsp.lsp.framing import Received
+from title_lsp.lsp.opening import read_opening
+from title_lsp.lsp.stdio import Frame, Input, Output
+from title_lsp.sessions.indexer_process import IndexerProcess
+from title_lsp.settings import load_settings
+
+_FIRST_MESSAGE_SECONDS = 0.1
+
+
+def serve() -> NoReturn:
+    output, source = Output(), Input()
+    source.wait_for_first(_FIRST_MESSAGE_SECONDS)
+    indexer = _start_indexer(source.first)
+
+    # The libraries make many objects, and no garbage, as they load.
+    gc.disable()
+    from title_lsp.lsp.server import run
+
+    gc.freeze()
+    gc.enable()
+    run(source, output, indexer)
+
+
+def _start_indexer(first: Frame) -> IndexerProcess | None:
+    message = first.message if isinstance(first, Received) else None
+    if not isinstance(message, dict) or message.get("method") != "initialize":
+        return None
+    options, folders = read_opening(message.get("params"))
+    settings = load_settings(own_folders().config_file, options).settings
+    return IndexerProcess(settings.agents, folders)

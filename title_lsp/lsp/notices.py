@@ -1,0 +1,57 @@
+"""What the server tells the client unasked."""
+
+import asyncio
+import logging
+from typing import Any
+
+from lsprotocol import types
+
+from title_lsp.lsp.protocol import Protocol
+from title_lsp.sessions.results import TitleChanged
+from title_lsp.text import safe_line
+
+logger = logging.getLogger(__name__)
+
+_QUIET_SECONDS = 0.2
+
+
+class Notices:
+    def __init__(self, protocol: Protocol) -> None:
+        self._protocol = protocol
+        self._before_reply: list[tuple[str, Any]] | None = []
+        self._quiet = self._list_owed = False
+
+    def open(self) -> None:
+        """LSP allows no notification before the reply to `initialize`."""
+        early, self._before_reply = self._before_reply or [], None
+        for method, params in early:
+            self._send(method, params)
+
+    def title_changed(self, change: TitleChanged) -> None:
+        self._send("session/titleChanged", change)
+
+    def list_changed(self) -> None:
+        self._list_owed = True
+        if not self._quiet:
+            self._quiet = True
+            asyncio.get_running_loop().call_soon(self._send_list_changed)
+
+    def problem(self, message: str) -> None:
+        logger.warning("%s", message)
+        # VS Code makes a live link of [text](command:...), and a path may hold one.
+        text = "title-lsp: " + safe_line(message).replace("](", "] (")
+        self._send(
+            types.WINDOW_SHOW_MESSAGE, types.ShowMessageParams(types.MessageType.Warning, text)
+        )
+
+    def _send_list_changed(self) -> None:
+        self._quiet, self._list_owed = self._list_owed, False
+        if self._quiet:
+            self._send("session/listChanged", {})
+            asyncio.get_running_loop().call_later(_QUIET_SECONDS, self._send_list_changed)
+
+    def _send(self, method: str, params: Any) -> None:
+        if self._before_reply is None:
+            self._protocol.notify(method, params)
+        else:
+            self._before_reply.append((method, params))

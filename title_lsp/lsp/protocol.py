@@ -1,0 +1,145 @@
+"""pygls's protocol, changed so that params arrive whole and every request gets a reply."""
+
+import logging
+from collections.abc import Awaitable, Callable, Generator
+from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+from pygls.protocol import JsonRPCRequestMessage, LanguageServerProtocol
+from pygls.protocol.language_server import lsp_method
+
+from title_lsp.errors import Failure
+from title_lsp.lsp.framing import Received, Refused, RequestId
+from title_lsp.sessions.cancellation import Cancelled, Token
+
+logger = logging.getLogger(__name__)
+
+PROTOCOL_VERSION = 1
+
+Codes = types.ErrorCodes
+_INVALID = ("invalid_params", "invalid_title", "unknown_flag", "too_large")
+
+
+class Call(NamedTuple):
+    """What a request's handler gets: params as plain JSON, which pygls would rename and drop."""
+
+    params: Any
+    token: Token
+    size: int
+    progress_token: RequestId | None
+
+
+def to_rpc_error(failure: Failure) -> JsonRpcException:
+    code = Codes.InvalidParams if failure.reason in _INVALID else types.LSPErrorCodes.RequestFailed
+    return JsonRpcException(str(failure), code.value, {"reason": failure.reason})
+
+
+class Protocol(LanguageServerProtocol):
+    on_initialize: Callable[[dict[str, Any]], object]
+    on_ready: Callable[[], Awaitable[None]]
+    on_exit: Callable[[int], object]
+
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        # A token lasts as long as work holds it, which for a turn is past the reply.
+        self._tokens: WeakValueDictionary[RequestId, Token] = WeakValueDictionary()
+        self._opening: dict[str, Any] | None = None
+        self._closing = False
+
+    def receive(self, frame: Received | Refused) -> None:
+        if isinstance(frame, Refused):
+            too_large = to_rpc_error(Failure("too_large", frame.cause))
+            self._refuse(
+                frame.id, too_large if frame.too_large else (Codes.ParseError, frame.cause)
+            )
+            return
+        message = frame.message if isinstance(frame.message, dict) else {}
+        request_id, method = message.get("id"), message.get("method")
+        if not isinstance(request_id, RequestId):
+            request_id = None
+        if method is None and ("result" in message or "error" in message):
+            self._take_response(message)
+        elif message.get("jsonrpc") != "2.0" or not isinstance(method, str):
+            self._refuse(request_id, (Codes.InvalidRequest, "That is no JSON-RPC 2.0 request."))
+        elif request_id is None:
+            self._take_notification(method, message.get("params"))
+        else:
+            self._take_request(request_id, method, message.get("params"), frame.size)
+
+    @lsp_method(types.INITIALIZE)
+    def lsp_initialize(
+        self, params: types.InitializeParams
+    ) -> Generator[Any, Any, types.InitializeResult]:
+        result = yield from super().lsp_initialize(params)
+        self.on_initialize(self._opening or {})
+        yield self.on_ready, (), None
+        result.capabilities.experimental = {"sessionTitles": {"version": PROTOCOL_VERSION}}
+        return result
+
+    @lsp_method(types.WORKSPACE_EXECUTE_COMMAND)
+    async def lsp_workspace__execute_command(self, call: Call) -> Any:  # type: ignore[override]
+        params = call.params if isinstance(call.params, dict) else {}
+        command, arguments = params.get("command"), params.get("arguments") or [None]
+        if not isinstance(command, str) or command not in self.fm.commands:
+            known = ", ".join(self.fm.commands)
+            raise to_rpc_error(Failure("invalid_params", f"command: must be one of {known}."))
+        if not isinstance(arguments, list) or len(arguments) > 1:
+            raise to_rpc_error(Failure("invalid_params", "arguments: must hold one object."))
+        return await self.fm.commands[command](call._replace(params=arguments[0]))
+
+    def _take_request(self, request_id: RequestId, method: str, params: Any, size: int) -> None:
+        if self._closing:
+            self._refuse(request_id, (Codes.InvalidRequest, "The server is shutting down."))
+        elif self._opening is None and method != types.INITIALIZE:
+            self._refuse(request_id, (Codes.ServerNotInitialized, "Send initialize first."))
+        elif self._opening is not None and method == types.INITIALIZE:
+            self._refuse(request_id, (Codes.InvalidRequest, "The server is initialized already."))
+        elif method == types.INITIALIZE:
+            self._initialize(request_id, params)
+        else:
+            self._closing = method == types.SHUTDOWN
+            token = self._tokens[request_id] = Token()
+            progress_token = params.get("workDoneToken") if isinstance(params, dict) else None
+            if not isinstance(progress_token, RequestId):
+                progress_token = None
+            call = Call(params, token, size, progress_token)
+            self.handle_message(JsonRPCRequestMessage(request_id, method, "2.0", call))
+
+    def _initialize(self, request_id: RequestId, params: Any) -> None:
+        capabilities = params.get("capabilities") if isinstance(params, dict) else None
+        if not isinstance(capabilities, dict) and capabilities != []:
+            failure = Failure("invalid_params", "capabilities: initialize needs this object.")
+            self._refuse(request_id, to_rpc_error(failure))
+            return
+        self._opening = params
+        # Nothing here depends on a client's text features, and parsing them takes long.
+        parsed = types.InitializeParams(capabilities=types.ClientCapabilities())
+        self.handle_message(JsonRPCRequestMessage(request_id, types.INITIALIZE, "2.0", parsed))
+
+    def _take_notification(self, method: str, params: Any) -> None:
+        if method == types.EXIT:
+            self.on_exit(0 if self._closing else 1)
+        elif method == types.CANCEL_REQUEST:
+            request_id = params.get("id") if isinstance(params, dict) else None
+            if isinstance(request_id, RequestId) and (token := self._tokens.get(request_id)):
+                token.fire(Cancelled())
+        elif self._opening is not None and not self._closing and method in self.fm.features:
+            self.fm.features[method](params if isinstance(params, dict) else {})
+
+    def _take_response(self, message: dict[str, Any]) -> None:
+        try:
+            self.handle_message(self.structure_message(message))
+        except (JsonRpcException, AttributeError, TypeError):
+            logger.warning("Ignored a response that is not well formed.")
+
+    def _refuse(
+        self, request_id: RequestId | None, error: JsonRpcException | tuple[Codes, str]
+    ) -> None:
+        if isinstance(error, tuple):
+            error = JsonRpcException(error[1], error[0].value)
+        if request_id is None:
+            logger.warning("Ignored a message. %s", error.message)
+        else:
+            self._send_response(request_id, error=error.to_response_error())

@@ -1,0 +1,193 @@
+"""The server's life: registering handlers, taking messages, and ending cleanly."""
+
+import asyncio
+import logging
+import os
+import signal
+import sys
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any, NoReturn
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException, JsonRpcRequestCancelled
+from pygls.lsp.server import LanguageServer
+
+from title_lsp import __version__
+from title_lsp.errors import Failure
+from title_lsp.lsp.handlers import Handlers
+from title_lsp.lsp.notices import Notices
+from title_lsp.lsp.opening import SETTINGS_SECTION, folder_paths, read_opening
+from title_lsp.lsp.progress import Progress
+from title_lsp.lsp.protocol import Call, Protocol, to_rpc_error
+from title_lsp.lsp.stdio import Frame, Input, Output
+from title_lsp.sessions.cancellation import Cancelled
+from title_lsp.sessions.indexer_process import IndexerProcess
+from title_lsp.sessions.service import Service
+
+logger = logging.getLogger(__name__)
+
+Handler = Callable[[Handlers, Call], Awaitable[object]]
+
+REQUESTS: dict[str, Handler] = {
+    "session/turn": Handlers.turn,
+    "session/rename": Handlers.rename,
+    "session/list": Handlers.list,
+    "session/read": Handlers.read,
+    "session/close": Handlers.close,
+    "session/fastModel": Handlers.model,
+}
+COMMANDS: dict[str, Handler] = {
+    "title-lsp.rename": Handlers.rename,
+    "title-lsp.renameAuto": Handlers.rename_auto,
+    "title-lsp.list": Handlers.list,
+    "title-lsp.titleAll": Handlers.title_all,
+}
+
+_THREADS = 16
+_PENDING_BYTES = 64 * 1024 * 1024
+_LEAST_WEIGHT = 16 * 1024
+_LAST_WRITES_SECONDS = 10
+_LAST_REPLIES_SECONDS = 1
+_WAIT_STEP = 0.005
+
+
+class Server(LanguageServer):
+    protocol: Protocol
+
+    def __init__(self, output: Output, indexer: IndexerProcess | None) -> None:
+        super().__init__(
+            "title-lsp", __version__, types.TextDocumentSyncKind.None_, protocol_cls=Protocol
+        )
+        self._output = output
+        self._indexer = indexer
+        self._notices = Notices(self.protocol)
+        self._progress = Progress(self.protocol)
+        self._service: Service | None = None
+        self._pending_bytes = 0
+        self._exit_code: asyncio.Future[int] = asyncio.get_running_loop().create_future()
+        self.protocol.set_writer(output)
+        self.protocol.on_initialize = self._initialize
+        self.protocol.on_ready = self._ready
+        self.protocol.on_exit = self.exit
+        for method, handler in REQUESTS.items():
+            self.feature(method)(self._answering(handler))
+        for command, handler in COMMANDS.items():
+            self.command(command)(self._answering(handler))
+        features = self.protocol.fm.features
+        features[types.SHUTDOWN] = self._wind_down
+        features[types.WORKSPACE_DID_CHANGE_CONFIGURATION] = self._configure
+        features[types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS] = self._change_folders
+        features[types.WINDOW_WORK_DONE_PROGRESS_CANCEL] = self._progress.cancel
+
+    def report_server_error(self, error: Exception, source: Any) -> None:
+        """pygls would show a popup. Requests have their replies, and the rest is logged."""
+        if not isinstance(error, JsonRpcException):
+            logger.error("The server failed.", exc_info=error)
+
+    def exit(self, code: int) -> None:
+        if not self._exit_code.done():
+            self._exit_code.set_result(code)
+
+    async def take(self, frame: Frame) -> None:
+        """Returns when there is room for the next message."""
+        if frame is None:
+            self.exit(0)
+        elif not self._exit_code.done():
+            try:
+                self.protocol.receive(frame)
+            except Exception:
+                logger.exception("The server failed on a message.")
+            await self._drained()
+            await _until(lambda: self._pending_bytes < _PENDING_BYTES)
+
+    async def run_until_exit(self) -> int:
+        code = await self._exit_code
+        await self._wind_down()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(_until(lambda: not self._output.backlog), _LAST_REPLIES_SECONDS)
+        return code
+
+    def _initialize(self, params: dict[str, Any]) -> None:
+        options, folders = read_opening(params)
+        window = (params["capabilities"] or {}).get("window")
+        self._progress.client_creates = isinstance(window, dict) and bool(
+            window.get("workDoneProgress")
+        )
+        self._service = Service(self._notices, options, folders, self._indexer)
+        self._handlers = Handlers(self._service, self._progress, self._drained)
+
+    async def _ready(self) -> None:
+        assert self._service
+        await self._service.started()
+        # The reply is sent from this task's completion, which this timer cannot precede.
+        asyncio.get_running_loop().call_later(_WAIT_STEP, self._notices.open)
+
+    def _configure(self, params: dict[str, Any]) -> None:
+        settings = params.get("settings")
+        if self._service and isinstance(settings, dict) and SETTINGS_SECTION in settings:
+            self._service.configure(settings[SETTINGS_SECTION])
+
+    def _change_folders(self, params: dict[str, Any]) -> None:
+        if self._service and isinstance(event := params.get("event"), dict):
+            added, removed = folder_paths(event.get("added")), folder_paths(event.get("removed"))
+            self._service.change_folders(added, removed)
+
+    async def _wind_down(self, *call: Call) -> None:
+        """Generations end at once. What is being recorded is finished."""
+        if self._service:
+            self._service.stop()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_LAST_WRITES_SECONDS):
+                    await _until(lambda: not self._pending_bytes)
+                    await self._service.close_all()
+
+    async def _drained(self) -> None:
+        await _until(lambda: not self._output.congested or self._exit_code.done())
+
+    def _answering(self, handler: Handler) -> Callable[[Call], Awaitable[object]]:
+        async def answer(call: Call) -> object:
+            weight = max(call.size, _LEAST_WEIGHT)
+            self._pending_bytes += weight
+            try:
+                return await handler(self._handlers, call)
+            except Failure as failure:
+                raise to_rpc_error(failure) from None
+            except Cancelled:
+                raise JsonRpcRequestCancelled("The request was cancelled.") from None
+            except Exception as error:
+                logger.exception("A request failed.")
+                message = f"title-lsp failed with {type(error).__name__}. See the server's log."
+                raise JsonRpcException(message, types.ErrorCodes.InternalError.value) from None
+            finally:
+                self._pending_bytes -= weight
+
+        return answer
+
+
+async def _until(condition: Callable[[], bool]) -> None:
+    while not condition():
+        await asyncio.sleep(_WAIT_STEP)
+
+
+async def _serve(source: Input, output: Output, indexer: IndexerProcess | None) -> NoReturn:
+    loop = asyncio.get_running_loop()
+    loop.set_default_executor(ThreadPoolExecutor(_THREADS))
+    server = Server(output, indexer)
+    output.on_lost = lambda: loop.call_soon_threadsafe(server.exit, 1)
+    if sys.platform != "win32":
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            loop.add_signal_handler(number, server.exit, 0)
+    source.deliver_to(
+        lambda frame: asyncio.run_coroutine_threadsafe(server.take(frame), loop).result()
+    )
+    # A thread may be deep in a read that nobody wants any more, and nothing waits for it.
+    os._exit(await server.run_until_exit())
+
+
+def run(source: Input, output: Output, indexer: IndexerProcess | None) -> NoReturn:
+    logging.basicConfig(format="title-lsp: %(message)s")
+    # pygls logs whole messages, and so keys and conversations, even at ERROR.
+    logging.getLogger("pygls").setLevel(logging.CRITICAL + 1)
+    asyncio.run(_serve(source, output, indexer))

@@ -1,0 +1,32 @@
+"""The grammar of `/rename`."""
+
+from typing import Literal, NamedTuple
+
+from title_lsp.errors import Failure
+from title_lsp.text import safe_line, shorten
+
+USAGE = "Usage: /rename [TITLE | --auto | -- TITLE]"
+
+
+class Typed(NamedTuple):
+    text: str
+
+
+Wish = Typed | Literal["sentence", "kebab"]
+"""A name, or the style in which the fast model is to make one."""
+
+
+def parse_args(args: str) -> Wish:
+    args = args.strip()
+    if not args:
+        return "kebab"
+    if not args.startswith("--"):
+        return Typed(args)
+    flag = args.split(maxsplit=1)[0]
+    if flag == "--":
+        return Typed(args.removeprefix(flag))
+    if args == "--auto":
+        return "sentence"
+    if flag == "--auto":
+        raise Failure("unknown_flag", f"--auto takes no title. {USAGE}")
+    raise Failure("unknown_flag", f"Unknown flag {shorten(safe_line(flag), 40)}. {USAGE}")

@@ -1,0 +1,98 @@
+"""Turns text and queries into the index's words, and finds a match again for its snippet."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+# Scripts written without spaces. Each character is a word, and a run is searched as a phrase.
+_UNSPACED = (
+    (0x0E00, 0x0EFF),  # Thai, Lao
+    (0x1000, 0x109F),  # Myanmar
+    (0x1780, 0x17FF),  # Khmer
+    (0x3005, 0x3007),  # Ideographic marks
+    (0x3040, 0x30FF),  # Kana
+    (0x3400, 0x9FFF),  # Han
+    (0xAC00, 0xD7AF),  # Hangul, where particles join the word
+    (0x20000, 0x3FFFF),  # Han extensions
+)
+_ACCENT = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\ufe00-\ufe0f]")
+_STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"})
+_NON_ASCII = re.compile("[^\x00-\x7f]+")
+_WORD = re.compile("[a-z0-9\x80-\U0010ffff]+")
+_TERM_BREAK = re.compile(r"[\s,;，。、；：！？]+")
+_BEFORE, _AFTER = 40, 120
+
+Term = tuple[str, ...]
+"""Words that must follow each other, the last one matching by prefix."""
+
+
+class _Folded(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        bare = _ACCENT.sub("", unicodedata.normalize("NFKD", chr(code)).casefold())
+        letters = unicodedata.normalize("NFC", bare).translate(_STROKED)
+        self[code] = folded = "".join(map(_spaced, letters))
+        return folded
+
+
+def _spaced(character: str) -> str:
+    if unicodedata.category(character)[0] not in "LNM":
+        return " "
+    unspaced = any(low <= ord(character) <= high for low, high in _UNSPACED)
+    return f" {character} " if unspaced else character
+
+
+_FOLDED = _Folded()
+
+
+def fold(text: str) -> str:
+    """Without accents, and with spaces wherever a word ends outside ASCII. Lines are kept."""
+    if text.isascii():
+        return text
+    return _NON_ASCII.sub(lambda run: unicodedata.normalize("NFC", run[0]).translate(_FOLDED), text)
+
+
+def query_terms(query: str) -> list[Term]:
+    terms = (tuple(_WORD.findall(fold(piece).lower())) for piece in _TERM_BREAK.split(query))
+    return [term for term in dict.fromkeys(terms) if term]
+
+
+def match_expression(term: Term) -> str:
+    # A word holds no quote, so nothing in it can be read as query syntax.
+    return f'"{" ".join(term)}"*'
+
+
+@lru_cache(maxsize=64)
+def _pattern(term: Term) -> re.Pattern[str]:
+    # The literal comes first, because a pattern that opens with a look-behind is slow to find.
+    first, *rest = term
+    starts_word = rf"{first}(?<![^\W_]{first})"
+    return re.compile(r"[\W_]+".join([starts_word, *rest]))
+
+
+def excerpt_around(text: str, term: Term) -> str:
+    """The words around the first match of `term`, marked where they are cut."""
+    folded = fold(text).lower()
+    match = _pattern(term).search(folded)
+    position = match.start() if match else 0
+    if not text.isascii():
+        position = _unfolded_position(text, folded, position)
+    start, end = max(0, position - _BEFORE), position + _AFTER
+    if start and (space := text.find(" ", start, position)) >= 0:
+        start = space + 1
+    if end < len(text) and (space := text.rfind(" ", end - _BEFORE, end)) >= 0:
+        end = space
+    return ("…" if start else "") + text[start:end] + ("…" if end < len(text) else "")
+
+
+def _unfolded_position(text: str, folded: str, position: int) -> int:
+    line = folded.count("\n", 0, position)
+    column = position - folded.rfind("\n", 0, position) - 1
+    rest = text.split("\n", line)[-1]
+    low, high = 0, len(rest.partition("\n")[0])
+    while low < high:
+        middle = (low + high) // 2
+        if len(fold(rest[: middle + 1])) > column:
+            high = middle
+        else:
+            low = middle + 1
+    return len(text) - len(rest) + low

@@ -48,6 +48,7 @@ def test_a_request_becomes_a_command(prompt, title):
     [
         ("the login button doesn't work on mobile", "Fix login button not working on mobile"),
         ("there is a memory leak in the websocket handler", "Fix memory leak in websocket handler"),
+        ("there seems to be a bug in parse_date", "Fix bug in parse_date"),
         ("the search page is slow", "Fix slow search page"),
         ("Build fails on Windows", "Build fails on Windows"),
         ("How does the auth middleware work?", "How auth middleware works"),
@@ -143,6 +144,10 @@ def test_the_request_is_found_on_either_side_of_a_paste(pasted, repeats):
         (
             ["fix this\n```\nTraceback (most recent call last):\nKeyError: 'user_id'\n```"],
             "Fix KeyError: user_id",
+        ),
+        (
+            ["I get this error:\n```\nrelation accounts does not exist\n```\nHow can I fix it?"],
+            "Fix error: relation accounts does not exist",
         ),
         (["def parse_header(line):\n    return line.split()"], "Review parse_header function"),
         (["优化一下", "我来优化商品搜索的 SQL 查询，减少全表扫描。"], "优化商品搜索的 SQL 查询"),

@@ -4,10 +4,7 @@ from collections.abc import Iterator
 
 from title_lsp.titling.builtin import vocabulary as lexicon
 from title_lsp.titling.builtin.candidate import Candidate, Kind
-from title_lsp.titling.builtin.inflection import (
-    base_form,
-    past_base_form,
-)
+from title_lsp.titling.builtin.inflection import base_form, past_base_form
 from title_lsp.titling.builtin.phrase import MAX_WORDS, cuts, flatten, has_predicate, split_chunks
 
 _WORDS_READ = 16

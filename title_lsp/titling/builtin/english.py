@@ -6,11 +6,7 @@ from collections.abc import Iterator
 from title_lsp.titling.builtin import vocabulary as lexicon
 from title_lsp.titling.builtin.candidate import Candidate, Kind
 from title_lsp.titling.builtin.commands import commands, noun_phrases
-from title_lsp.titling.builtin.inflection import (
-    gerund,
-    is_third_person,
-    third_person,
-)
+from title_lsp.titling.builtin.inflection import gerund, is_third_person, third_person
 from title_lsp.titling.builtin.phrase import (
     MAX_WORDS,
     Chunk,
@@ -39,7 +35,7 @@ _REPORTING = (
     | lexicon.FILLERS
     | lexicon.words("""
         am are is have has can get getting got see seeing keep having think feel noticed notice
-        found that there there's it it's seems looks like this here's
+        found to be that there there's it it's seems looks like this here's
     """)
 )
 
@@ -58,12 +54,14 @@ def candidates(sentence: str) -> Iterator[Candidate]:
 def error_candidates(error: PastedError) -> Iterator[Candidate]:
     head = ["Fix", f"{error.name or 'error'}:"]
     words = split_words(error.message.partition(": ")[0])[:_WORDS_READ]
-    if 0 < len(words) <= MAX_WORDS - len(head) and is_content(words[-1]):
+    room = MAX_WORDS - len(head)
+    if words and len(words) <= room and is_content(words[-1]):
         yield Candidate(Kind.PROBLEM, " ".join(head + words))
-        return
-    shortened = [flatten(cut) for cut in cuts(split_chunks(words, clause=True), MAX_WORDS - 2)]
-    if shortened:
-        yield Candidate(Kind.PROBLEM, " ".join(head + shortened[-1]))
+    elif not error.name and room < len(words) <= MAX_WORDS and is_content(words[-1]):
+        # The whole message says more than a label and half of it.
+        yield Candidate(Kind.PROBLEM, " ".join(words))
+    elif shortened := list(cuts(split_chunks(words, clause=True), room)):
+        yield Candidate(Kind.PROBLEM, " ".join(head + flatten(shortened[-1])))
     elif error.name:
         yield Candidate(Kind.PROBLEM, f"Fix {error.name}")
 

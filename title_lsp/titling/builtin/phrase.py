@@ -4,10 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from title_lsp.titling.builtin import vocabulary as lexicon
-from title_lsp.titling.builtin.inflection import (
-    base_form,
-    is_third_person,
-)
+from title_lsp.titling.builtin.inflection import base_form, is_third_person
 
 MIN_WORDS = 3
 MAX_WORDS = 7
@@ -16,7 +13,6 @@ _JOINING = lexicon.PREPOSITIONS | lexicon.CONJUNCTIONS
 _LINKS = _JOINING | lexicon.CONNECTIVES
 _PREDICATES = lexicon.AUXILIARIES | lexicon.FINITE_VERBS
 _FAILURES = lexicon.FINITE_VERBS & lexicon.TROUBLE - {"throws"}
-_AFTER_A_PREPOSITION = lexicon.CONNECTIVES | {"using"}
 # After these, a singular noun waits for an "and" or an "or".
 _PAIRING = lexicon.words("between both either")
 _OBJECTS = lexicon.ARTICLES | lexicon.PRONOUNS
@@ -141,7 +137,7 @@ def _extend_link(chunks: list[Chunk], word: str) -> None:
     link, body = chunks[-1]
     if body:
         chunks.append(Chunk([word], []))
-    elif link and link[-1] in lexicon.PREPOSITIONS and word not in _AFTER_A_PREPOSITION:
+    elif link and link[-1] in lexicon.PREPOSITIONS and word in _JOINING and word != "using":
         # The first preposition lost its object, which was a pronoun or a secret.
         link[-1] = word
     else:

@@ -129,12 +129,20 @@ def _read_line(line: str, prose: Prose, *, fenced: bool) -> None:
         line = before + (error[1] or "error") if is_sentence else ""
     if not line:
         return
+    if fenced and not prose.pasted and not prose.errors and _is_announced_error(line, prose):
+        prose.errors.append(PastedError(None, _plain(line, [])))
     if fenced or _is_pasted(line):
         prose.pasted.append(line if prose.pasted else _plain(line, []))
         return
     if marker := _MARKER.match(line):
         line = line[marker.end() :]
     prose.sentences.extend(filter(None, _SENTENCE_END.split(_plain(line, prose.files))))
+
+
+def _is_announced_error(line: str, prose: Prose) -> bool:
+    """A message with no label of its own, quoted after "I get this error:"."""
+    announcement = "".join(prose.sentences[-1:]).lower().rstrip(":. ")
+    return announcement.endswith(("error", "warning")) and " " in line and not _is_pasted(line)
 
 
 def _is_pasted(line: str) -> bool:

@@ -4,10 +4,7 @@ import re
 from collections.abc import Iterator
 
 from title_lsp.titling.builtin import vocabulary as lexicon
-from title_lsp.titling.builtin.inflection import (
-    base_form,
-    is_third_person,
-)
+from title_lsp.titling.builtin.inflection import base_form, is_third_person
 from title_lsp.titling.builtin.phrase import MAX_WORDS, MIN_WORDS, is_content, split_words
 from title_lsp.titling.builtin.prose import Prose
 from title_lsp.titling.builtin.salience import Salience, stems

@@ -52,11 +52,10 @@ GREETINGS = words("""
 FILLERS = words("""
     just really very quite actually basically simply maybe perhaps probably possibly somehow still
     already also currently again now quickly quick briefly carefully properly thoroughly correctly
-    please pls plz kindly even ever always pretty rather bit little kinda etc
-    accordingly lol huh indeed
-    temporarily perfectly well cleanly everywhere only tho though here there today anymore too
-    immediately completely totally exactly directly finally apparently suddenly especially mainly
-    mostly obviously literally honestly hopefully slightly sometimes definitely rn asap
+    please pls plz kindly even ever always pretty rather bit little kinda etc accordingly lol huh
+    indeed temporarily perfectly well cleanly everywhere only tho though here there today anymore
+    too immediately completely totally exactly directly finally apparently suddenly especially
+    mainly mostly obviously literally honestly hopefully slightly sometimes definitely rn asap
     comprehensive whole entire overall
 """)
 # Everything that can stand between the start of a clause and the verb of a request.
@@ -122,13 +121,13 @@ TROUBLE = (
 )
 # These fit any session, so they name none.
 GENERIC = words("""
-    function method thing things stuff code codebase file files folder project repo repository app
-    one two issue issues problem problems error errors bug bugs question questions change changes
-    following above below current existing new old relevant necessary specific state status context
-    idea ideas work works working way step steps part look lot sense sure continue proceed done fine
-    right wrong next first broken happening mean means information details knowledge structure
-    implementation content contents understanding request message output result results last time
-    case rest know go do
+    function method present thing things stuff code codebase file files folder project repo
+    repository app one two issue issues problem problems error errors bug bugs question questions
+    change changes following above below current existing new old relevant necessary specific state
+    status context idea ideas work works working way step steps part look lot sense sure continue
+    proceed done fine right wrong next first broken happening mean means information details
+    knowledge structure implementation content contents understanding request message output result
+    results last time case rest know go do
 """)
 VAGUE = FUNCTION_WORDS | LEAD_IN | VERBS | FINITE_VERBS | PARTICLES | GENERIC
 # What goes with any piece of work. Asking for these does not change the topic.

@@ -29,7 +29,7 @@ _CHINESE_HINTS = ("密码", "密钥", "令牌")
 
 _KEY_SHAPE = r"""(?ax)
     (?:(?<![\w-])|(?<=\\[nrt])) (?:
-        sk-(?=[\w-]{0,200}?(?:[A-Z]|[a-z0-9]{16}))[\w-]{16,}+   # OpenAI, Anthropic and others
+        sk-(?=[\w-]{0,200}?(?:[A-Z]|\d\d\d|[a-z0-9]{16}))[\w-]{16,}+  # OpenAI and many others
       | [sr]k_(?:live|test)_\w{16,}+ | whsec_\w{16,}+           # Stripe
       | gh[pousr]_[A-Za-z0-9]{16,}+ | github_pat_\w{20,}+
       | gl(?:pat|rt|dt|ptt)-[\w-]{16,}+                         # GitLab
@@ -42,7 +42,11 @@ _KEY_SHAPE = r"""(?ax)
       | eyJ[\w-]{8,}+\.[\w-]{2,}+\.[\w-]*+                      # JSON web tokens
     )
 """
-_URL_PASSWORD = r"""(?a)(://[^\s:/@"'\[]{0,200}+:)(?!\d+/|\$?\{|<)[^\s/"']{1,200}(?=@[\w\[])"""
+_URL_PASSWORD = r"""(?ax)
+    (?: (://[^\s:/@"'\[]{0,200}+:) (?!\d+/|\$?\{|<) [^\s/"']{1,200}
+      | (://) [A-Za-z0-9]{20,200}+                              # a token as the user's name
+    ) (?=@[\w\[])
+"""
 _CURL_PASSWORD = r"""(?a)( (?:-u|--user) ["']?[\w.@-]{1,100}+:)(?![$<\[/]|\d+\b)[^\s"']++"""
 _CREDENTIAL = r"""(?aix)
     (?P<header>authorization[\\"'`*\]\ \t]{0,12}+[:=][\\"'`*\ \t]{0,12}+)?
@@ -68,6 +72,7 @@ _SECRET_NAME = r"""(?x)
 """
 _KEY_NAME = r"[a-z]_key(?:_|$)|(?:^|_)(?:apikey|token|secret|password)_(?!(?:id|name|type)$)"
 _TELLING_WORD = r"key|token|secret|credential|pass|pwd"
+_LABEL = r"[A-Za-z][a-z]*|[^\d]* [^\d]*"
 _NAME_CHARACTERS = string.ascii_letters + string.digits + "_-"
 _AFTER_A_VALUE = ",;.:)]}"
 _REFERENCE = r"""(?x)
@@ -130,7 +135,7 @@ def _line_around(text: str, position: int) -> tuple[int, int]:
 def _mask_line(line: str) -> str:
     line = re.sub(_KEY_SHAPE, PLACEHOLDER, line)
     if "://" in line:
-        line = re.sub(_URL_PASSWORD, r"\1" + PLACEHOLDER, line)
+        line = re.sub(_URL_PASSWORD, r"\1\2" + PLACEHOLDER, line)
     if "curl " in line:
         line = re.sub(_CURL_PASSWORD, r"\1" + PLACEHOLDER, line)
     if "bearer" in line.lower() or "authorization" in line.lower():
@@ -166,43 +171,58 @@ def _mask_assignments(line: str) -> str:
 
 def _is_secret(found: re.Match[str], sample: re.Match[str]) -> bool:
     """The more telling the name, the less the value needs to look like a key."""
-    line = found.string
     value = sample["quoted"] if sample["quote"] else sample["bare"].rstrip(_AFTER_A_VALUE)
-    if len(value) < 3 or PLACEHOLDER in value or value.lower() in _CODE_WORDS:
+    if len(value) < 3 or PLACEHOLDER in value:
         return False
-    if re.match(_REFERENCE, value) or (sample["bare"] and _is_expression(value)):
+    if value.lower() in _CODE_WORDS or re.match(_REFERENCE, value):
         return False
-    before = line[max(found.start() - 40, 0) : found.start()]
-    name = before[len(before.rstrip(_NAME_CHARACTERS)) :] + found["name"]
-    words = re.sub("(?<=[a-z])(?=[A-Z])|-", "_", name).lower()
+    name, words = _whole_name(found)
+    # As in a shell or a .env file, where a value needs no quotes.
+    is_variable = name.isupper() and found["sign"] == "=" and found[0].endswith(name[-1] + "=")
+    if sample["bare"] and _is_expression(value, is_variable):
+        return False
     telling = re.search(_SECRET_NAME, words)
     is_password = bool(telling and telling["password"])
     if not found["sign"]:  # A command's flag, or a sentence.
         is_given = name.startswith("--") or found["verb"]
         return bool(telling and is_given) and _looks_random(value, 6 if is_password else 12)
     if not telling:
-        is_parameter = name == "key" and before.endswith(("?", "&"))
-        return bool(is_parameter or re.search(_KEY_NAME, words)) and _looks_random(value, 12)
+        is_long_word = is_variable and len(value) >= 16 and value.isalnum()
+        return bool(re.search(_KEY_NAME, words)) and (is_long_word or _looks_random(value, 12))
     if sample["quote"]:
         # `"password": "Enter your password"` is a label, and `"token": "token"` a field's name.
-        is_label = re.search(_TELLING_WORD, value.lower()) and not re.search(r"\d", value)
+        is_label = re.search(_TELLING_WORD, value.lower()) and re.fullmatch(_LABEL, value)
         return name.isupper() or not (is_label or (" " in value and not is_password))
     if value.isdigit():
         return is_password or len(value) >= 8
-    if name.isupper() and found[0].endswith(name[-1] + "="):
+    if is_variable:
         return value.lower() != words
     if not re.fullmatch(r"[A-Za-z_.-]+", value):
         return len(value) >= 6 or is_password
-    # Letters alone are a variable or prose, unless they end the line as in a settings file.
-    ends_line = line[sample.start() + len(value) : sample.end() + 2].strip() == ""
+    return _is_setting(name, found, value) and (is_password or len(value) >= 16)
+
+
+def _whole_name(found: re.Match[str]) -> tuple[str, str]:
+    """The name as written, and in snake case. The match began at its telling part."""
+    before = found.string[max(found.start() - 40, 0) : found.start()]
+    name = before[len(before.rstrip(_NAME_CHARACTERS)) :] + found["name"]
+    if name.lower() == "key" and before.lower().endswith(("api ", "access ", "secret ", "?", "&")):
+        return name, "api_key"
+    return name, re.sub("(?<=[a-z])(?=[A-Z])|-", "_", name).lower()
+
+
+def _is_setting(name: str, found: re.Match[str], word: str) -> bool:
+    """A plain word is a variable or prose, unless it ends the line as in YAML or an INI file."""
+    line, end = found.string, found.end() + len(word)
     is_statement = found[0].endswith("= ") and not line.startswith(name)
-    if is_statement or not ends_line or re.search(_TELLING_WORD, value.lower()):
+    is_variable = re.search(_TELLING_WORD, word.lower())
+    return not (is_statement or is_variable or line[end : end + 3].strip())
+
+
+def _is_expression(value: str, is_variable: bool) -> bool:
+    if is_variable and not re.search(r"(?i)env|config|settings|secrets", value):
         return False
-    return is_password or len(value) >= 16
-
-
-def _is_expression(value: str) -> bool:
-    """Some keys have dots too, but their digits are scattered."""
+    # Some keys have dots too, but their digits are scattered.
     return bool(re.match(_EXPRESSION, value)) and not re.search(r"\d[A-Za-z]+\d", value)
 
 

@@ -55,7 +55,7 @@ class Agent(ABC):
     """The folder that is scanned and watched."""
 
     def transcripts(self) -> Iterator[Path]:
-        return (path for path in _walk(self.root, self.layout) if self.is_transcript(path))
+        return (path for path in walk(self.root, self.layout) if self.is_transcript(path))
 
     def is_transcript(self, path: Path) -> bool:
         """Judged by name alone, for a path under `root` that may be gone."""
@@ -64,7 +64,7 @@ class Agent(ABC):
 
     def candidates(self, session_id: str) -> Iterable[Path]:
         """Files that may hold this session, found without reading any."""
-        return _walk(self.root, (*self.layout[:-1], f"{session_id}.jsonl"))
+        return walk(self.root, (*self.layout[:-1], f"{session_id}.jsonl"))
 
     def affected(self, changed: Path) -> Iterable[Path]:
         """The transcripts to read again when this file under `root` changes."""
@@ -133,7 +133,8 @@ def agent_home(variable: str, default: str) -> Path:
     return Path(chosen).expanduser().absolute() if chosen else Path.home() / default
 
 
-def _walk(folder: Path, patterns: tuple[str, ...]) -> Iterator[Path]:
+def walk(folder: Path, patterns: tuple[str, ...]) -> Iterator[Path]:
+    """The paths under `folder` that match one glob pattern for each level."""
     pattern, deeper = patterns[0], patterns[1:]
     names: list[str] = []
     if not any(wildcard in pattern for wildcard in "*?["):
@@ -143,6 +144,6 @@ def _walk(folder: Path, patterns: tuple[str, ...]) -> Iterator[Path]:
             names = [name for name in os.listdir(folder) if fnmatchcase(name, pattern)]
     for name in names:
         if deeper:
-            yield from _walk(folder / name, deeper)
+            yield from walk(folder / name, deeper)
         else:
             yield folder / name

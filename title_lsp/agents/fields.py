@@ -19,9 +19,32 @@ _INJECTED_TAGS = """
     bash-input bash-stdout bash-stderr ide_opened_file ide_selection ide_diagnostics
     session-start-hook user-prompt-submit-hook tick goal
     environment_context user_instructions turn_aborted user_shell_command subagent_notification
-    session_context hook_context
+    session_context hook_context state_snapshot
 """.split()  # noqa: SIM905
 _INJECTED_START = re.compile(rf"<({'|'.join(_INJECTED_TAGS)})(?: [^<>\n]{{0,200}})?>")
+
+# Passages that they add without a tag. Each starts a line and is told by its exact wording.
+_INJECTED_PASSAGE = re.compile(
+    r"""\n(?:
+        \[Request\ interrupted\ by\ user[^\]\n]{0,80}\]
+      | \#\ AGENTS\.md\ instructions(?:\ for\ [^\n]*)?\r?\n .*? (?:</INSTRUCTIONS>|\Z)
+      | ---\ Content\ from\ referenced\ files\ --- .*? (?:\n---\ End\ of\ content\ ---|\Z)
+      | Here\ is\ (?:a\ summary\ of\ changes\ in\ )?the\ user's\ editor\ context
+        [^\n]{0,80} information\ only\.\n```json\n .*? (?:\n```|\Z)
+      | I\ ran\ the\ following\ shell\ command:\n```sh\n .*?
+        (?:\nThis\ produced\ the\ following\ result:\n```\n .*? (?:\n```|\Z) | \Z)
+      | System:\ Please\ continue\.
+    )""",
+    re.VERBOSE | re.DOTALL,
+)
+# Codex's editor plugin puts the open files and the selection before this heading.
+_REQUEST_HEADING = "\n## My request for Codex"
+
+PLAIN_MEMBERS = rb'(?:"\w++":\ ?(?:"[^"\\]*+"|[\w.]++),\ ?)*?'
+"""A pattern for an object's leading members that hold no object, list or escape.
+
+What follows a match is a key of that same object, so no text in a message can pose as it.
+"""
 
 
 def text_in(record: Record, key: str) -> str | None:
@@ -72,7 +95,26 @@ def part_texts(parts: object) -> list[str]:
     ]
 
 
-def without_injected(text: str) -> str:
+def block_texts(content: object) -> list[str]:
+    """The texts in content that is a string, or a list of blocks that each name their type."""
+    if not isinstance(content, list):
+        return [content] if isinstance(content, str) else []
+    return [
+        block["text"]
+        for block in content
+        if isinstance(block, dict)
+        and block.get("type") in ("text", "Text")
+        and isinstance(block.get("text"), str)
+    ]
+
+
+def _without_passages(text: str) -> str:
+    text = _INJECTED_PASSAGE.sub("", "\n" + text)
+    _, heading, request = text.rpartition(_REQUEST_HEADING)
+    return request.removeprefix(":") if heading else text
+
+
+def _without_tagged(text: str) -> str:
     kept = []
     position = search_from = 0
     unclosed: set[str] = set()
@@ -93,7 +135,9 @@ def without_injected(text: str) -> str:
 
 def visible_message(role: Role, texts: list[str]) -> Message | None:
     if role == "user":
-        text = "\n".join(kept for part in texts if (kept := without_injected(part).strip()))
+        # A tagged block stays within its part, but a passage can span several.
+        parts = (kept for part in texts if (kept := _without_tagged(part).strip()))
+        text = _without_passages("\n".join(parts)).strip()
     else:
         text = "".join(texts).strip()
     return Message(role, text) if text else None

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 from title_lsp.folders import open_private
 
@@ -180,6 +180,20 @@ class Transcript:
 
 def _is_whole(line: bytes) -> bool:
     return line.rstrip().endswith(b"}") and bool(parse_records(line))
+
+
+class FileStamp(NamedTuple):
+    inode: int
+    size: int
+    modified: int
+
+
+def file_stamp(path: str) -> FileStamp | None:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return FileStamp(status.st_ino, status.st_size, status.st_mtime_ns)
 
 
 def read_json_file(path: Path, limit: int = 1024 * 1024) -> Record:

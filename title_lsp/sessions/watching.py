@@ -49,6 +49,9 @@ class Watcher:
             for number, paths in enumerate(_batches(list(by_root), stop)):
                 if number == 0:
                     self._deliver(Ready())
+                if not paths.isdisjoint(by_root):
+                    # A root that was deleted and made again may have its old inode, but no watch.
+                    self._watched = None
                 for root, agent in by_root.items():
                     under = [path.relative_to(root) for path in paths if path.is_relative_to(root)]
                     if under:

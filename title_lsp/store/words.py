@@ -48,7 +48,9 @@ def fold(text: str) -> str:
     """Without accents, and with spaces wherever a word ends outside ASCII. Lines are kept."""
     if text.isascii():
         return text
-    return _NON_ASCII.sub(lambda run: unicodedata.normalize("NFC", run[0]).translate(_FOLDED), text)
+    return _NON_ASCII.sub(
+        lambda run: unicodedata.normalize("NFKC", run[0]).translate(_FOLDED), text
+    )
 
 
 def query_terms(query: str) -> list[Term]:

@@ -2,8 +2,11 @@
 
 import asyncio
 import os
+import sqlite3
+from contextlib import closing, contextmanager
 from pathlib import Path
 
+import psutil
 import pytest
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
@@ -81,12 +84,36 @@ class Client:
             self.process.stdin.close()
         await asyncio.wait_for(self.lsp.stop(), PATIENCE)
 
+    def indexer(self):
+        [child] = psutil.Process(self.process.pid).children()
+        return child
+
+    @contextmanager
+    def indexer_suspended(self):
+        """Pauses it between two transactions, so that it holds no lock."""
+        [index] = Path(os.environ["TITLE_LSP_HOME"]).glob("cache/*.db")
+        with closing(sqlite3.connect(index, timeout=PATIENCE)) as connection:
+            connection.execute("BEGIN IMMEDIATE")
+            (indexer := self.indexer()).suspend()
+        try:
+            yield
+        finally:
+            indexer.resume()
+
+    async def attempts_under_way(self, number):
+        claims = Path(os.environ["TITLE_LSP_HOME"], "locks", "claims")
+        await eventually(lambda: len(os.listdir(claims)) == number)
+
     def request(self, method, msg_id=None, **params):
-        return self.lsp.protocol.send_request_async(method, params, msg_id=msg_id)
+        return self._send(method, params, msg_id)
 
     def command(self, name, msg_id=None, progress_token=None, **argument):
         params = types.ExecuteCommandParams(name, [argument], work_done_token=progress_token)
-        return self.lsp.protocol.send_request_async("workspace/executeCommand", params, msg_id)
+        return self._send("workspace/executeCommand", params, msg_id)
+
+    def _send(self, method, params, msg_id):
+        """Sent at once, whenever the reply is awaited."""
+        return asyncio.wrap_future(self.lsp.protocol.send_request(method, params, msg_id=msg_id))
 
     def cancel(self, msg_id):
         self.lsp.protocol.notify("$/cancelRequest", types.CancelParams(msg_id))

@@ -1,0 +1,89 @@
+import os
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest import mock
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support.qwen import QwenSession
+from title_lsp.folders import Folders
+from title_lsp.sessions import reading
+from title_lsp.sessions.catalog import Catalog
+from title_lsp.sessions.scanning import Scanner
+from title_lsp.sessions.workspace import Workspace
+from title_lsp.store import dialog
+
+TEXT = st.lists(st.sampled_from(["cart ", "Käse\n", "结账", "x" * 70, "\x1b[1m", "\ud83d"])).map(
+    "".join
+)
+STEPS = st.lists(st.tuples(st.sampled_from(["user", "assistant", "title"]), TEXT), max_size=12)
+
+
+def catalog_in(folder):
+    return Catalog(Folders(folder / "config.toml", folder, folder, folder), ["qwen"])
+
+
+def scan(catalog):
+    Scanner(catalog, Workspace(), print).scan()
+
+
+def contents(catalog):
+    with closing(sqlite3.connect(catalog.index.path)) as connection:
+        connection.execute("CREATE VIRTUAL TABLE temp.found USING fts5vocab(main, words, instance)")
+        words = connection.execute("SELECT term, doc & 0xffffff, offset FROM found").fetchall()
+        chunks = connection.execute("SELECT id & 0xffffff, text FROM chunks").fetchall()
+    return catalog.queries.rows(catalog.selection(), "1"), chunks, words
+
+
+@settings(max_examples=40)
+@given(steps=STEPS, cuts=st.lists(st.floats(0, 1), max_size=6), step=st.integers(50, 5000))
+def test_incremental_indexing_agrees_with_indexing_from_scratch(home, steps, cuts, step):
+    with TemporaryDirectory(dir=home) as name, mock.patch.object(dialog, "CHUNK_SIZE", 64):
+        folder = Path(name)
+        os.environ["QWEN_HOME"] = name
+        session = QwenSession("/shop", base=folder)
+        for kind, text in steps:
+            getattr(session, kind)(text)
+        data = session.path.read_bytes()
+        session.path.write_bytes(b"")
+
+        incremental, fresh = catalog_in(folder / "a"), catalog_in(folder / "b")
+        with mock.patch.object(reading, "_STEP", step):
+            for cut in [*sorted(cuts), 1]:
+                session.write(data[session.path.stat().st_size : int(cut * len(data))])
+                scan(incremental)
+        scan(fresh)
+        assert contents(incremental) == contents(fresh)
+
+
+def test_rewritten_file_is_read_again(home):
+    session = (
+        QwenSession("/shop").talk("First words").tool_output(5000).talk("Middle").tool_output(5000)
+    )
+    catalog = catalog_in(home / "a")
+    scan(catalog)
+    for number, (old, new) in enumerate(
+        [(b"Middle", b"Centre"), (b"First", b"Opening"), (b"x", b"")]
+    ):
+        session.path.write_bytes(session.path.read_bytes().replace(old, new))
+        os.utime(session.path, (2e9 + number, 2e9 + number))
+        scan(catalog)
+        scan(fresh := catalog_in(home / f"fresh{number}"))
+        assert contents(catalog) == contents(fresh)
+
+
+def test_append_reads_only_the_new_bytes(home):
+    def bytes_read():
+        return int(Path("/proc/thread-self/io").read_text().split()[1])
+
+    session = QwenSession("/shop").talk().tool_output(2**20, times=20)
+    catalog = catalog_in(home / "a")
+    scan(catalog)
+    session.talk("zebra")
+    before = bytes_read()
+    scan(catalog)
+    assert bytes_read() - before < 2**20
+    assert catalog.queries.page(catalog.selection(), "zebra", None, 1).total == 1

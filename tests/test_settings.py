@@ -1,0 +1,70 @@
+import os
+
+import pytest
+
+from title_lsp.settings import Settings, load_settings
+
+
+@pytest.fixture
+def config(home):
+    return home / "config.toml"
+
+
+def test_stronger_layers_win_key_by_key(config):
+    config.write_text('language = "German"\ntimeoutSeconds = 5\nagents = ["qwen"]\n')
+    os.environ.update(TITLE_LSP_TIMEOUT_SECONDS="7.5", TITLE_LSP_WRITE_BACK="false")
+    loaded = load_settings(config, {"language": "French", "fastModel": "", "agents": None})
+    assert loaded.settings == Settings(
+        language="French", timeout_seconds=7.5, write_back=False, agents=("qwen",)
+    )
+    assert loaded.origins == {
+        "language": "the editor",
+        "timeoutSeconds": "the environment",
+        "writeBack": "the environment",
+        "agents": str(config),
+    }
+
+
+def test_key_never_meets_another_layers_host(config):
+    config.write_text('fastModel = "openai:a"\napiKeyEnv = "KEY"\n[extraBody]\nuser = "x"\n')
+    os.environ["TITLE_LSP_BASE_URL"] = "http://127.0.0.1:1"
+    loaded = load_settings(config, {"apiKey": "k"})
+    assert loaded.settings == Settings("openai:a", api_key_env="KEY", extra_body={"user": "x"})
+    assert [warning.split()[0] for warning in loaded.warnings] == ["baseUrl", "apiKey"]
+
+    os.environ["TITLE_LSP_FAST_MODEL"] = "compatible:b"
+    assert load_settings(config).settings == Settings("compatible:b", "http://127.0.0.1:1")
+
+
+def test_key_is_taken_only_from_the_editor_and_never_shown(config):
+    config.write_text('fastModel = "openai:a"\napiKey = "hunter2"\n')
+    assert "hunter2" not in str(loaded := load_settings(config))
+    assert loaded.settings.api_key is None
+    loaded = load_settings(config, {"fastModel": "openai:a", "apiKey": "hunter2"})
+    assert (loaded.settings.api_key, "hunter2" in str(loaded)) == ("hunter2", False)
+
+
+def test_file_saved_on_windows_reads_like_a_clean_one(config):
+    config.write_bytes(b'\xef\xbb\xbf\r\nfastModel = "builtin"\r\n\r\n')
+    assert load_settings(config)[::2] == (Settings("builtin"), [])
+
+
+@pytest.mark.parametrize(
+    ("line", "named", "expected"),
+    [
+        ('writeBack = "no"', "writeBack", Settings("openai:a", write_back=False)),
+        ("autoTitle = 0", "autoTitle", Settings("openai:a", auto_title=False)),
+        ('baseUrl = "localhost"', "baseUrl", Settings()),
+        ("extraBody = {at = 2026-01-01}", "extraBody", Settings()),
+        ("timeoutSeconds = nan", "timeoutSeconds", Settings("openai:a")),
+        ("agents = [1]", "agents", Settings("openai:a")),
+        ("oops", "line 2", Settings(auto_title=False, write_back=False)),
+    ],
+)
+def test_mistake_is_named_and_read_in_the_way_that_does_least(config, line, named, expected):
+    config.write_text(f'fastModel = "openai:a"\n{line}\n')
+    loaded = load_settings(config)
+    [mistake] = loaded.mistakes
+    assert named in mistake
+    assert str(config) in mistake
+    assert loaded.settings == expected

@@ -1,0 +1,37 @@
+---Where the server is.
+local config = require("title-lsp.config")
+
+local M = {}
+
+---The virtual environment that `:TitleLsp install` makes.
+M.environment = vim.fs.joinpath(vim.fn.stdpath("data") --[[@as string]], "title-lsp", "venv")
+
+---@param name string
+---@return string
+function M.in_environment(name)
+  if vim.fn.has("win32") == 1 then
+    return vim.fs.joinpath(M.environment, "Scripts", name .. ".exe")
+  end
+  return vim.fs.joinpath(M.environment, "bin", name)
+end
+
+---The `cmd` option, else the installed server, else `title-lsp` on PATH.
+---@return string[]? cmd
+---@return string? problem
+function M.find()
+  local chosen = config.current.cmd
+  for _, cmd in
+    ipairs(chosen and { chosen } or { { M.in_environment("title-lsp") }, { "title-lsp" } })
+  do
+    local program = vim.fn.exepath(vim.fs.normalize(cmd[1]))
+    if program ~= "" then
+      return { program, unpack(cmd, 2) }
+    end
+  end
+  if chosen then
+    return nil, ("%s cannot be run. Correct cmd in setup()."):format(chosen[1])
+  end
+  return nil, "The server is not installed. Run :TitleLsp install."
+end
+
+return M

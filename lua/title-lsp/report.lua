@@ -1,0 +1,34 @@
+local M = {}
+
+-- The user caused the first, and the second is announced once for all the requests that it ends.
+local KNOWN_TO_USER = { cancelled = true, server_stopped = true }
+
+---@param message string
+---@param level integer
+local function notify(message, level)
+  vim.notify("title-lsp: " .. message, level)
+end
+
+---@param message string
+function M.info(message)
+  notify(message, vim.log.levels.INFO)
+end
+
+---@param message string
+function M.warn(message)
+  notify(message, vim.log.levels.WARN)
+end
+
+---@param message string
+function M.error(message)
+  notify(message, vim.log.levels.ERROR)
+end
+
+---@param err? title_lsp.Error
+function M.failure(err)
+  if err and not KNOWN_TO_USER[err.reason] then
+    M.error(err.message)
+  end
+end
+
+return M

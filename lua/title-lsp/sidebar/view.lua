@@ -1,0 +1,111 @@
+---The sidebar's buffer and windows. Each tab page can have a window on the one buffer.
+local config = require("title-lsp.config")
+local keys = require("title-lsp.keys")
+local layout = require("title-lsp.sidebar.layout")
+local scratch = require("title-lsp.scratch")
+local windows = require("title-lsp.windows")
+
+local namespace = vim.api.nvim_create_namespace("title-lsp.sidebar")
+
+---@class title_lsp.View
+---@field buffer integer
+---@field private sessions title_lsp.Session[] As drawn, by line.
+local View = {}
+View.__index = View
+
+---@return title_lsp.View
+function View.create()
+  return setmetatable({ buffer = scratch.create("title-lsp://sidebar/"), sessions = {} }, View)
+end
+
+---@return integer? window The one in this tab page.
+function View:window()
+  local window = vim.fn.bufwinid(self.buffer)
+  return window ~= -1 and window or nil
+end
+
+function View:open_window()
+  local placement = { split = "left", win = -1, width = config.current.width }
+  local window = vim.api.nvim_open_win(self.buffer, true, placement)
+  windows.make_plain(window)
+  local options = vim.wo[window][0]
+  options.wrap, options.cursorline, options.winfixwidth = false, true, true
+  options.winbar = "  %{b:title_lsp_heading}%<%=%#TitleLspDetail# %{b:title_lsp_hint}"
+  vim.b[self.buffer].title_lsp_heading = vim.b[self.buffer].title_lsp_heading or ""
+  vim.b[self.buffer].title_lsp_hint = keys.hint("help", "keys")
+  vim.bo[self.buffer].filetype = "title-lsp"
+end
+
+---@param window? integer
+---@return title_lsp.Session?
+function View:session(window)
+  window = window or self:window()
+  return window and self.sessions[vim.api.nvim_win_get_cursor(window)[1]]
+end
+
+---@private
+---@param lines title_lsp.Line[]
+function View:write(lines)
+  local texts = vim.tbl_map(function(line)
+    return table.concat(vim.tbl_map(function(chunk)
+      return chunk[1]
+    end, line.chunks))
+  end, lines)
+  vim.api.nvim_buf_clear_namespace(self.buffer, namespace, 0, -1)
+  scratch.write(self.buffer, 0, texts)
+  for number, line in ipairs(lines) do
+    local column = 0
+    for _, chunk in ipairs(line.chunks) do
+      local mark = { end_col = column + #chunk[1], hl_group = chunk[2] }
+      vim.api.nvim_buf_set_extmark(self.buffer, namespace, number - 1, column, mark)
+      column = mark.end_col
+    end
+    if line.below then
+      local mark = { virt_lines = { { line.below } } }
+      vim.api.nvim_buf_set_extmark(self.buffer, namespace, number - 1, 0, mark)
+    end
+  end
+end
+
+---Where a window's cursor and top line belong once `sessions` are drawn.
+---@private
+---@param window integer
+---@param sessions title_lsp.Session[]
+---@return vim.fn.winsaveview.ret
+function View:place_among(window, sessions)
+  local place = vim.api.nvim_win_call(window, vim.fn.winsaveview)
+  local followed = self:session(window)
+  for number, session in ipairs(sessions) do
+    if followed and session.sessionId == followed.sessionId then
+      -- A list that is scrolled to the top stays there, so that new sessions are seen.
+      place.topline = place.topline == 1 and 1 or math.max(place.topline + number - place.lnum, 1)
+      place.lnum = number
+      break
+    end
+  end
+  return place
+end
+
+---@param state title_lsp.SidebarState
+function View:draw(state)
+  local shown_in = vim.fn.win_findbuf(self.buffer)
+  if not shown_in[1] then
+    return
+  end
+  local sessions = state.page and state.page.sessions or {}
+  local lines = layout.lines(state, vim.api.nvim_win_get_width(self:window() or shown_in[1]))
+  local places = {}
+  for _, window in ipairs(shown_in) do
+    places[window] = self:place_among(window, sessions)
+  end
+  self:write(lines)
+  self.sessions = sessions
+  for window, place in pairs(places) do
+    vim.api.nvim_win_call(window, function()
+      vim.fn.winrestview(place)
+    end)
+  end
+  vim.b[self.buffer].title_lsp_heading = layout.heading(state)
+end
+
+return View

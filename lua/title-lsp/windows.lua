@@ -1,0 +1,74 @@
+---Shows a session's buffer in the main editing area, under its title.
+local events = require("title-lsp.events")
+
+local M = {}
+
+events.on("TitleChanged", function(change)
+  for _, buffer in ipairs(vim.api.nvim_list_bufs()) do
+    local variables = vim.b[buffer]
+    if variables.title_lsp_label and variables.title_lsp_session == change.sessionId then
+      variables.title_lsp_label = change.title or variables.title_lsp_label
+      vim.cmd.redrawstatus({ bang = true })
+    end
+  end
+end)
+
+---@param window integer
+---@return boolean
+local function is_for_editing(window)
+  if window == 0 or vim.fn.win_gettype(window) ~= "" or vim.wo[window].winfixbuf then
+    return false
+  end
+  local options = vim.bo[vim.api.nvim_win_get_buf(window)]
+  local replaceable = options.buftype == "" or options.filetype == "title-lsp-preview"
+  return replaceable and (vim.o.hidden or not options.modified)
+end
+
+---@param buffer integer
+---@return integer window
+function M.show(buffer)
+  local window = vim.fn.bufwinid(buffer)
+  if window ~= -1 then
+    return window
+  end
+  local recent = { vim.api.nvim_get_current_win(), vim.fn.win_getid(vim.fn.winnr("#")) }
+  window = vim.iter(vim.list_extend(recent, vim.api.nvim_tabpage_list_wins(0))):find(is_for_editing)
+  if not window then
+    return vim.api.nvim_open_win(buffer, false, { split = "right", win = -1 })
+  end
+  local replaced = vim.api.nvim_win_get_buf(window)
+  vim.b[buffer].title_lsp_replaced = vim.b[replaced].title_lsp_replaced or replaced
+  vim.api.nvim_win_set_buf(window, buffer)
+  return window
+end
+
+---Give the current window back to the buffer that `show` took it from, or close it.
+function M.leave()
+  local replaced = vim.b.title_lsp_replaced
+  if replaced and vim.api.nvim_buf_is_valid(replaced) then
+    vim.api.nvim_win_set_buf(0, replaced)
+  elseif not pcall(vim.api.nvim_win_close, 0, false) then
+    vim.cmd.enew()
+  end
+end
+
+---@param window integer
+---@param session title_lsp.Session
+function M.label(window, session)
+  local variables = vim.b[vim.api.nvim_win_get_buf(window)]
+  variables.title_lsp_session, variables.title_lsp_label = session.sessionId, session.label
+  -- The value of %{} is not evaluated again, so a title stays text.
+  vim.wo[window][0].winbar = " %{b:title_lsp_label}"
+end
+
+---Options that suit a buffer which is read, not edited.
+---@param window integer
+function M.make_plain(window)
+  local options = vim.wo[window][0]
+  options.number, options.relativenumber = false, false
+  options.list, options.spell, options.foldenable = false, false, false
+  options.signcolumn, options.foldcolumn = "no", "0"
+  options.colorcolumn, options.statuscolumn = "", ""
+end
+
+return M

@@ -9,15 +9,14 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
-from title_lsp.agents.transcript import Transcript
+from title_lsp.agents.transcript import Progress, Transcript
 from title_lsp.session import Message, Session, Title
 
 
 @dataclass
-class Facts:
+class Facts(Progress):
     """What a transcript has told up to `offset`. The index keeps it as JSON between reads."""
 
-    offset: int = 0
     session_id: str | None = None
     """None for a file that is no session, such as a subagent's."""
     cwd: str | None = None

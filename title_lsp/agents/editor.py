@@ -11,7 +11,14 @@ from typing import Literal, NamedTuple
 from title_lsp.agents.agent import Facts, Unsafe
 from title_lsp.agents.fields import object_in, text_in
 from title_lsp.agents.qwen import QwenFormat, chain, records
-from title_lsp.agents.transcript import LINE_LIMIT, Changed, Record, Transcript, encode_record
+from title_lsp.agents.transcript import (
+    LINE_LIMIT,
+    Changed,
+    Progress,
+    Record,
+    Transcript,
+    encode_record,
+)
 from title_lsp.errors import Failure
 from title_lsp.folders import make_private_folder, open_private
 from title_lsp.session import Session, Title
@@ -28,9 +35,8 @@ class FedMessage(NamedTuple):
 
 
 @dataclass
-class _StoredIds:
+class _StoredIds(Progress):
     fingerprint: int = 0
-    offset: int = 0
     ids: set[str] = field(default_factory=set)
 
 
@@ -62,7 +68,7 @@ class Editor(QwenFormat):
         """The stored session, whichever folder it was started in."""
         for path in self.candidates(session_id):
             with Transcript(path) as transcript:
-                first = next(transcript.records(Facts(), transcript.size, bool), {})
+                first = next(transcript.records(Progress(), transcript.size, bool), {})
             return Session(self.name, session_id, path, text_in(first, "cwd") or default_cwd)
         return None
 

@@ -7,8 +7,9 @@ import stat
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, Self
+from typing import Any, NamedTuple, Self
 
 from title_lsp.folders import open_private
 
@@ -21,8 +22,11 @@ LINE_LIMIT = 32 * 1024 * 1024
 _DECODER = json.JSONDecoder()
 
 
-class Progress(Protocol):
-    offset: int
+@dataclass
+class Progress:
+    offset: int = 0
+    in_long_line: bool = False
+    """`offset` is inside a line that is being skipped, which may take many steps."""
 
 
 class Changed(Exception):
@@ -96,9 +100,11 @@ class Transcript:
         readline = self._file.readline
         while offset < stop and (line := readline(STEP * 16)):
             end = offset + len(line)
-            if not line.endswith(b"\n"):
-                end = self._end_of_line(end)
-                if end - offset > LINE_LIMIT:
+            if progress.in_long_line or not line.endswith(b"\n"):
+                while line and not line.endswith(b"\n") and end - offset <= LINE_LIMIT:
+                    end += len(line := readline(STEP * 16))
+                if progress.in_long_line or end - offset > LINE_LIMIT:
+                    progress.in_long_line = not line.endswith(b"\n")
                     offset = progress.offset = end
                     continue
                 line = self.read(offset, end)
@@ -107,13 +113,6 @@ class Transcript:
             offset = progress.offset = end
             if matters(line):
                 yield from parse_records(line)
-
-    def _end_of_line(self, offset: int) -> int:
-        while piece := self._file.readline(STEP * 16):
-            offset += len(piece)
-            if piece.endswith(b"\n"):
-                break
-        return offset
 
     def records_backward(self, marker: bytes = b"", *, strict: bool = False) -> Iterator[Record]:
         """Parse the lines that hold `marker`, last first.

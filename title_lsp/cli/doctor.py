@@ -13,6 +13,7 @@ from title_lsp.session import Message
 from title_lsp.sessions.catalog import session_of
 from title_lsp.sessions.scanning import Scanner
 from title_lsp.settings import KEYS, Settings, field_name
+from title_lsp.store.index import Damaged
 from title_lsp.text import safe_text
 from title_lsp.titling.titler import Titler
 
@@ -31,6 +32,9 @@ def run(options: Namespace) -> int:
         Scanner(library.catalog, library.workspace, problems.append).scan()
         _section("Agents", _agents(library))
         _section("Held titles", _held(library) or ["none"])
+    except Damaged:
+        print("The index was damaged, and is being rebuilt.\n")
+        raise
     except Failure as failure:
         problems.append(str(failure))
     try:

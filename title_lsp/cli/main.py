@@ -10,6 +10,7 @@ from importlib import import_module
 from title_lsp import __version__
 from title_lsp.errors import Failure
 from title_lsp.sessions.listing import MOST_ROWS
+from title_lsp.store.index import Damaged
 from title_lsp.text import safe_text
 
 FAILURE, USAGE = 1, 2
@@ -21,8 +22,7 @@ def run(arguments: list[str]) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:
-        # Imported by name, so that `list` does not wait for what `title` needs.
-        code: int = import_module(f"title_lsp.cli.{options.module}").run(options)
+        code = _run_command(options)
         sys.stdout.flush()
     except Failure as failure:
         print(f"title-lsp: {safe_text(str(failure))}", file=sys.stderr)
@@ -35,6 +35,15 @@ def run(arguments: list[str]) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     return code
+
+
+def _run_command(options: argparse.Namespace) -> int:
+    # Imported by name, so that `list` does not wait for what `title` needs.
+    command = import_module(f"title_lsp.cli.{options.module}")
+    try:
+        return int(command.run(options))
+    except Damaged:
+        return int(command.run(options))
 
 
 def _parse(arguments: list[str]) -> argparse.Namespace:

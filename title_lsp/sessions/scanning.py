@@ -13,7 +13,6 @@ from title_lsp.errors import Failure
 from title_lsp.sessions.catalog import Catalog
 from title_lsp.sessions.reading import Reading, make_stamp, read_step
 from title_lsp.sessions.workspace import Workspace, slug
-from title_lsp.store.index import Damaged
 from title_lsp.store.ledger import History, Key
 from title_lsp.text import replace_surrogates
 
@@ -44,12 +43,6 @@ class Scanner:
 
     def scan(self) -> None:
         """Bring the whole index up to date."""
-        try:
-            self._scan()
-        except Damaged:
-            self._scan()
-
-    def _scan(self) -> None:
         self.survey(self._catalog.agents)
         while self._jobs:
             self.work()

@@ -1,0 +1,186 @@
+"""Generates a seeded history of sessions in the agents' formats."""
+
+import json
+import random
+import re
+import uuid
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime, timedelta
+from itertools import accumulate
+from pathlib import Path
+from typing import Any, NamedTuple
+
+Record = dict[str, Any]
+
+TURNS = 20
+SESSIONS_PER_PROJECT = 50
+COMMON_WORD, RARE_WORDS = "cache", "webhook timeout"
+
+# Most frequent first. Invented words follow, so that the index sees a realistic vocabulary.
+_WORDS = """the to a and in of is that it for with this on not file when test we so from error
+function now value if be are as an by use code can should will type data request user config
+return cache build list server check path module query token key update call class import
+string method branch client schema handler table index retry login upload migration parser
+invoice export webhook timeout""".split()  # noqa: SIM905
+_VERBS = ("Fix", "Add", "Can you refactor", "Please update", "Why does", "Remove", "Explain")
+_ORNAMENTS = ("`{0}_{1}()`", "src/{0}/{1}.py", "{0} = {1}[0]", "**{0}**: {1}", "{0} — {1}")
+
+
+class Turn(NamedTuple):
+    time: str
+    prompt: str
+    output: str
+    reply: str
+
+
+class Conversation(NamedTuple):
+    id: str
+    cwd: str
+    title: str | None
+    turns: list[Turn]
+
+
+class History:
+    def __init__(self) -> None:
+        self._chance = chance = random.Random(0)
+        syllables = [c + v for c in "bdfgklmnprstvz" for v in "aeiou"]
+        invented = [
+            "".join(chance.choices(syllables, k=chance.randint(2, 4))) for _ in range(30_000)
+        ]
+        words = _WORDS + invented
+        weights = list(accumulate(1 / (rank + 2) for rank in range(len(words))))
+
+        def sentence() -> str:
+            picked = chance.choices(words, cum_weights=weights, k=chance.randint(7, 15))
+            if chance.random() < 0.3:
+                picked[3:5] = [chance.choice(_ORNAMENTS).format(*picked[3:5])]
+            return " ".join(picked) + "."
+
+        self._sentences = [sentence() for _ in range(100_000)]
+        self._outputs = ["\n".join(chance.choices(self._sentences, k=100)) for _ in range(200)]
+
+    def conversation(self, cwd: Path, number: int, turns: int = TURNS) -> Conversation:
+        chance = self._chance
+        start = datetime(2026, 1, 1, tzinfo=UTC) + timedelta(minutes=47 * number)
+
+        def turn(minute: int) -> Turn:
+            time = (start + timedelta(minutes=minute)).isoformat(timespec="milliseconds")
+            prompt = " ".join([chance.choice(_VERBS), *chance.choices(self._sentences, k=2)])
+            reply = "\n".join(chance.choices(self._sentences, k=chance.randint(4, 14)))
+            return Turn(time.replace("+00:00", "Z"), prompt, chance.choice(self._outputs), reply)
+
+        title = chance.choice(self._sentences)[:40].capitalize() if number % 2 else None
+        name = str(uuid.UUID(int=chance.getrandbits(128), version=4))
+        return Conversation(name, str(cwd), title, [turn(minute) for minute in range(turns)])
+
+    def write(self, home: Path, agent: str, count: int, *, projects: int | None = None) -> None:
+        for number in range(count):
+            project = number % (projects or count // SESSIONS_PER_PROJECT)
+            save(home, agent, self.conversation(project_folder(home, project), number))
+
+
+def project_folder(home: Path, number: int = 0) -> Path:
+    folder = home / f"project{number:03}"
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def save(home: Path, agent: str, talk: Conversation) -> Path:
+    """Appends, so that a session can go on."""
+    place, records = FORMATS[agent]
+    slug = re.sub("[^a-zA-Z0-9]", "-", talk.cwd)
+    path = home / place.format(slug=slug, id=talk.id, short=talk.id[:8])
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if agent == "gemini":
+        (path.parents[1] / ".project_root").write_text(talk.cwd)
+    with path.open("a", encoding="utf-8") as file:
+        for record in records(talk):
+            print(json.dumps(record, ensure_ascii=False, separators=(",", ":")), file=file)
+    return path
+
+
+def _links() -> Iterator[tuple[str | None, str]]:
+    parent = None
+    while True:
+        yield parent, (own := str(uuid.uuid4()))
+        parent = own
+
+
+def _claude(talk: Conversation) -> Iterator[Record]:
+    links = _links()
+    shared = {"entrypoint": "cli", "cwd": talk.cwd, "sessionId": talk.id, "gitBranch": "main"}
+    for time, prompt, output, reply in talk.turns:
+        call = {"type": "tool_use", "id": "toolu_1", "name": "Read", "input": {"file_path": "a.py"}}
+        for role, content in [
+            ("user", prompt),
+            ("assistant", [call]),
+            ("user", [{"tool_use_id": "toolu_1", "type": "tool_result", "content": output}]),
+            ("assistant", [{"type": "text", "text": reply}]),
+        ]:
+            parent, own = next(links)
+            head = {"parentUuid": parent, "isSidechain": False, "type": role}
+            message = {"role": role, "content": content}
+            yield {**head, "message": message, "uuid": own, "timestamp": time, **shared}
+    if talk.title:
+        yield {"type": "ai-title", "aiTitle": talk.title, "sessionId": talk.id}
+
+
+def _qwen(talk: Conversation) -> Iterator[Record]:
+    links = _links()
+
+    def record(time: str, kind: str, **fields: object) -> Record:
+        parent, own = next(links)
+        head = {"uuid": own, "parentUuid": parent, "sessionId": talk.id, "timestamp": time}
+        return {**head, "type": kind, "cwd": talk.cwd, "version": "0.24.4", **fields}
+
+    for time, prompt, output, reply in talk.turns:
+        parts: list[tuple[str, str, Record]] = [
+            ("user", "user", {"text": prompt}),
+            ("assistant", "model", {"functionCall": {"name": "read_file", "args": {}}}),
+            ("tool_result", "user", {"functionResponse": {"response": {"output": output}}}),
+            ("assistant", "model", {"text": reply}),
+        ]
+        for kind, role, part in parts:
+            yield record(time, kind, message={"role": role, "parts": [part]})
+    if talk.title:
+        payload = {"customTitle": talk.title, "titleSource": "auto"}
+        yield record(time, "system", subtype="custom_title", systemPayload=payload)
+
+
+def _codex(talk: Conversation) -> Iterator[Record]:
+    meta = {"id": talk.id, "cwd": talk.cwd, "source": "cli", "history_mode": "paginated"}
+    yield {"timestamp": talk.turns[0].time, "type": "session_meta", "payload": meta}
+
+    def item(kind: str, text_kind: str, text: str) -> Record:
+        content = [{"type": text_kind, "text": text}]
+        return {"type": "item_completed", "item": {"type": kind, "content": content}}
+
+    for time, prompt, output, reply in talk.turns:
+        for kind, payload in [
+            ("event_msg", item("UserMessage", "text", prompt)),
+            ("response_item", {"type": "function_call_output", "output": output}),
+            ("event_msg", item("AgentMessage", "Text", reply)),
+        ]:
+            yield {"timestamp": time, "type": kind, "payload": payload}
+
+
+def _gemini(talk: Conversation) -> Iterator[Record]:
+    yield {"sessionId": talk.id, "projectHash": "0" * 64, "startTime": talk.turns[0].time}
+    for time, prompt, output, reply in talk.turns:
+        for kind, content in [
+            ("user", [{"text": prompt}]),
+            ("user", [{"functionResponse": {"response": {"output": output}}}]),
+            ("gemini", reply),
+        ]:
+            yield {"id": str(uuid.uuid4()), "timestamp": time, "type": kind, "content": content}
+            yield {"$set": {"lastUpdated": time}}
+    if talk.title:
+        yield {"$set": {"summary": talk.title}}
+
+
+FORMATS: dict[str, tuple[str, Callable[[Conversation], Iterator[Record]]]] = {
+    "claude": (".claude/projects/{slug}/{id}.jsonl", _claude),
+    "qwen": (".qwen/projects/{slug}/chats/{id}.jsonl", _qwen),
+    "codex": (".codex/sessions/2026/01/01/rollout-2026-01-01T00-00-00-{id}.jsonl", _codex),
+    "gemini": (".gemini/tmp/{slug}/chats/session-2026-01-01T00-00-{short}.jsonl", _gemini),
+}

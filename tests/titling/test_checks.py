@@ -105,7 +105,9 @@ async def test_what_is_no_title_is_rejected_at_once(ask, model, raw, fault):
     assert len(model.calls) == 1
 
 
-@pytest.mark.parametrize("example", [*EXAMPLE_TITLES, "Fixing avatar upload in Safari"])
+@pytest.mark.parametrize(
+    "example", [*EXAMPLE_TITLES, "Fix hanging avatar uploads", "Review cart for OPS-412"]
+)
 async def test_an_echoed_example_is_never_taken(ask, model, example):
     model.default = titled(example)
     await rejection(ask())

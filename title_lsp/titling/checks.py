@@ -7,7 +7,7 @@ from title_lsp.errors import Failure
 from title_lsp.masking import PLACEHOLDER, mask_secrets
 from title_lsp.titling.answer import without_thoughts
 from title_lsp.titling.cleaning import clean_title
-from title_lsp.titling.prompt import EXAMPLE_TITLES
+from title_lsp.titling.prompt import EXAMPLE_NAMES, EXAMPLE_TITLES
 from title_lsp.titling.scripts import is_written_in
 
 MAX_WORDS = 12
@@ -97,6 +97,8 @@ def _folded(text: str) -> str:
 
 
 def _echoes_example(title: str, excerpt: str) -> bool:
+    if any(name in title.lower() and name not in excerpt.lower() for name in EXAMPLE_NAMES):
+        return True
     terms = _terms(title)
     for example in map(_terms, EXAMPLE_TITLES):
         shared = terms & example

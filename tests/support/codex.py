@@ -1,6 +1,9 @@
 """Writes sessions as Codex does, independently of the product's code."""
 
+import os
+import shlex
 import sqlite3
+import sys
 import uuid
 from contextlib import closing
 from pathlib import Path
@@ -25,6 +28,21 @@ def add_thread(folder, thread_id, cwd, *, name=None, mode="paginated"):
     with closing(connect(folder)) as connection:
         row = (thread_id, cwd, PROMPT, PROMPT, mode, name)
         connection.execute("INSERT OR IGNORE INTO threads VALUES (?, ?, ?, ?, ?, ?)", row)
+
+
+def install_codex(behaviour="works"):
+    """Put a stand-in `codex` on PATH, for this process and the servers that it starts later."""
+    launcher = Path.home() / "bin" / "codex"
+    launcher.parent.mkdir(exist_ok=True)
+    command = [sys.executable, "-I", str(Path(__file__).with_name("codex_stand_in.py")), behaviour]
+    launcher.write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
+    launcher.chmod(0o755)
+    os.environ["PATH"] = f"{launcher.parent}{os.pathsep}{os.environ['PATH']}"
+
+
+def uninstall_codex():
+    """The system's folders may hold a real one, so only our own folder stays on PATH."""
+    os.environ["PATH"] = str(Path(sys.executable).parent)
 
 
 class CodexSession(Recorder):

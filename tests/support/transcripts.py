@@ -9,6 +9,11 @@ def now():
     return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
+async def dialog(client, session):
+    result = await client.request("session/read", sessionId=session.id)
+    return [message["text"] for message in result["messages"]]
+
+
 class Recorder:
     def __init__(self, path):
         self.path = path

@@ -4,6 +4,8 @@ import pytest
 
 from title_lsp.settings import Settings, load_settings
 
+UNREAD = Settings(auto_title=False, write_back=False)
+
 
 @pytest.fixture
 def config(home):
@@ -58,13 +60,27 @@ def test_file_saved_on_windows_reads_like_a_clean_one(config):
         ("extraBody = {at = 2026-01-01}", "extraBody", Settings()),
         ("timeoutSeconds = nan", "timeoutSeconds", Settings("openai:a")),
         ("agents = [1]", "agents", Settings("openai:a")),
-        ("oops", "line 2", Settings(auto_title=False, write_back=False)),
+        ('timeoutSeconds = "12.5"', "above 0, without quotes.", Settings("openai:a")),
+        ('timeoutSeconds = "soon"', "above 0.", Settings("openai:a")),
+        ('writeBack = "true"', "without quotes", Settings("openai:a", write_back=False)),
+        ("oops", "line 2", UNREAD),
+        ("```", "not valid TOML", UNREAD),
+        ("autoTitle =\xa0true", "no-break space", UNREAD),
+        ("[extraBody]\ntop_k = 20\nwriteBack = false", "writeBack is inside [extraBody]", UNREAD),
+        ("[titleLsp]\nautoTitle = false", "autoTitle is inside [titleLsp]", UNREAD),
     ],
 )
 def test_mistake_is_named_and_read_in_the_way_that_does_least(config, line, named, expected):
-    config.write_text(f'fastModel = "openai:a"\n{line}\n')
+    config.write_text(f'fastModel = "openai:a"\n{line}\n', "utf-8")
     loaded = load_settings(config)
     [mistake] = loaded.mistakes
     assert named in mistake
     assert str(config) in mistake
     assert loaded.settings == expected
+
+
+def test_link_to_a_missing_file_is_a_mistake_and_no_file_is_none(config):
+    assert load_settings(config)[::2] == (Settings(), [])
+    config.symlink_to("dotfiles/title-lsp.toml")
+    loaded = load_settings(config)
+    assert (loaded.settings, len(loaded.mistakes)) == (UNREAD, 1)

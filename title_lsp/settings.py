@@ -125,15 +125,25 @@ def load_settings(config_file: Path, given: object = None, given_by: str = EDITO
 
 
 def _read_config(config_file: Path) -> object:
-    if not os.path.exists(config_file):
+    """The file's table, or the error that says why there is none."""
+    # A link whose target is gone is a file that cannot be read, and may have forbidden something.
+    if not os.path.lexists(config_file):
         return {}
 
     import tomllib
 
     try:
-        return tomllib.loads(config_file.read_text(encoding="utf-8-sig"))
+        table = tomllib.loads(text := config_file.read_text(encoding="utf-8-sig"))
+    except tomllib.TOMLDecodeError as error:
+        unseen = " It has a no-break space: type a plain one." if "\xa0" in text else ""
+        return ValueError(f"it is not valid TOML. {error}.{unseen}")
     except (OSError, ValueError) as error:
         return error
+    # TOML puts a line that is added at the end of a file into the last table.
+    for name, value in table.items():
+        if isinstance(value, dict) and (strays := sorted(value.keys() & _CAUTIOUS)):
+            return ValueError(f"{strays[0]} is inside [{name}]. Move it above the first table.")
+    return table
 
 
 def _read_environment() -> dict[str, object]:
@@ -167,8 +177,18 @@ def _check_layer(
             layer[key] = value
         else:
             # The value stays out of the message, since it may be a key in the wrong place.
-            mistakes.append(f"{key} in {origin} must be {_KINDS[key].expected}.")
+            hint = ", without quotes" if _is_only_quoted(_KINDS[key], value) else ""
+            mistakes.append(f"{key} in {origin} must be {_KINDS[key].expected}{hint}.")
             affected = "fastModel" if key in _MODEL_KEYS else key
             if affected in _CAUTIOUS:
                 cautious[affected] = _CAUTIOUS[affected]
     return layer | cautious
+
+
+def _is_only_quoted(kind: _Kind, value: object) -> bool:
+    """Whether `value` is the right number or switch, written as text."""
+    try:
+        meant = kind.from_text(value) if isinstance(value, str) else None
+    except ValueError:
+        return False
+    return isinstance(meant, bool | float) and bool(kind.accepts(meant))

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from title_lsp.masking import mask_secrets
+from title_lsp.masking import mask_each, mask_secrets
 
 BODY = "Zq7x" * 10
 PREFIXES = (
@@ -142,6 +142,11 @@ def test_masking_is_idempotent_and_keeps_lines(text):
     assert mask_secrets(masked) == masked
     assert masked.count("\n") == text.count("\n")
     assert set(masked) <= {*text, *"[secret]"}
+
+
+@given(st.lists(st.lists(st.sampled_from([*PIECES, *KEYS[:3]]), max_size=5).map("".join)))
+def test_masking_many_texts_agrees_with_masking_each(texts):
+    assert mask_each(texts) == [mask_secrets(text) for text in texts]
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,8 @@ those meet the full patterns, which are compiled on first use.
 
 import re
 import string
+from bisect import bisect_right
+from itertools import accumulate
 
 PLACEHOLDER = "[secret]"
 
@@ -103,6 +105,16 @@ def mask_secrets(text: str) -> str:
         pieces += text[done:start], _mask_line(text[start:end])
         done = end
     return "".join(pieces) + text[done:]
+
+
+def mask_each(texts: list[str]) -> list[str]:
+    """As `mask_secrets` on each text, with one pass of the hints over them all."""
+    joined = "\n".join(texts)
+    if "PRIVATE KEY" in joined:
+        return [mask_secrets(text) for text in texts]
+    ends = list(accumulate(len(text) + 1 for text in texts))
+    suspects = {bisect_right(ends, start) for start, _ in _suspect_lines(joined)}
+    return [mask_secrets(text) if n in suspects else text for n, text in enumerate(texts)]
 
 
 def _blank(private_key: re.Match[str]) -> str:

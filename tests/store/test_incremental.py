@@ -75,6 +75,19 @@ def test_rewritten_file_is_read_again(home):
         assert contents(catalog) == contents(fresh)
 
 
+def test_sessions_that_change_while_their_batch_is_saved(home):
+    sessions = [QwenSession("/shop").talk(f"Request {number}") for number in range(150)]
+    catalog = catalog_in(home / "a")
+    scanner = Scanner(catalog, Workspace(), print)
+    scanner.survey(catalog.agents)
+    scanner.work()
+    for session in sessions:
+        scanner.notice(catalog.agent("qwen"), session.talk("zebra").path)
+    while scanner.behind:
+        scanner.work()
+    assert catalog.queries.page(catalog.selection(), "request zebra", None, 1).total == 150
+
+
 def test_append_reads_only_the_new_bytes(home):
     def bytes_read():
         return int(Path("/proc/thread-self/io").read_text().split()[1])

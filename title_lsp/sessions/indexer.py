@@ -64,13 +64,13 @@ class Indexer:
     def _step(self) -> None:
         if time.monotonic() >= self._next_survey:
             self._survey()
-        if self._scanner.backlog:
+        if self._scanner.behind:
             self._scanner.work()
         self._announce()
         if time.monotonic() >= self._next_tick:
             self._next_tick = time.monotonic() + _TICK
             self._poll()
-        idle = not self._scanner.backlog and not self._label()
+        idle = not self._scanner.behind and not self._label()
         try:
             self._take(self._events.get(timeout=_TICK if idle else 0))
             while True:
@@ -99,7 +99,7 @@ class Indexer:
             _send(event="changed")
         if position.generation != self._surveyed:
             self._next_survey = 0
-        elif not self._scanner.backlog and self._scanned != self._surveyed:
+        elif not self._scanner.behind and self._scanned != self._surveyed:
             self._scanned = self._surveyed
             _send(event="scanned", generation=self._scanned)
 

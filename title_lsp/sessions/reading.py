@@ -9,8 +9,8 @@ from typing import NamedTuple
 from title_lsp.agents.agent import Agent, Facts, Rewritten
 from title_lsp.agents.fields import format_time
 from title_lsp.agents.transcript import Transcript
-from title_lsp.masking import mask_secrets
-from title_lsp.session import SESSION_ID, Message, Title
+from title_lsp.masking import mask_each
+from title_lsp.session import SESSION_ID, Title
 from title_lsp.sessions.precedence import Standing, resolve
 from title_lsp.sessions.workspace import comparable
 from title_lsp.store import dialog
@@ -52,10 +52,11 @@ def read_step(agent: Agent, path: Path, basis: Stored | None, history: History) 
         progress = [status.st_size, status.st_mtime_ns, transcript.fingerprint(facts.offset)]
         saved_progress = json.dumps([*progress, vars(facts)])
 
-    messages = [Message(role, mask_secrets(safe_text(text))) for role, text in messages]
+    texts = mask_each([safe_text(text) for _, text in messages])
+    said = [(role, text) for (role, _), text in zip(messages, texts, strict=True)]
     row = basis.row if basis else Row(str(path), str(agent.root), agent.name)
     if start == 0 or not row.first_prompt:
-        prompts = (shorten(text, _FIRST_PROMPT_LENGTH) for role, text in messages if role == "user")
+        prompts = (shorten(text, _FIRST_PROMPT_LENGTH) for role, text in said if role == "user")
         row = row._replace(first_prompt=next(filter(None, prompts), None))
     facts = agent.finish(facts, beside)
     standing = resolve(history, facts.title)
@@ -69,7 +70,7 @@ def read_step(agent: Agent, path: Path, basis: Stored | None, history: History) 
         ledger_id=history.last_id,
         progress=saved_progress,
         restart=start == 0,
-        dialog=dialog.encode(messages),
+        dialog=dialog.encode(said),
         reply_end=facts.reply_end,
         modified=status.st_mtime,
     )

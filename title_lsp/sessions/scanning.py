@@ -5,6 +5,7 @@ import os
 import stat
 from collections import OrderedDict
 from collections.abc import Callable, Iterable
+from concurrent.futures import Future
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +14,9 @@ from title_lsp.errors import Failure
 from title_lsp.sessions.catalog import Catalog
 from title_lsp.sessions.reading import Reading, make_stamp, read_step
 from title_lsp.sessions.workspace import Workspace, slug
+from title_lsp.store.index import Update
 from title_lsp.store.ledger import History, Key
+from title_lsp.store.saver import Saver
 from title_lsp.text import replace_surrogates
 
 logger = logging.getLogger(__name__)
@@ -21,12 +24,15 @@ logger = logging.getLogger(__name__)
 # A batch is one transaction, which other processes may be waiting on.
 _BATCH_FILES = 64
 _BATCH_BYTES = 16 * 1024 * 1024
-_BATCH_DIALOG = 512 * 1024
+_BATCH_DIALOG = 1024 * 1024
 
 
 class _Job(NamedTuple):
     agent: Agent
     indexed: bool = True
+
+
+_Batch = list[tuple[Agent, Reading]]
 
 
 class Scanner:
@@ -36,15 +42,17 @@ class Scanner:
         self._report = report
         self._jobs: OrderedDict[Path, _Job] = OrderedDict()
         self._in_ledger: dict[Key, int] = {}
+        self._saver = Saver(catalog.index)
+        self._saving: tuple[_Batch, Future[list[Update]]] | None = None
 
     @property
-    def backlog(self) -> int:
-        return len(self._jobs)
+    def behind(self) -> bool:
+        return bool(self._jobs or self._saving)
 
     def scan(self) -> None:
         """Bring the whole index up to date."""
         self.survey(self._catalog.agents)
-        while self._jobs:
+        while self.behind:
             self.work()
 
     def survey(self, agents: Iterable[Agent]) -> dict[str, int]:
@@ -85,8 +93,17 @@ class Scanner:
             self._jobs.move_to_end(path, last=False)
 
     def work(self) -> None:
-        """Read and save one batch."""
-        batch: list[tuple[Agent, Reading]] = []
+        """Read one batch while the one before it is saved."""
+        batch, gone = self._read_batch()
+        self._finish_saving()
+        self._saving = batch, self._saver.start([reading.update for _, reading in batch])
+        if gone or not self._jobs:
+            self._finish_saving()
+        if gone:
+            self._catalog.index.remove(gone)
+
+    def _read_batch(self) -> tuple[_Batch, list[str]]:
+        batch: _Batch = []
         gone: list[str] = []
         size = dialog = 0
         while self._jobs and len(batch) + len(gone) < _BATCH_FILES:
@@ -99,12 +116,16 @@ class Scanner:
                 dialog += len(reading.update.dialog)
                 if size > _BATCH_BYTES or dialog > _BATCH_DIALOG:
                     break
-        overtaken = self._catalog.index.save([read.update for _, read in batch]) if batch else []
+        return batch, gone
+
+    def _finish_saving(self) -> None:
+        if not self._saving:
+            return
+        (batch, saved), self._saving = self._saving, None
+        overtaken = saved.result()
         for agent, reading in batch:
             if not reading.caught_up or reading.update in overtaken:
                 self._jobs[Path(reading.update.row.path)] = _Job(agent)
-        if gone:
-            self._catalog.index.remove(gone)
 
     def _read(self, path: Path, job: _Job) -> Reading | None:
         agent = job.agent

@@ -14,7 +14,7 @@ _MARKS: dict[Role, str] = {"user": "\n\x01", "assistant": "\n\x02"}
 _MESSAGE = re.compile("([\x01\x02])([^\x01\x02]*)")
 
 
-def encode(messages: Iterable[Message]) -> str:
+def encode(messages: Iterable[tuple[Role, str]]) -> str:
     return "".join([_MARKS[role] + text for role, text in messages])
 
 

@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -18,6 +18,7 @@ CHUNK_BITS = 24
 """A chunk's id is its session's key and then its number. Number 0 is the title."""
 _OPENING_CHUNKS = 4
 _CHANGES_KEPT = 50_000
+_ROWS_IN_A_STATEMENT = 1000
 
 _SCHEMA = """
 CREATE TABLE identity AS SELECT hex(randomblob(8)) AS generation;
@@ -34,6 +35,8 @@ CREATE INDEX twins ON sessions (session_id, updated_at, path, root, folder, list
 CREATE INDEX waiting ON sessions (pending) WHERE pending;
 CREATE TABLE chunks (id INTEGER PRIMARY KEY, text TEXT NOT NULL);
 CREATE VIRTUAL TABLE words USING fts5 (text, content = '', columnsize = 0, tokenize = 'ascii');
+INSERT INTO words (words, rank)
+    VALUES ('automerge', 32), ('crisismerge', 64), ('hashsize', 8000000);
 CREATE TABLE changes (
     sequence INTEGER PRIMARY KEY AUTOINCREMENT,
     path TEXT, root TEXT, agent TEXT, session_id TEXT, cwd TEXT,
@@ -41,6 +44,9 @@ CREATE TABLE changes (
     appeared INTEGER, retitled INTEGER, reply_end INTEGER, modified REAL
 )
 """
+
+
+Chunks = dict[int, str]
 
 
 class Row(NamedTuple):
@@ -158,14 +164,24 @@ class Index(Database):
         with self.transaction() as connection:
             return {row[0]: row[1:] for row in connection.execute(query, (root,))}
 
-    def save(self, updates: Sequence[Update]) -> list[Update]:
-        """Save in one transaction, and return the updates that another reader overtook."""
+    def save(
+        self, updates: Sequence[Update], on_bulk_work: Callable[[], object] = lambda: None
+    ) -> list[Update]:
+        """Save in one transaction, and return the updates that another reader overtook.
+
+        After `on_bulk_work` come only long steps inside SQLite, in which other threads can run.
+        """
+        added: Chunks = {}
         with self.transaction(write=True) as connection:
-            overtaken = [update for update in updates if not _save(connection, update)]
+            overtaken = [update for update in updates if not _save(connection, update, added)]
             connection.execute(
                 "DELETE FROM changes WHERE sequence < (SELECT max(sequence) FROM changes) - ?",
                 (_CHANGES_KEPT,),
             )
+            connection.executemany("INSERT INTO chunks VALUES (?, ?)", added.items())
+            words = [(chunk, fold(added[chunk])) for chunk in sorted(added)]
+            on_bulk_work()
+            _add_words(connection, words)
         return overtaken
 
     def remove(self, paths: Iterable[str]) -> None:
@@ -202,6 +218,7 @@ class Index(Database):
     def _prepare(self, connection: sqlite3.Connection) -> None:
         connection.execute("PRAGMA synchronous = NORMAL")
         if connection.execute("PRAGMA user_version").fetchone()[0] == 0:
+            connection.execute("PRAGMA page_size = 16384")
             self._create(connection, _SCHEMA, SCHEMA_VERSION)
 
     def _explain(self, error: Exception) -> Failure:
@@ -228,7 +245,8 @@ _UPSERT = f"""INSERT INTO sessions ({", ".join(_SAVED)}) VALUES ({", ".join("?" 
     ON CONFLICT (path) DO UPDATE SET {", ".join(f"{name} = excluded.{name}" for name in _SAVED)}"""
 
 
-def _save(connection: sqlite3.Connection, update: Update) -> bool:
+def _save(connection: sqlite3.Connection, update: Update, added: Chunks) -> bool:
+    """The new chunks are left in `added`."""
     row, basis = update.row, update.basis
     query = "SELECT key, revision FROM sessions WHERE path = ?"
     if connection.execute(query, (row.path,)).fetchone() != (basis and (basis.key, basis.revision)):
@@ -242,9 +260,10 @@ def _save(connection: sqlite3.Connection, update: Update) -> bool:
     old = basis.row if basis else Row(row.path, row.root, row.agent)
     if row.title != old.title:
         _remove_chunks(connection, key << CHUNK_BITS, (key << CHUNK_BITS) + 1)
-        _add_chunks(connection, key << CHUNK_BITS, [row.title] if row.title else [])
+        if row.title:
+            added[key << CHUNK_BITS] = row.title
     if update.restart or update.dialog:
-        _extend_dialog(connection, key, update)
+        added |= _reopen_dialog(connection, key, update)
     if row != old or update.dialog:
         retitled = (row.title, row.source, row.held) != (old.title, old.source, old.held)
         connection.execute(
@@ -258,7 +277,8 @@ def _save(connection: sqlite3.Connection, update: Update) -> bool:
     return True
 
 
-def _extend_dialog(connection: sqlite3.Connection, key: int, update: Update) -> None:
+def _reopen_dialog(connection: sqlite3.Connection, key: int, update: Update) -> Chunks:
+    """Remove the chunks that the update outdates, and return those that take their place."""
     first, end = (key << CHUNK_BITS) + 1, (key + 1) << CHUNK_BITS
     start, kept = first, ""
     if update.basis:
@@ -268,18 +288,20 @@ def _extend_dialog(connection: sqlite3.Connection, key: int, update: Update) -> 
         _remove_chunks(connection, start, end)
         if start < first + _OPENING_CHUNKS:
             connection.execute("UPDATE sessions SET label = NULL WHERE key = ?", (key,))
-    _add_chunks(connection, start, dialog.cut(kept + update.dialog))
+    return dict(enumerate(dialog.cut(kept + update.dialog), start))
 
 
 def _chunks(connection: sqlite3.Connection, start: int, end: int) -> sqlite3.Cursor:
     return connection.execute("SELECT id, text FROM chunks WHERE id >= ? AND id < ?", (start, end))
 
 
-def _add_chunks(connection: sqlite3.Connection, start: int, texts: list[str]) -> None:
-    connection.executemany("INSERT INTO chunks VALUES (?, ?)", enumerate(texts, start))
-    connection.executemany(
-        "INSERT INTO words (rowid, text) VALUES (?, ?)", enumerate(map(fold, texts), start)
-    )
+def _add_words(connection: sqlite3.Connection, words: list[tuple[int, str]]) -> None:
+    for start in range(0, len(words), _ROWS_IN_A_STATEMENT):
+        rows = words[start : start + _ROWS_IN_A_STATEMENT]
+        connection.execute(
+            f"INSERT INTO words (rowid, text) VALUES {', '.join(['(?, ?)'] * len(rows))}",
+            [value for row in rows for value in row],
+        )
 
 
 def _remove_chunks(connection: sqlite3.Connection, start: int, end: int) -> None:

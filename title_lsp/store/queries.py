@@ -57,9 +57,7 @@ class Queries:
             position = read_position(connection)
             if query.strip():
                 matches = _match(connection, query_terms(query))
-                ranked = _rank(connection, where, values, matches)
-                total = len(ranked)
-                places = [found for found in ranked if not after or found[0] < after][: limit + 1]
+                total, places = _ranked(connection, where, values, matches, after, limit + 1)
             else:
                 matches = None
                 total = self._total(connection, position, selection)
@@ -162,14 +160,21 @@ def _match(connection: sqlite3.Connection, terms: list[Term]) -> _Matches:
     return _Matches(keys, in_title, sorted(first_chunks, key=lambda pair: len(pair[1])))
 
 
-def _rank(
-    connection: sqlite3.Connection, where: str, values: list[Any], matches: _Matches
-) -> list[tuple[Place, int]]:
+def _ranked(
+    connection: sqlite3.Connection,
+    where: str,
+    values: list[Any],
+    matches: _Matches,
+    after: Place | None,
+    limit: int,
+) -> tuple[int, list[tuple[Place, int]]]:
+    """How many match, and the first of them."""
     query = f"""SELECT updated_at, session_id, s.key
         FROM json_each(?) AS found CROSS JOIN sessions AS s ON s.key = found.value WHERE {where}"""
-    rows = connection.execute(query, (json.dumps(list(matches.keys)), *values))
-    places = [(Place(key in matches.in_title, time, name), key) for time, name, key in rows]
-    return sorted(places, reverse=True)
+    rows = connection.execute(query, (json.dumps(list(matches.keys)), *values)).fetchall()
+    places = [((key in matches.in_title, time, name), key) for time, name, key in rows]
+    first = sorted((found for found in places if not after or found[0] < after), reverse=True)
+    return len(rows), [(Place(*place), key) for place, key in first[:limit]]
 
 
 def _load(

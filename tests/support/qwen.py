@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import time
 import uuid
 from datetime import UTC, datetime
 from pathlib import Path
@@ -53,6 +54,14 @@ def debug_lines(session_id="s1"):
     return path.read_text().splitlines() if path.exists() else []
 
 
+def _later_than_the_last():
+    """Times are stored in milliseconds, and sessions made in the same one would have no order."""
+    started = time.time_ns() // 10**6
+    while time.time_ns() // 10**6 == started:
+        pass
+    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
 class QwenSession:
     def __init__(self, cwd, *, version="0.24.4", headless=False, base=None, time=None):
         self.id = str(uuid.uuid4())
@@ -67,12 +76,11 @@ class QwenSession:
 
     def line(self, kind, **fields):
         """The next record, chained to the leaf that a running Qwen Code would have in memory."""
-        now = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
         record = {
             "uuid": str(uuid.uuid4()),
             "parentUuid": self.leaf,
             "sessionId": self.id,
-            "timestamp": self.time or now,
+            "timestamp": self.time or _later_than_the_last(),
             "type": kind,
             "cwd": self.cwd,
             "version": self.version,

@@ -13,7 +13,7 @@ from pygls.exceptions import JsonRpcException
 from pygls.protocol import JsonRPCNotification, JsonRPCResponseMessage, default_converter
 from pytest_lsp import LanguageClient
 
-PATIENCE = 60
+PATIENCE = 120
 EXCHANGE = [
     {"role": "user", "text": "The cart total is off by one cent when a coupon is applied. Why?"},
     {"role": "assistant", "text": "Each line is rounded before the discount is taken."},

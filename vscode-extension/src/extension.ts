@@ -1,0 +1,44 @@
+import { type ExtensionContext, workspace } from "vscode";
+import { type Api, createApi } from "./api";
+import { PREVIEW_SCHEME, Previews } from "./commands/preview";
+import { registerCommands } from "./commands/register";
+import { offerNextStep } from "./first-run";
+import { log } from "./log";
+import { BundledServer } from "./server/bundled";
+import { Server } from "./server/server";
+import { SECTION } from "./settings";
+import { Filters } from "./view/filters";
+import { SessionsView } from "./view/view";
+
+let activeServer: Server | undefined;
+
+export function activate(context: ExtensionContext): Api {
+  const { secrets } = context;
+  const server = new Server(new BundledServer(context), secrets);
+  const filters = new Filters(context.workspaceState);
+  const view = new SessionsView(server, filters);
+  const previews = new Previews(server);
+  context.subscriptions.push(
+    view,
+    view.onDidLoad((sessions) => previews.follow(sessions)),
+    workspace.registerTextDocumentContentProvider(PREVIEW_SCHEME, previews),
+    registerCommands({ server, view, filters, previews, secrets }),
+    server.onDidChangeStatus(() => offerNextStep(server, context.globalState)),
+    secrets.onDidChange(() => server.sendSettings()),
+    workspace.onDidChangeConfiguration((change) => {
+      if (change.affectsConfiguration(`${SECTION}.serverPath`)) {
+        void server.restart();
+      } else if (change.affectsConfiguration(SECTION)) {
+        server.sendSettings();
+      }
+    }),
+  );
+  activeServer = server;
+  void server.restart();
+  return createApi(server);
+}
+
+export async function deactivate(): Promise<void> {
+  await activeServer?.stop();
+  log.dispose();
+}

@@ -1,0 +1,93 @@
+import pytest
+
+from tests.support.model import TITLE, failing, titled
+from tests.support.qwen import QwenSession, titles
+
+pytestmark = pytest.mark.editors
+
+
+@pytest.fixture
+def session(project, model, nvim):
+    """A session with the sidebar's cursor on it."""
+    session = QwenSession(project).talk().title("Old name")
+    nvim.setup(settings=model.settings)
+    nvim.open_on("Old name")
+    return session
+
+
+def stored(session):
+    return tuple(titles(session.path)[-1].values())
+
+
+def test_each_form_of_the_command(session, model, nvim):
+    model.script = [titled("coupon-rounding"), titled(TITLE)]
+    for args, title, source, group in [
+        ('Billing | "spike" \\d', 'Billing | "spike" \\d', "manual", "TitleLspTitle"),
+        ("", "coupon-rounding", "manual", "TitleLspTitle"),
+        ("--auto", TITLE, "auto", "TitleLspAuto"),
+        ("-- --literal", "--literal", "manual", "TitleLspTitle"),
+    ]:
+        nvim.command(f"TitleLsp rename {args}")
+        nvim.notice(f'Renamed to "{title}".')
+        nvim.row(title)
+        assert nvim.highlights() == {title: group}
+        assert stored(session) == (title, source)
+
+
+def test_the_keys_rename_by_hand_and_with_the_model(session, nvim):
+    nvim.keys("r, amended<CR>")
+    nvim.notice("Old name, amended")
+    nvim.keys("r<C-u>--auto<CR>")
+    nvim.notice('"--auto"')
+    nvim.keys("r<C-u>Abandoned<Esc>a")
+    nvim.notice(TITLE)
+    assert [title["customTitle"] for title in titles(session.path)] == [
+        "Old name",
+        "Old name, amended",
+        "--auto",
+        TITLE,
+    ]
+
+
+def test_errors_appear_once_in_the_servers_words(session, model, nvim):
+    model.script = [failing(500, "the model is on fire")]
+    nvim.command("TitleLsp rename --force")
+    nvim.notice("Unknown flag --force. Usage:")
+    nvim.keys("a")
+    nvim.notice("the model is on fire")
+    nvim.setup()
+    nvim.keys("a")
+    nvim.notice("No fast model is set.")
+    assert len(nvim.notices("error")) == len(nvim.notices()) == 3
+    assert stored(session) == ("Old name", "manual")
+
+
+def test_cancel_closes_the_models_socket_and_keeps_the_title(session, model, nvim):
+    model.holding = True
+    nvim.keys("a")
+    call = model.wait_for_call()
+    assert nvim.row("Old name").startswith("…")
+    nvim.keys("x")
+    assert call.hung_up.wait(60)
+    nvim.until(lambda: nvim.row("Old name").startswith(" "))
+    assert nvim.notices() == ["title-lsp: Cancelled."]
+    assert stored(session) == ("Old name", "manual")
+
+
+def test_typing_over_a_pending_rename_is_no_error(session, model, nvim):
+    model.holding = True
+    nvim.keys("a")
+    model.wait_for_call()
+    nvim.command("TitleLsp rename Mine")
+    nvim.until(lambda: nvim.row("Mine").startswith(" "))
+    assert nvim.notices() == ['title-lsp: Renamed to "Mine".']
+
+
+def test_outside_the_sidebar_it_asks_which_session(project, nvim):
+    session = QwenSession(project).talk()
+    session.register()
+    nvim.command("TitleLsp rename Chosen")
+    assert nvim.menu()["prompt"] == "Rename which session?"
+    nvim.choose(1)
+    nvim.notice('Renamed to "Chosen" (not in the agent\'s own list yet).')
+    assert titles(session.path) == []

@@ -1,0 +1,111 @@
+import os
+
+import psutil
+import pytest
+
+from tests.support.model import TITLE
+from tests.support.qwen import QwenSession, titles
+
+pytestmark = pytest.mark.editors
+
+
+def health(nvim):
+    nvim.command("checkhealth title-lsp")
+    return "\n".join(nvim.lua("Observed.lines('checkhealth')"))
+
+
+def test_the_server_starts_on_first_use_and_ends_with_neovim(nvim):
+    nvim.setup(settings={"fastModel": "builtin"})
+    nvim.command("cd ..")
+    assert nvim.servers() == []
+    nvim.call("list")
+    [server] = nvim.servers()
+    assert nvim.lua("vim.lsp.get_clients()[1].attached_buffers") == []
+    nvim.quit()
+
+    def has_ended():
+        try:
+            return server.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    nvim.until(has_ended)
+
+
+def test_autostart_titles_sessions_with_the_sidebar_closed(project, model, nvim):
+    session = QwenSession(project).user()
+    nvim.setup(autostart=True, settings=model.settings)
+    nvim.until(lambda: nvim.lua("vim.lsp.get_clients()[1] ~= nil"))
+    nvim.until(lambda: not nvim.call("list")["indexing"])
+    session.assistant()
+    nvim.until(lambda: titles(session.path) == [{"customTitle": TITLE, "titleSource": "auto"}])
+
+
+def test_a_server_that_never_answers_does_not_block_the_editor(nvim):
+    nvim.setup(cmd=["sleep", "600"])
+    nvim.command("TitleLsp")
+    nvim.keys("<C-w>listill typing<Esc>")
+    assert nvim.cursor_line() == "still typing"
+    assert nvim.sidebar() == ["  Loading…"]
+
+    nvim.setup()
+    nvim.row("No sessions yet")
+    assert nvim.notices() == []
+
+
+def test_a_dead_server_is_reported_once_and_restarted_on_the_next_use(project, model, nvim):
+    QwenSession(project).talk().title("Coupons")
+    model.holding = True
+    nvim.setup(settings=model.settings)
+    nvim.open_on("Coupons")
+    nvim.keys("a")
+    model.wait_for_call()
+    [server] = nvim.servers()
+    server.kill()
+    nvim.row("The server stopped")
+    nvim.until(lambda: nvim.row("Coupons").startswith(" "))
+    assert nvim.servers() == []
+
+    nvim.command("TitleLsp rename Back again")
+    nvim.row("Back again")
+    assert nvim.notices("warn") == []
+    assert nvim.notices("error") == [
+        "title-lsp: The server stopped (signal 9). It restarts on the next use."
+    ]
+
+
+def test_a_server_that_cannot_start_is_not_retried_unasked(home, nvim):
+    nvim.setup(cmd=["sh", "-c", 'echo >> "$HOME/starts"; exit 3'])
+    nvim.command("TitleLsp")
+    nvim.notice("exit code 3")
+    nvim.keys("R")
+    nvim.until(lambda: len(nvim.notices()) == 2)
+    assert nvim.servers() == []
+    assert (home / "starts").read_text() == "\n\n"
+
+
+def test_a_missing_server_is_explained(launch):
+    nvim = launch({"PATH": os.defpath})
+    nvim.command("TitleLsp")
+    nvim.row("The server is not installed.")
+    assert nvim.call("list")["reason"] == "no_server"
+    assert "ERROR The server is not installed. Run :TitleLsp install." in health(nvim)
+
+
+def test_a_mistake_in_the_settings_is_shown_once(nvim):
+    nvim.setup(settings={"autoTitle": "yes"})
+    nvim.call("list")
+    nvim.notice("autoTitle")
+    nvim.call("list")
+    assert nvim.notices() == ["title-lsp: autoTitle in the editor must be true or false."]
+    with pytest.raises(AssertionError, match="fastModel is no option"):
+        nvim.setup(fastModel="builtin")
+
+
+def test_health_names_the_model_without_calling_it(model, nvim):
+    assert "WARNING No fast model is set." in health(nvim)
+    nvim.setup(settings=model.settings)
+    report = health(nvim)
+    assert "OK Fast model: compatible:scripted, at 127.0.0.1" in report
+    assert "OK The server answers" in report
+    assert model.calls == []

@@ -1,4 +1,4 @@
-# Sourced from the root of the checkout by the scripts that need a real editor or agent.
+# Sourced from the root of the checkout by the test scripts, to install into .tools.
 
 # conda_tool NAME SPEC...
 # Make sure that the conda-forge packages SPEC are installed under .tools/NAME.
@@ -17,4 +17,22 @@ conda_tool() (
   rm -rf "$prefix"
   micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "$@" || exit
   echo "$*" >"$stamp"
+)
+
+# Fetch what installing the server needs into .tools/wheels, as tests reach no package index.
+fetch_wheels() (
+  stamp=.tools/wheels/.fetched
+  wanted="$(.venv/bin/python --version) $(cksum <pyproject.toml)"
+  [ "$(cat "$stamp" 2>/dev/null)" = "$wanted" ] && exit 0
+  rm -rf .tools/wheels
+  .venv/bin/python - <<'PYTHON' || exit
+import subprocess, sys, tomllib
+
+with open("pyproject.toml", "rb") as file:
+    project = tomllib.load(file)
+needed = [*project["build-system"]["requires"], *project["project"]["dependencies"]]
+pip = [sys.executable, "-m", "pip", "wheel", "--quiet", "--disable-pip-version-check"]
+sys.exit(subprocess.call([*pip, "--wheel-dir", ".tools/wheels", *needed]))
+PYTHON
+  echo "$wanted" >"$stamp"
 )

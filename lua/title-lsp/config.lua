@@ -9,12 +9,12 @@ local M = {}
 
 ---@class title_lsp.Config
 ---@field cmd? string[]
+---@field width? integer
 local defaults = {
   -- The server's settings. They outrank config.toml, so only what the user set belongs here.
   ---@type table<string, any>
   settings = {},
   autostart = false,
-  width = 48,
   ---@type table<string, string|false>
   keys = {
     ["<CR>"] = "open",

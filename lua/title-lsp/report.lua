@@ -1,17 +1,21 @@
+local text = require("title-lsp.text")
+
 local M = {}
 
+local PREFIX = "title-lsp: "
 -- The user caused the first, and the second is announced once for all the requests that it ends.
 local KNOWN_TO_USER = { cancelled = true, server_stopped = true }
 
 ---@param message string
 ---@param level integer
 local function notify(message, level)
-  vim.notify("title-lsp: " .. message, level)
+  vim.notify(PREFIX .. message, level)
 end
 
+---Kept to one line, since Neovim makes the user press Enter after a longer message.
 ---@param message string
 function M.info(message)
-  notify(message, vim.log.levels.INFO)
+  notify(text.cut(message, vim.v.echospace - #PREFIX), vim.log.levels.INFO)
 end
 
 ---@param message string

@@ -9,11 +9,11 @@ function M.one_line(text)
   return (text:gsub("[%z\1-\31\127]", " "))
 end
 
----Cut or pad to exactly `cells`.
+---Cut to at most `cells`.
 ---@param text string
 ---@param cells integer
 ---@return string
-function M.fit(text, cells)
+function M.cut(text, cells)
   text = M.one_line(text)
   if M.width(text) > cells then
     local room = cells - M.width("…")
@@ -24,7 +24,31 @@ function M.fit(text, cells)
     until M.width(text) <= room or text == ""
     text = text .. "…"
   end
+  return text
+end
+
+---Cut or pad to exactly `cells`.
+---@param text string
+---@param cells integer
+---@return string
+function M.fit(text, cells)
+  text = M.cut(text, cells)
   return text .. (" "):rep(cells - M.width(text))
+end
+
+---Cut to at most `cells`, also at the start if that keeps a word of `query` in sight.
+---@param text string
+---@param query string
+---@param cells integer
+---@return string
+function M.cut_around(text, query, cells)
+  local words = vim.fn.escape(vim.trim(query), "\\"):gsub("%s+", "\\|")
+  local _, first, last = unpack(vim.fn.matchstrpos(text, "\\c\\V" .. words))
+  if last > 0 and M.width(text:sub(1, last)) >= cells then
+    local lead = vim.fn.slice(text:sub(1, first), -math.ceil(cells / 4))
+    text = "…" .. lead .. text:sub(first + 1)
+  end
+  return M.cut(text, cells)
 end
 
 ---@param text string

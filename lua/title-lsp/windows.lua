@@ -58,7 +58,7 @@ function M.label(window, session)
   local variables = vim.b[vim.api.nvim_win_get_buf(window)]
   variables.title_lsp_session, variables.title_lsp_label = session.sessionId, session.label
   -- The value of %{} is not evaluated again, so a title stays text.
-  vim.wo[window][0].winbar = " %{b:title_lsp_label}"
+  vim.wo[window][0].winbar = " %{b:title_lsp_label}%<"
 end
 
 ---Options that suit a buffer which is read, not edited.

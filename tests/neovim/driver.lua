@@ -34,9 +34,9 @@ function Observed.lines(filetype)
   return window and vim.api.nvim_buf_get_lines(vim.api.nvim_win_get_buf(window), 0, -1, true) or {}
 end
 
-function Observed.winbar(filetype)
+function Observed.winbar(filetype, width)
   local window = Observed.window(filetype)
-  local options = { winid = window, use_winbar = true, maxwidth = 200 }
+  local options = { winid = window, use_winbar = true, maxwidth = width }
   return vim.api.nvim_eval_statusline(vim.wo[window].winbar, options).str
 end
 

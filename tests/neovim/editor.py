@@ -82,8 +82,13 @@ class Editor:
     def preview(self):
         return self.lua("Observed.lines(...)", PREVIEW)
 
-    def winbar(self, filetype=SIDEBAR):
-        return self.lua("Observed.winbar(...)", filetype)
+    def winbar(self, filetype=SIDEBAR, width=200):
+        return self.lua("Observed.winbar(...)", filetype, width)
+
+    def snippets(self):
+        """The lines drawn below the rows of the current buffer."""
+        marks = self.lua("vim.api.nvim_buf_get_extmarks(0, -1, 0, -1, { details = true })")
+        return [line[0][0] for *_, details in marks for line in details.get("virt_lines", [])]
 
     def row(self, text):
         """The sidebar's line that holds `text`, once there is one."""

@@ -67,6 +67,25 @@ def test_wide_characters_line_up_at_any_width(project, nvim):
     nvim.until(lambda: cells_before_agent() == [21] * 4)
 
 
+def test_a_narrow_screen_is_shared_and_long_text_is_cut_where_it_matters_least(project, nvim):
+    title = "Start of a title that is much too long for a narrow screen"
+    reply = "Unfortunately the uncompressed promotional photographs became enormous thumbnails."
+    QwenSession(project).talk("Why is it slow?", reply).title("Slow page")
+    nvim.command("set columns=60")
+    nvim.open_on("Slow page")
+    assert nvim.lua("vim.fn.winwidth(0)") == 30
+
+    nvim.keys("p")
+    nvim.command(f"TitleLsp rename {title}")
+    assert len(nvim.notice("Renamed to")) <= nvim.lua("vim.v.echospace")
+    nvim.until(lambda: nvim.winbar(PREVIEW, width=29).startswith(" Start of a title"))
+
+    nvim.keys("sTHUMB<CR>")
+    [snippet] = nvim.until(nvim.snippets)
+    assert "thumbnails" in snippet
+    assert len(snippet) <= 30
+
+
 def test_ages_do_not_depend_on_the_time_zone(project, launch):
     for span in ({"hours": 3}, {"days": 2}, {"days": 320}, {"days": 800}):
         QwenSession(project, time=ago(**span)).talk().title("Some work")
@@ -117,8 +136,8 @@ def test_search_shows_the_matching_words_and_clears(project, nvim):
     nvim.keys("sthumb<CR>")
     nvim.until(lambda: '"thumb" · 1 session' in nvim.winbar())
     assert "Slow page" in nvim.cursor_line()
-    marks = nvim.lua("vim.api.nvim_buf_get_extmarks(0, -1, 0, -1, { details = true })")
-    assert any("thumbnails" in str(mark[3].get("virt_lines")) for mark in marks)
+    [snippet] = nvim.snippets()
+    assert "thumbnails" in snippet
     nvim.keys("s<CR>")
     nvim.row("Coupons")
 

@@ -36,14 +36,16 @@ local function label_group(session)
 end
 
 ---@param session title_lsp.Session
+---@param query? string
 ---@param width integer
 ---@return title_lsp.Line
-local function session_line(session, width)
+local function session_line(session, query, width)
   local agent, when = " " .. text.fit(session.agent, 6), (" %3s"):format(age(session.updatedAt))
   local room = width - 2 - text.width(agent .. when)
   if room < NARROWEST_LABEL then
     agent, when, room = "", "", math.max(width - 2, 2)
   end
+  local snippet = session.snippet and text.cut_around(session.snippet, query or "", width - 4)
   return {
     chunks = {
       marker(session),
@@ -51,7 +53,7 @@ local function session_line(session, width)
       { agent, "TitleLspAgent" },
       { when, "TitleLspDetail" },
     },
-    below = session.snippet and { text.fit("    " .. session.snippet, width), "TitleLspDetail" },
+    below = snippet and { "    " .. snippet, "TitleLspDetail" },
   }
 end
 
@@ -83,7 +85,7 @@ end
 ---@return title_lsp.Line[]
 function M.lines(state, width)
   local lines = vim.tbl_map(function(session)
-    return session_line(session, width)
+    return session_line(session, state.query, width)
   end, state.page and state.page.sessions or {})
   for _, note in ipairs(notes(state)) do
     local group = note == state.problem and "TitleLspError" or "TitleLspDetail"

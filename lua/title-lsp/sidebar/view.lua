@@ -5,6 +5,7 @@ local layout = require("title-lsp.sidebar.layout")
 local scratch = require("title-lsp.scratch")
 local windows = require("title-lsp.windows")
 
+local USUAL_WIDTH = 48
 local namespace = vim.api.nvim_create_namespace("title-lsp.sidebar")
 
 ---@class title_lsp.View
@@ -25,12 +26,15 @@ function View:window()
 end
 
 function View:open_window()
-  local placement = { split = "left", win = -1, width = config.current.width }
+  local width = config.current.width or math.min(USUAL_WIDTH, math.floor(vim.o.columns / 2))
+  local placement = { split = "left", win = -1, width = width }
   local window = vim.api.nvim_open_win(self.buffer, true, placement)
   windows.make_plain(window)
   local options = vim.wo[window][0]
   options.wrap, options.cursorline, options.winfixwidth = false, true, true
-  options.winbar = "  %{b:title_lsp_heading}%<%=%#TitleLspDetail# %{b:title_lsp_hint}"
+  -- A ~ below the last line would look like an untitled session.
+  options.fillchars = vim.go.fillchars:gsub("[^,]$", "%0,") .. "eob: "
+  options.winbar = "  %{b:title_lsp_heading}%=%#TitleLspDetail#  %{b:title_lsp_hint}%<"
   vim.b[self.buffer].title_lsp_heading = vim.b[self.buffer].title_lsp_heading or ""
   vim.b[self.buffer].title_lsp_hint = keys.hint("help", "keys")
   vim.bo[self.buffer].filetype = "title-lsp"

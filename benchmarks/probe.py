@@ -81,7 +81,7 @@ class Server:
         return json.loads(stream.read(size))
 
     def list_until(self, done: Callable[[Any], object], **params: object) -> Any:
-        """Asks 50 times a second, which is ten times as often as an editor would."""
+        """Asks 50 times a second. Notifications are coalesced, and would blur the times."""
         while not done(page := self.request("session/list", limit=50, **params)):
             time.sleep(0.02)
         return page

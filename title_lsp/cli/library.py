@@ -13,7 +13,7 @@ from title_lsp.sessions.workspace import Workspace
 from title_lsp.settings import COMMAND_LINE, load_settings
 from title_lsp.store.index import Row
 from title_lsp.store.queries import Selection
-from title_lsp.text import safe_line
+from title_lsp.text import safe_line, shorten
 
 _CANDIDATES_SHOWN = 8
 
@@ -77,7 +77,7 @@ class Library:
             raise not_found(prefix)
         if len(rows) > 1:
             lines = [
-                f"  {row.session_id}  {row.title or (row.first_prompt or '')[:60]}"
+                f"  {row.session_id}  {row.title or shorten(row.first_prompt or '', 60)}"
                 for row in rows[:_CANDIDATES_SHOWN]
             ]
             heading = f"{prefix} is ambiguous: {len(rows)} ids start with it. Give more of one:"

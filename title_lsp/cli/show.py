@@ -14,9 +14,9 @@ def run(options: Namespace) -> int:
     library = Library.open(options)
     row = library.find(options.id)
     console = Console(highlight=False, soft_wrap=True)
-    marks = [row.source == "auto" and "auto", row.held and "held", not row.title and "no title yet"]
+    marks = [row.source == "auto" and "auto", row.held and "held"]
     note = ", ".join(mark for mark in marks if mark)
-    heading = Text(row.title or row.session_id or "", style="bold")
+    heading = Text(row.title or "No title yet", style="bold")
     console.print(Text.assemble(heading, (f" ({note})" if note else "", "dim")))
     agent = library.catalog.agent(row.agent).display_name
     facts = [row.session_id, agent, safe_line(row.cwd), row.git_branch, row.updated_at]

@@ -7,8 +7,7 @@ from pathlib import Path
 
 import pytest
 
-CHECKOUT = Path(__file__).parents[1]
-WHEELS = CHECKOUT / ".tools" / "wheels"
+from tests.support.checkout import CHECKOUT, WHEELS, publish
 
 pytestmark = pytest.mark.timeout(600)
 
@@ -30,8 +29,7 @@ def built_wheel(home):
 
 
 def git_url(home):
-    (home / ".gitconfig").write_text("[safe]\n\tdirectory = *\n")
-    return f"git+{CHECKOUT.as_uri()}"
+    return "git+" + publish(home / "origin")
 
 
 @pytest.mark.parametrize("source", [built_wheel, git_url])

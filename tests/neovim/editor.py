@@ -9,8 +9,8 @@ from pathlib import Path
 
 import psutil
 
-CHECKOUT = Path(__file__).parents[2]
-TOOLS = CHECKOUT / ".tools"
+from tests.support.checkout import CHECKOUT, TOOLS
+
 DRIVER = Path(__file__).with_name("driver.lua")
 PATIENCE = 90
 SIDEBAR = "title-lsp"

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from tests.neovim.editor import CHECKOUT
+from tests.support.checkout import CHECKOUT
 from tests.support.client import EXCHANGE
 from tests.support.model import TITLE
 from tests.support.qwen import QwenSession, fed_path, records, titles

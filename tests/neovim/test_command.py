@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from tests.neovim.editor import CHECKOUT
+from tests.support.checkout import CHECKOUT
 
 pytestmark = pytest.mark.editors
 

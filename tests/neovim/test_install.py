@@ -1,14 +1,12 @@
 """Installs the plugin from a git URL as a user would, with packages from a local folder."""
 
 import os
-import shutil
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from tests.neovim.editor import CHECKOUT, TOOLS
+from tests.support.checkout import TOOLS, WHEELS, publish
 from tests.support.qwen import QwenSession
 
 INSTALL_SECONDS = 400
@@ -23,19 +21,7 @@ def version():
 
 
 @pytest.fixture
-def repository(tmp_path):
-    """The files under test as one commit, since the checkout may have edits or no branch."""
-    folder = tmp_path / "origin"
-    unpublished = shutil.ignore_patterns(".*", "__pycache__", "node_modules", "dist")
-    shutil.copytree(CHECKOUT, folder, ignore=unpublished)
-    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com"]
-    for arguments in (["init"], ["add", "."], ["commit", "--message", "Publish"]):
-        subprocess.run([*git, *arguments], cwd=folder, check=True)
-    return folder
-
-
-@pytest.fixture
-def fresh(home, repository, launch):
+def fresh(home, tmp_path, launch):
     """Starts a Neovim that has Python and git, but neither the plugin nor the server."""
     programs = home / "bin"
     programs.mkdir()
@@ -54,7 +40,7 @@ def fresh(home, repository, launch):
             "UV_FIND_LINKS": str(wheels),
         }
         nvim = launch(env, with_plugin=False)
-        spec = {"src": repository.as_uri(), "name": "title-lsp"}
+        spec = {"src": publish(tmp_path / "origin"), "name": "title-lsp"}
         nvim.lua("vim.pack.add({ ... }, { confirm = false })", spec)
         assert nvim.lua("vim.fn.exists(':TitleLsp')") == 2
         return nvim
@@ -72,7 +58,7 @@ def install(nvim):
 def test_pack_add_then_install_fills_the_sidebar(installer, home, project, fresh):
     QwenSession(project).talk().title("Coupons")
     (project / "venv.py").write_text("raise SystemExit('A file of the project ran.')")
-    nvim = fresh(installer, TOOLS / "wheels")
+    nvim = fresh(installer, WHEELS)
     nvim.command("TitleLsp")
     nvim.row("The server is not installed.")
 

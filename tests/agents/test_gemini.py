@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.gemini import GeminiSession
+from tests.support.gemini import AFTER_SUMMARY, GeminiSession
 from tests.support.qwen import PROMPT, REPLY, compact, records
 from tests.support.transcripts import dialog, now
 from title_lsp.agents.agent import Facts, Rewritten
@@ -95,7 +95,7 @@ def test_patch_that_changes_nothing_visible_does_not_start_over(session):
 
 
 IDS = st.integers(0, 24).map(str)
-TEXTS = st.sampled_from(["", "One", "Two"])
+TEXTS = st.sampled_from(["", "One", "Two", AFTER_SUMMARY])
 MESSAGES = st.builds(
     lambda key, kind, text: {
         "id": key,
@@ -135,9 +135,23 @@ async def test_dialog_is_what_the_screen_showed(serve, session):
     session.user("/about").user("?").add("info", "HIDDEN")
     session.user("Explain @a.py", "HIDDEN", displayContent=[{"text": "Explain @a.py"}])
     session.record({"$patch": {"id": session.messages[-1]["id"], "content": "HIDDEN"}})
-    session.user("<state_snapshot>HIDDEN</state_snapshot>")
-    session.assistant("Got it. Thanks for the additional context!")
     assert await dialog(await serve(), session) == [PROMPT, REPLY, "Explain @a.py"]
+
+
+async def test_compression_shows_no_summary_and_hides_no_turn(serve, session):
+    session.talk("Go on", "Done").talk("Go on", "Done")
+    client = await serve()
+    await client.row(session.id)
+    session.compress("Summary: HIDDEN", keeping=2).talk("More", "Sure")
+    session.compress("<scratchpad>HIDDEN</scratchpad>", keeping=2).talk("Albatross", "Yes")
+    await client.rows(lambda rows: session.id in rows, query="albatross")
+
+    said = [PROMPT, REPLY, "Go on", "Done", "Go on", "Done", "More", "Sure", "Albatross", "Yes"]
+    assert await dialog(client, session) == said
+    assert (await client.rows(query="coupon"))[session.id]["firstPrompt"] == PROMPT
+    assert await client.rows(query="hidden") == {}
+    session.record({"$rewindTo": session.messages[2]["id"]})
+    assert await dialog(client, session) == said[:6]
 
 
 async def test_write_sets_the_summary_and_not_the_time(serve, session):

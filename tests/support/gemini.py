@@ -8,6 +8,8 @@ from pathlib import Path
 from tests.support.qwen import PROMPT, REPLY, records
 from tests.support.transcripts import Recorder, now
 
+AFTER_SUMMARY = "Got it. Thanks for the additional context!"
+
 
 def project_hash(cwd):
     return hashlib.sha256(str(cwd).encode()).hexdigest()
@@ -45,6 +47,13 @@ class GeminiSession(Recorder):
         for call in ({"status": "scheduled"}, {"status": "success", "result": response}):
             self.record({**self.messages[-1], "toolCalls": [{"id": "call_1", **call}]})
         return self.add("user", response)
+
+    def compress(self, summary, *, keeping):
+        replaced, self.messages = self.messages, []
+        self.user(summary).add("gemini", [{"text": AFTER_SUMMARY}])
+        for message in replaced[-keeping:]:
+            self.add(message["type"], message["content"])
+        return self.record({"$patch": {"removeIds": [message["id"] for message in replaced]}})
 
     def title(self, text):
         return self.record({"$set": {"summary": text}})

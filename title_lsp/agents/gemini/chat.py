@@ -8,6 +8,7 @@ from pathlib import Path
 from title_lsp.agents.agent import Facts, Rewritten, TitleScan
 from title_lsp.agents.fields import read_time, read_title, text_in
 from title_lsp.agents.gemini.dialog import (
+    COMPRESSION,
     Dialog,
     Entry,
     edits_dialog,
@@ -78,6 +79,8 @@ def _read_appended(transcript: Transcript, facts: Facts, stop: int) -> list[Mess
         if not is_message(record):
             continue
         entry = entry_in(record, facts.offset)
+        if entry.kind == COMPRESSION:
+            return None
         digest = facts.notes.get("recent", {}).get(record["id"])
         if digest is None and not _may_be_forgotten(entry, facts):
             _note_entries([(record["id"], entry)], facts)

@@ -1,6 +1,7 @@
 """Replays Gemini CLI's records, any of which may replace, remove or reorder earlier messages."""
 
 import re
+from collections import Counter
 from typing import NamedTuple
 
 from title_lsp.agents.fields import object_in, part_texts, read_time, text_in, visible_message
@@ -9,7 +10,9 @@ from title_lsp.session import Message
 
 # Not a path: Gemini CLI would hide that too, but it is what the user typed.
 _COMMAND = re.compile(r"\?|/[\w:.-]*(\s|$)")
-_AFTER_COMPRESSION = "Got it. Thanks for the additional context!"
+# A compression writes its summary as a user's message, then this, then copies of the last turns.
+_AFTER_SUMMARY = Message("assistant", "Got it. Thanks for the additional context!")
+COMPRESSION = "compression"
 
 
 class Entry(NamedTuple):
@@ -25,6 +28,8 @@ class Entry(NamedTuple):
 def entry_in(record: Record, end: int) -> Entry:
     kind, shown = text_in(record, "type"), record.get("displayContent")
     message = _visible(kind, shown or record.get("content"))
+    if message == _AFTER_SUMMARY:
+        kind, message = COMPRESSION, None
     return Entry(kind, message, read_time(record.get("timestamp")), bool(shown), end)
 
 
@@ -32,8 +37,7 @@ def _visible(kind: str | None, content: object) -> Message | None:
     parts = content if isinstance(content, list) else [content]
     texts = part_texts([{"text": part} if isinstance(part, str) else part for part in parts])
     if kind == "gemini":
-        message = visible_message("assistant", texts)
-        return None if message and message.text == _AFTER_COMPRESSION else message
+        return visible_message("assistant", texts)
     if kind != "user" or any(isinstance(p, dict) and "functionResponse" in p for p in parts):
         return None
     message = visible_message("user", texts)
@@ -58,6 +62,7 @@ def edits_dialog(record: Record) -> bool:
 class Dialog:
     def __init__(self) -> None:
         self.entries: dict[str, Entry] = {}
+        self._summaries: set[str] = set()
 
     def messages(self) -> list[Message]:
         return [entry.message for entry in self.entries.values() if entry.message]
@@ -78,9 +83,18 @@ class Dialog:
 
     def _put(self, message_id: str, entry: Entry) -> None:
         earlier = self.entries.get(message_id)
-        if earlier and earlier.message:
+        if message_id in self._summaries:
+            entry = entry._replace(message=None)
+        elif earlier and earlier.message:
             entry = entry._replace(end=earlier.end, time=earlier.time)
+        if entry.kind == COMPRESSION and self.entries and not earlier:
+            self._hide_summary(next(reversed(self.entries)))
         self.entries[message_id] = entry
+
+    def _hide_summary(self, message_id: str) -> None:
+        if (entry := self.entries[message_id]).kind == "user":
+            self._summaries.add(message_id)
+            self.entries[message_id] = entry._replace(message=None)
 
     def _rewind(self, target: object) -> None:
         # As in Gemini CLI, a target that is not there removes everything.
@@ -96,10 +110,27 @@ class Dialog:
                 if entry and not entry.as_typed:
                     message = _visible(entry.kind, update["content"])
                     self._put(message_id, entry._replace(message=message, end=end))
-        for message_id in self._known(patch.get("removeIds")):
-            self.entries.pop(message_id, None)
+        if removed := set(self._known(patch.get("removeIds"))):
+            for message_id in removed - self._summarised():
+                del self.entries[message_id]
         for message_id in self._known(patch.get("orderIds")):
             self.entries[message_id] = self.entries.pop(message_id)
+
+    def _summarised(self) -> set[str]:
+        """What the last compression replaced and did not copy. It was said, so it stays."""
+        copies: Counter[Message | None] = Counter()
+        backward = reversed(self.entries.items())
+        for _, entry in backward:
+            if entry.kind == COMPRESSION:
+                break
+            copies[entry.message] += 1
+        summarised = set()
+        for message_id, entry in backward:
+            if copies[entry.message]:
+                copies[entry.message] -= 1
+            elif entry.message:
+                summarised.add(message_id)
+        return summarised
 
     def _known(self, ids: object) -> list[str]:
         listed = ids if isinstance(ids, list) else []

@@ -125,13 +125,16 @@ async def test_folder_is_where_the_session_began(serve, session, project):
 
 
 @pytest.mark.xfail(strict=True, reason="Reading the stale copy drops the ledger's entry")
-async def test_stale_copy_in_another_project_does_not_undo_a_choice(serve, model, session):
+@pytest.mark.parametrize("write_back", [True, False])
+async def test_stale_copy_in_another_project_does_not_undo_a_choice(
+    serve, model, session, write_back
+):
     copy = session.path.parents[1] / "-old-name" / session.path.name
     copy.parent.mkdir()
-    shutil.copy(session.manual_title("Typed in Claude").path, copy)
+    shutil.copy(session.manual_title("First name").path, copy)
     os.utime(copy, (1e9, 1e9))
-    session.talk("Later work")
-    client = await serve(model.settings)
+    session.talk("Later work").manual_title("Second name")
+    client = await serve({**model.settings, "writeBack": write_back})
     await client.row(session.id)
     await client.rename(session.id, auto=True)
     await client.stop()

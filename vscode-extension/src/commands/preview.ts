@@ -8,6 +8,7 @@ import {
   workspace,
 } from "vscode";
 import { agentName } from "../agents";
+import { inert } from "../inert";
 import { type DialogMessage, MOST_ROWS, type Session } from "../protocol";
 import type { Server } from "../server/server";
 
@@ -59,7 +60,7 @@ export class Previews implements TextDocumentContentProvider {
 
 /** The tab shows the path's last part. The agent ends it, so no title passes for a file type. */
 function uriOf(session: Session): Uri {
-  const name = session.label.replace(/[/\\]/g, "∕");
+  const name = inert(session.label).replace(/[/\\]/g, "∕");
   const path = `/${name} (${agentName(session.agent)})`;
   return Uri.from({ scheme: PREVIEW_SCHEME, path, query: session.sessionId });
 }

@@ -1,5 +1,4 @@
 import { randomUUID } from "node:crypto";
-import { homedir } from "node:os";
 import {
   CancellationError,
   type CancellationToken,
@@ -9,8 +8,6 @@ import {
 } from "vscode";
 import {
   DidChangeConfigurationNotification,
-  LanguageClient,
-  RevealOutputChannelOn,
   State,
   WorkDoneProgress,
   type WorkDoneProgressReport,
@@ -21,12 +18,15 @@ import { log } from "../log";
 import { PROTOCOL_VERSION, type Requests, type TitleChange } from "../protocol";
 import { readServerSettings, SECTION, type ServerSettings } from "../settings";
 import type { BundledServer } from "./bundled";
+import { Client } from "./client";
 import { locateServer } from "./locate";
 
 export type Status = "starting" | "running" | "missing" | "failed";
 
 // Long enough for the server to finish the writes that it has begun.
 const STOP_MILLISECONDS = 12_000;
+const MOST_CRASHES = 3;
+const CRASH_MILLISECONDS = 10 * 60_000;
 
 /** The server's process across restarts, and the way to send it requests. */
 export class Server {
@@ -38,8 +38,9 @@ export class Server {
   readonly onDidChangeList = this.listChanged.event;
 
   status: Status = "starting";
-  private client?: LanguageClient;
+  private client?: Client;
   private settings: ServerSettings = {};
+  private crashes: number[] = [];
   private installing?: Promise<void>;
   private restarted: Promise<void> = Promise.resolve();
   private settingsSent: Promise<void> = Promise.resolve();
@@ -112,7 +113,7 @@ export class Server {
   }
 
   /** Waits for changed settings too, so no request goes to a model that the user has left. */
-  async runningClient(): Promise<LanguageClient> {
+  async runningClient(): Promise<Client> {
     await this.restarted;
     await this.settingsSent;
     if (this.status === "missing") {
@@ -144,18 +145,7 @@ export class Server {
   private async start(program: string): Promise<void> {
     this.sendSettings();
     await this.settingsSent;
-    const client = new LanguageClient(
-      SECTION,
-      "title-lsp",
-      // By default it would run in the workspace, which may not be trusted.
-      { command: program, options: { cwd: homedir() } },
-      {
-        initializationOptions: () => this.settings,
-        initializationFailedHandler: () => false,
-        outputChannel: log,
-        revealOutputChannelOn: RevealOutputChannelOn.Never,
-      },
-    );
+    const client = new Client(program, this.settings);
     this.client = client;
     client.onNotification("session/titleChanged", (change) => this.titleChanged.fire(change));
     client.onNotification("session/listChanged", () => this.listChanged.fire());
@@ -170,23 +160,26 @@ export class Server {
       throw new Problem(`${program} is not a version of title-lsp that this extension can use.`);
     }
     log.info(`title-lsp ${serverInfo?.version} is running.`);
-    // The client restarts a server that crashes, and gives up after five crashes.
     client.onDidChangeState(({ newState }) => {
-      if (this.client === client) {
-        this.followState(newState);
+      if (this.client === client && newState === State.Stopped) {
+        this.recover();
       }
     });
-    this.followState(client.state);
+    // They may have changed since `initialize` was sent.
+    this.sendSettings();
+    this.setStatus("running");
   }
 
-  private followState(state: State): void {
-    if (state === State.Running) {
-      // They may have changed since `initialize` was sent.
-      this.sendSettings();
-      this.setStatus("running");
-    } else {
-      this.setStatus(state === State.Starting ? "starting" : "failed");
+  private recover(): void {
+    const now = Date.now();
+    this.crashes = [...this.crashes.filter((time) => now - time < CRASH_MILLISECONDS), now];
+    if (this.crashes.length < MOST_CRASHES) {
+      void this.restart();
+      return;
     }
+    this.crashes = [];
+    this.setStatus("failed");
+    showFailure(new Problem("The title-lsp server keeps stopping.", RESTART, SHOW_LOG));
   }
 
   private async pushSettings(): Promise<void> {

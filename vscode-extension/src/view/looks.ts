@@ -16,8 +16,8 @@ const AUTO: Look = { icon: "sparkle", mark: "auto", spoken: "auto title" };
 const UNTITLED: Look = { icon: "circle-large", mark: "untitled", spoken: "no title yet" };
 
 const ROW_SCHEME = "title-lsp-row";
-// descriptionForeground is the ordinary text colour in the light themes.
-const DIMMED = new ThemeColor("list.deemphasizedForeground");
+// VS Code's own dim colours are either too faint to read or, in light themes, not dim at all.
+const DIMMED = new ThemeColor("titleLsp.dimmedForeground");
 
 export function lookOf(session: Session): Look {
   if (session.title === undefined) {

@@ -129,7 +129,8 @@ export class SessionsView implements TreeDataProvider<Row> {
       this.listing = NOTHING;
       setListContext("failed");
     }
-    this.tree.description = describeFilter(filter) + (this.listing.indexing ? ", indexing…" : "");
+    // A view that is alone in its container shows no description, so the title says it.
+    this.tree.title = describeFilter(filter) + (this.listing.indexing ? ", indexing…" : "");
     this.draw();
     this.loaded.fire(this.listing.sessions);
   }

@@ -1,0 +1,73 @@
+import os
+import shlex
+import shutil
+import sys
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import pytest
+
+from tests.vscode.code_server import CodeServer
+from tests.vscode.waiting import expect
+from tests.vscode.workbench import Workbench
+
+
+@pytest.fixture(scope="session")
+def browser(tmp_path_factory):
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium")
+    assert chromium, "scripts/test-vscode installs Chromium"
+    env = {"HOME": str(tmp_path_factory.mktemp("browser")), "PATH": os.defpath}
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, env=env, args=["--disable-gpu"])
+
+
+@contextmanager
+def opened(browser, host, folder, **options):
+    with ExitStack() as stack:
+        host.start(**options)
+        stack.callback(host.stop)
+        workbench = Workbench(browser, host, folder)
+        stack.callback(workbench.page.close)
+        workbench.load()
+        yield workbench
+
+
+@pytest.fixture
+def launch(browser, project, tmp_path):
+    """Opens `project` in an editor that no other test uses."""
+    with ExitStack() as stack:
+
+        def start(host, **options):
+            workbench = stack.enter_context(opened(browser, host, project, **options))
+            stack.callback(workbench.page.screenshot, path=tmp_path / "end.png")
+            return workbench
+
+        yield start
+
+
+@pytest.fixture(scope="session")
+def shared_workbench(browser, tmp_path_factory):
+    home = tmp_path_factory.mktemp("editor")
+    (home / "shop").mkdir()
+    with opened(browser, CodeServer(home), home / "shop") as workbench:
+        yield workbench
+
+
+@pytest.fixture
+def code(shared_workbench, home, tmp_path):
+    """An editor is slow to start, so tests share one. Each gets a new server, in its own home."""
+    workbench = shared_workbench
+    variables = " ".join(shlex.quote(f"{name}={value}") for name, value in os.environ.items())
+    program = shlex.quote(str(Path(sys.executable).with_name("title-lsp")))
+    launcher = tmp_path / "start-server"
+    launcher.write_text(f'#!/bin/sh\nexec /usr/bin/env -i {variables} {program} "$@"\n')
+    launcher.chmod(0o755)
+    workbench.chat.configure(serverPath=str(launcher))
+    assert workbench.chat.call("list")["total"] == 0
+    expect(workbench.sidebar).to_contain_text("No sessions to show for this workspace.")
+    workbench.chat.execute("notifications.clearAll")
+    yield workbench
+    workbench.page.screenshot(path=tmp_path / "end.png")
+    workbench.tidy()

@@ -1,0 +1,107 @@
+"""The editor's page in the browser, worked as a user would."""
+
+import re
+from contextlib import suppress
+from urllib.parse import quote
+
+from tests.vscode.chat import Chat
+from tests.vscode.waiting import PATIENCE, expect, until
+
+WINDOW = {"width": 1180, "height": 660}
+
+
+class Workbench:
+    def __init__(self, browser, host, folder):
+        self.host, self.folder = host, folder
+        self.page = page = browser.new_page(viewport=WINDOW)
+        page.set_default_timeout(PATIENCE * 1000)
+        self.requested = []
+        page.on("request", lambda request: self.requested.append(request.url))
+        self.keyboard = page.keyboard
+        self.sidebar = page.locator(".part.sidebar")
+        self.rows = self.sidebar.locator(".monaco-list-row[aria-level='2']")
+        self.labels = self.rows.locator(".label-name")
+        self.picker = page.locator(".quick-input-widget")
+        self.input = self.picker.locator(".quick-input-box input")
+        self.choices = self.picker.locator(".quick-input-list .monaco-list-row")
+        self.toasts = page.locator(".notification-toast")
+        self.dialog = page.locator(".monaco-dialog-box")
+        self.hover = page.locator(".monaco-hover:visible")
+        self.tab = page.locator(".part.editor .tab.active")
+        self.document = page.locator(".part.editor .view-lines")
+
+    def load(self):
+        self.page.goto(f"{self.host.url()}?folder={quote(str(self.folder))}")
+        icon = self.page.locator(".part.activitybar").get_by_role("tab", name="Sessions")
+        icon.wait_for()
+        self.chat = Chat(self.host.port_file)
+        if icon.get_attribute("aria-selected") != "true":
+            icon.click()
+        expect(self.sidebar.locator(".title-label")).to_contain_text("Sessions")
+
+    def row(self, label):
+        return self.rows.filter(has=self.page.get_by_text(label, exact=True))
+
+    def colour(self, label):
+        name = self.row(label).locator(".label-name")
+        return name.evaluate("element => getComputedStyle(element).color")
+
+    def use_row_action(self, label, action):
+        self.row(label).hover()
+        self.row(label).get_by_role("button", name=action, exact=True).click()
+
+    def run(self, command):
+        """Through the palette, by the command's exact title."""
+        self.keyboard.press("F1")
+        self.input.fill(f">Sessions: {command}")
+        self.choose(f"Sessions: {command}")
+
+    def choose(self, label):
+        exact = re.compile(f"^{re.escape(label)}$")
+        self.choices.locator(".label-name").filter(has_text=exact).first.click()
+
+    def answer(self, prompt, text):
+        expect(self.picker).to_contain_text(prompt)
+        self.input.fill(text)
+        self.keyboard.press("Enter")
+
+    def toast(self, text):
+        return self.toasts.filter(has_text=text)
+
+    def tooltip(self, target):
+        from playwright.sync_api import TimeoutError
+
+        def opens():
+            self.page.mouse.move(0, 0)
+            expect(self.hover).to_have_count(0)
+            target.hover(position={"x": 10, "y": 8})
+            with suppress(TimeoutError):
+                self.hover.wait_for(timeout=5000)
+            return self.hover.count()
+
+        # A redraw under the pointer cancels the tooltip, and the pointer must then come again.
+        until(opens)
+        return self.hover
+
+    def tidy(self):
+        """Put back whatever a test can leave behind."""
+        if self.dialog.count():
+            self.keyboard.press("Escape")
+        self.page.mouse.move(0, 0)
+        self.page.set_viewport_size(WINDOW)
+        if self.host.machine_settings().keys() != {"titleLsp.serverPath"}:
+            self.chat.configure(fastModel="builtin", baseUrl=None, autoTitle=None)
+            self.chat.configure(fastModel=None)
+        self.chat.call("closeTerminals")
+        self.chat.execute(
+            "workbench.action.closeQuickOpen",
+            "workbench.action.closeAllEditors",
+            "workbench.action.closePanel",
+            "notifications.clearAll",
+            "titleLsp.showWorkspace",
+            "titleLsp.hideHeadless",
+        )
+
+
+def press(place, button):
+    place.get_by_role("button", name=button, exact=True).click()

@@ -18,8 +18,13 @@ BARE_PYGLS = "from pygls.lsp.server import LanguageServer; LanguageServer('bare'
 
 
 def environment(home: Path) -> dict[str, str]:
-    own = str(home / "title-lsp")
-    return {"HOME": str(home), "TITLE_LSP_HOME": own, "PATH": os.environ["PATH"], "LANG": "C.UTF-8"}
+    return {
+        "HOME": str(home),
+        "TITLE_LSP_HOME": str(home / "title-lsp"),
+        "PATH": os.environ["PATH"],
+        "LANG": "C.UTF-8",
+        "OPENAI_API_KEY": "dummy",
+    }
 
 
 def seconds(work: Callable[[], object]) -> float:

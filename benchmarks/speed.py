@@ -125,6 +125,8 @@ class Benchmark:
 
     def command(self) -> None:
         home = self._home("qwen", 300, projects=1)
+        quiet = {"privacy": {"usageStatisticsEnabled": False}, "telemetry": {"enabled": False}}
+        (home / ".qwen" / "settings.json").write_text(json.dumps(quiet))
         run = partial(command_seconds, home=home, cwd=project_folder(home), expect="sessionId")
         ours = partial(run, [TITLE_LSP, "list", "--json"])
         ours()

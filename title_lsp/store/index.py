@@ -24,13 +24,15 @@ _SCHEMA = """
 CREATE TABLE identity AS SELECT hex(randomblob(8)) AS generation;
 CREATE TABLE sessions (
     key INTEGER PRIMARY KEY AUTOINCREMENT,
+    twinned INTEGER DEFAULT 0, -- Another file has had the same session id.
     path TEXT NOT NULL UNIQUE, root TEXT, agent TEXT, session_id TEXT, listed INTEGER,
     cwd TEXT, folder TEXT, created_at TEXT, updated_at TEXT, git_branch TEXT,
     interactive INTEGER, reports_running INTEGER, first_prompt TEXT,
     title TEXT, source TEXT, held INTEGER, guessed INTEGER, pending INTEGER,
     label TEXT, revision INTEGER, stamp TEXT, ledger_id INTEGER, progress TEXT
 );
-CREATE INDEX newest ON sessions (updated_at, session_id, root, folder, path) WHERE listed;
+CREATE INDEX newest ON sessions (updated_at, session_id, root, folder, twinned) WHERE listed;
+CREATE INDEX places ON sessions (folder);
 CREATE INDEX twins ON sessions (session_id, updated_at, path, root, folder, listed);
 CREATE INDEX waiting ON sessions (pending) WHERE pending;
 CREATE TABLE chunks (id INTEGER PRIMARY KEY, text TEXT NOT NULL);
@@ -243,6 +245,8 @@ def read_position(connection: sqlite3.Connection) -> Position:
 _SAVED = (*Row._fields, "revision", "stamp", "ledger_id", "progress")
 _UPSERT = f"""INSERT INTO sessions ({", ".join(_SAVED)}) VALUES ({", ".join("?" * len(_SAVED))})
     ON CONFLICT (path) DO UPDATE SET {", ".join(f"{name} = excluded.{name}" for name in _SAVED)}"""
+_MARK_TWINS = """UPDATE sessions SET twinned = 1
+    WHERE session_id = :id AND (SELECT count(*) FROM sessions WHERE session_id = :id) > 1"""
 
 
 def _save(connection: sqlite3.Connection, update: Update, added: Chunks) -> bool:
@@ -258,6 +262,8 @@ def _save(connection: sqlite3.Connection, update: Update, added: Chunks) -> bool
     )
     key = basis.key if basis else saved.lastrowid or 0
     old = basis.row if basis else Row(row.path, row.root, row.agent)
+    if row.session_id != old.session_id:
+        connection.execute(_MARK_TWINS, {"id": row.session_id})
     if row.title != old.title:
         _remove_chunks(connection, key << CHUNK_BITS, (key << CHUNK_BITS) + 1)
         if row.title:

@@ -2,11 +2,19 @@
 
 import json
 import sqlite3
-from typing import Any, NamedTuple
+from bisect import bisect_right
+from typing import NamedTuple
 
 from title_lsp.store import dialog
 from title_lsp.store.index import CHUNK_BITS, ROW_COLUMNS, Index, Position, Row, read_position
 from title_lsp.store.words import Term, excerpt_around, match_expression, query_terms
+
+_FEW = 500
+
+_Clauses = tuple[str, tuple[str, ...]]
+"""A piece of SQL, and the values of its parameters."""
+_Keys = set[int] | None
+"""The sessions to choose from. None is all."""
 
 
 class Selection(NamedTuple):
@@ -42,32 +50,37 @@ class Page(NamedTuple):
 class _Matches(NamedTuple):
     keys: set[int]
     in_title: set[int]
-    first_chunks: list[tuple[Term, dict[int, int]]]
-    """For each term, rarest first: the first chunk of each session's dialog that holds it."""
+    chunks: list[tuple[Term, list[int]]]
+    """For each term, rarest first: the chunks that hold it, in order."""
 
 
 class Queries:
     def __init__(self, index: Index) -> None:
         self._index = index
-        self._totals: dict[tuple[Position, Selection], int] = {}
+        self._totals: dict[tuple[Position | None, _Clauses], int] = {}
 
     def page(self, selection: Selection, query: str, after: Place | None, limit: int) -> Page:
-        where, values = _where(selection)
         with self._index.transaction() as connection:
             position = read_position(connection)
-            if query.strip():
-                matches = _match(connection, query_terms(query))
-                total, places = _ranked(connection, where, values, matches, after, limit + 1)
-            else:
-                matches = None
-                total = self._total(connection, position, selection)
-                places = _newest(connection, where, values, after, limit + 1)
+            matches = _match(connection, query_terms(query)) if query.strip() else None
+            tiers: dict[bool, _Keys] = (
+                {True: matches.in_title, False: matches.keys - matches.in_title}
+                if matches
+                else {False: _few_in_folders(connection, selection.folders)}
+            )
+            total, places = 0, list[tuple[Place, int]]()
+            for title_match, keys in tiers.items():
+                clauses = _from_where(selection, keys)
+                total += self._count(connection, clauses, position if keys is None else None)
+                if len(places) <= limit and (not after or title_match <= after.title_match):
+                    start = after if after and after.title_match == title_match else None
+                    places += _newest(connection, clauses, title_match, start, limit + 1)
             hits = _load(connection, places[:limit], matches)
         return Page(hits, total, len(places) > limit, position.generation)
 
     def session_ids(self, selection: Selection) -> list[str]:
-        where, values = _where(selection, one_copy=False)
-        query = f"SELECT DISTINCT session_id FROM sessions AS s WHERE {where} ORDER BY session_id"
+        where, values = _where(selection)
+        query = f"SELECT session_id FROM sessions AS s WHERE {where} ORDER BY session_id"
         with self._index.transaction() as connection:
             return [session_id for (session_id,) in connection.execute(query, values)]
 
@@ -100,81 +113,80 @@ class Queries:
             rows = [Row(*row) for row in connection.execute(query, (session_id,))]
         return [row for row in rows if row.root in roots]
 
-    def _total(
-        self, connection: sqlite3.Connection, position: Position, selection: Selection
+    def _count(
+        self, connection: sqlite3.Connection, clauses: _Clauses, keep_while: Position | None
     ) -> int:
         # Counting visits every row, and most pages are asked of an index that has not changed.
-        total = self._totals.get((position, selection))
+        total = self._totals.get((keep_while, clauses))
         if total is None:
-            where, values = _where(selection, one_copy=False)
-            query = f"SELECT count(DISTINCT session_id) FROM sessions AS s WHERE {where}"
-            total = connection.execute(query, values).fetchone()[0]
-            current = {key: n for key, n in list(self._totals.items()) if key[0] == position}
-            self._totals = {**current, (position, selection): total}
+            total = connection.execute(f"SELECT count(*) {clauses[0]}", clauses[1]).fetchone()[0]
+            if keep_while:
+                kept = {key: n for key, n in list(self._totals.items()) if key[0] == keep_while}
+                self._totals = {**kept, (keep_while, clauses): total}
         return int(total)
 
 
-def _where(selection: Selection, *, one_copy: bool = True) -> tuple[str, list[Any]]:
+def _where(selection: Selection) -> _Clauses:
     def selected(table: str) -> str:
         roots = ", ".join("?" * len(selection.roots))
         folders = " OR ".join([f"+{table}.folder BETWEEN ? AND ?"] * len(selection.folders))
         return f"{table}.listed AND {table}.root IN ({roots}) AND ({folders or 1})"
 
-    values: list[Any] = [*selection.roots]
-    for folder in selection.folders:
-        values += [folder, folder + "\U0010ffff"]
-    if not one_copy:
-        return selected("s"), values
+    values = (*selection.roots, *(end for folder in selection.folders for end in _span(folder)))
     # A session that was copied or is being moved has several files, and the newest counts.
     newer = f"""SELECT 1 FROM sessions AS t INDEXED BY twins WHERE t.session_id = s.session_id
         AND (t.updated_at, t.path) > (s.updated_at, s.path) AND {selected("t")}"""
-    return f"{selected('s')} AND NOT EXISTS ({newer})", values * 2
+    return f"{selected('s')} AND (s.twinned = 0 OR NOT EXISTS ({newer}))", values * 2
+
+
+def _span(folder: str) -> tuple[str, str]:
+    return folder, folder + "\U0010ffff"
+
+
+def _from_where(selection: Selection, keys: _Keys) -> _Clauses:
+    where, values = _where(selection)
+    if keys is None:
+        return f"FROM sessions AS s INDEXED BY newest WHERE {where}", values
+    source = "json_each(?) AS given CROSS JOIN sessions AS s ON s.key = given.value"
+    return f"FROM {source} WHERE {where}", (json.dumps(list(keys)), *values)
+
+
+def _few_in_folders(connection: sqlite3.Connection, folders: tuple[str, ...]) -> _Keys:
+    """A small workspace is looked up, as going by time would pass every other project's rows."""
+    query = f"SELECT key FROM sessions WHERE folder BETWEEN ? AND ? LIMIT {_FEW}"
+    keys = {key for folder in folders for (key,) in connection.execute(query, _span(folder))}
+    return keys if folders and len(keys) < _FEW else None
 
 
 def _newest(
-    connection: sqlite3.Connection, where: str, values: list[Any], after: Place | None, limit: int
+    connection: sqlite3.Connection,
+    clauses: _Clauses,
+    title_match: bool,
+    after: Place | None,
+    limit: int,
 ) -> list[tuple[Place, int]]:
-    query = f"""SELECT updated_at, session_id, key FROM sessions AS s INDEXED BY newest
-        WHERE {where} AND (updated_at, session_id) < (?, ?)
-        ORDER BY updated_at DESC, session_id DESC LIMIT ?"""
-    rows = connection.execute(query, (*values, *(after[1:] if after else "~~"), limit))
-    return [(Place(False, updated_at, name), key) for updated_at, name, key in rows]
+    query = f"""SELECT updated_at, session_id, s.key {clauses[0]}
+        AND (updated_at, session_id) < (?, ?) ORDER BY updated_at DESC, session_id DESC LIMIT ?"""
+    rows = connection.execute(query, (*clauses[1], *(after[1:] if after else "~~"), limit))
+    return [(Place(title_match, updated_at, name), key) for updated_at, name, key in rows]
 
 
 def _match(connection: sqlite3.Connection, terms: list[Term]) -> _Matches:
     """Each word may be in another chunk, so each is looked up alone."""
     keys: set[int] = set()
     in_title: set[int] = set()
-    first_chunks: list[tuple[Term, dict[int, int]]] = []
+    holding: list[tuple[Term, list[int]]] = []
     query = "SELECT json_group_array(rowid) FROM words WHERE words MATCH ?"
     number = (1 << CHUNK_BITS) - 1
     for term in terms:
         chunks = json.loads(connection.execute(query, (match_expression(term),)).fetchone()[0])
+        found = {chunk >> CHUNK_BITS for chunk in chunks}
         titles = {chunk >> CHUNK_BITS for chunk in chunks if not chunk & number}
-        first = {chunk >> CHUNK_BITS: chunk for chunk in reversed(chunks) if chunk & number}
-        found = titles.union(first)
-        keys, in_title = (keys & found, in_title & titles) if first_chunks else (found, titles)
-        first_chunks.append((term, first))
+        keys, in_title = (keys & found, in_title & titles) if holding else (found, titles)
+        holding.append((term, chunks))
         if not keys:
             break
-    return _Matches(keys, in_title, sorted(first_chunks, key=lambda pair: len(pair[1])))
-
-
-def _ranked(
-    connection: sqlite3.Connection,
-    where: str,
-    values: list[Any],
-    matches: _Matches,
-    after: Place | None,
-    limit: int,
-) -> tuple[int, list[tuple[Place, int]]]:
-    """How many match, and the first of them."""
-    query = f"""SELECT updated_at, session_id, s.key
-        FROM json_each(?) AS found CROSS JOIN sessions AS s ON s.key = found.value WHERE {where}"""
-    rows = connection.execute(query, (json.dumps(list(matches.keys)), *values)).fetchall()
-    places = [((key in matches.in_title, time, name), key) for time, name, key in rows]
-    first = sorted((found for found in places if not after or found[0] < after), reverse=True)
-    return len(rows), [(Place(*place), key) for place, key in first[:limit]]
+    return _Matches(keys, in_title, sorted(holding, key=lambda pair: len(pair[1])))
 
 
 def _load(
@@ -191,9 +203,10 @@ def _load(
 
 
 def _snippet(connection: sqlite3.Connection, key: int, matches: _Matches) -> str | None:
-    for term, first in matches.first_chunks:
-        if key in first:
+    for term, chunks in matches.chunks:
+        first = bisect_right(chunks, key << CHUNK_BITS)
+        if first < len(chunks) and chunks[first] >> CHUNK_BITS == key:
             query = "SELECT text FROM chunks WHERE id = ?"
-            for (text,) in connection.execute(query, (first[key],)):
+            for (text,) in connection.execute(query, (chunks[first],)):
                 return dialog.as_line(excerpt_around(text, term))
     return None

@@ -16,7 +16,6 @@ from tests.vscode.workbench import press
 
 INSTALL_MILLISECONDS = 400_000
 PYTHON = Path(sys.executable).resolve()
-NEXT_VERSION = "99.0.0"
 
 pytestmark = [pytest.mark.editors, pytest.mark.timeout(900)]
 
@@ -44,20 +43,30 @@ def installer(host):
     return record.read_text().strip()
 
 
-def write_next_version(path):
-    """The packaged extension under a later version, with one more file in its wheel."""
+def with_new_module(wheel):
+    buffer = io.BytesIO(wheel)
+    with zipfile.ZipFile(buffer, "a") as archive:
+        archive.writestr("title_lsp/renewed.py", "")
+    return buffer.getvalue()
+
+
+def update_extension(code, version, change_wheel):
+    """Close the window, install the packaged extension as `version`, and open the window again."""
+    code.page.goto("about:blank")
+    until(lambda: not code.host.language_server())
+    path = code.host.home / f"{version}.vsix"
     with zipfile.ZipFile(packaged_extension()) as old, zipfile.ZipFile(path, "w") as new:
-        version = json.loads(old.read("extension/package.json"))["version"]
+        current = json.loads(old.read("extension/package.json"))["version"]
         for name in old.namelist():
             content = old.read(name)
             if name.endswith(".whl"):
-                buffer = io.BytesIO(content)
-                with zipfile.ZipFile(buffer, "a") as wheel:
-                    wheel.writestr("title_lsp/renewed.py", "")
-                content = buffer.getvalue()
+                content = change_wheel(content)
             elif name.endswith(("package.json", ".vsixmanifest")):
-                content = content.replace(f'"{version}"'.encode(), f'"{NEXT_VERSION}"'.encode())
+                content = content.replace(f'"{current}"'.encode(), f'"{version}"'.encode())
             new.writestr(name, content)
+    code.host.install(path)
+    code.load()
+    code.row("Coupons").wait_for(timeout=INSTALL_MILLISECONDS)
 
 
 def test_missing_python_is_named_and_then_one_click_installs_with_venv(launch, host):
@@ -73,7 +82,7 @@ def test_missing_python_is_named_and_then_one_click_installs_with_venv(launch, h
     expect(code.picker).to_contain_text("Built-in titler")
 
 
-def test_uv_installs_the_server_and_a_new_extension_renews_it(launch, host, tmp_path):
+def test_uv_installs_the_server_and_a_new_extension_renews_it_if_it_can(launch, host):
     host.provide("python3", PYTHON)
     host.provide("uv", TOOLS / "uv" / "bin" / "uv")
     code = launch(host)
@@ -82,10 +91,11 @@ def test_uv_installs_the_server_and_a_new_extension_renews_it(launch, host, tmp_
     assert installer(host) == "uv"
     assert not (installed_package(host) / "renewed.py").exists()
 
-    code.page.goto("about:blank")
-    until(lambda: not host.language_server())
-    write_next_version(tmp_path / "next.vsix")
-    host.install(tmp_path / "next.vsix")
-    code.load()
-    code.row("Coupons").wait_for(timeout=INSTALL_MILLISECONDS)
-    assert (installed_package(host) / "renewed.py").exists()
+    update_extension(code, "98.0.0", with_new_module)
+    renewed = installed_package(host)
+    assert (renewed / "renewed.py").exists()
+
+    update_extension(code, "99.0.0", lambda wheel: wheel[:100])
+    assert installed_package(host) == renewed
+    code.chat.execute("notifications.showList")
+    expect(code.page.locator(".notifications-center")).to_contain_text("previous version is used")

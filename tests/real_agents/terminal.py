@@ -46,8 +46,8 @@ class Terminal:
         self._tmux("set-buffer", text)
         self._tmux("paste-buffer", "-p")
         wait_until(lambda: self.screen().count(text) > before, self.screen)
-        # Enter picks from the menu of commands, which lags behind the input.
-        self.wait_for(menu)
+        # Enter picks from the menu of commands, which at first scrolls through all of them.
+        wait_until(lambda: menu in (shown := self.screen()) and "▼" not in shown, self.screen)
         pressed = 0
 
         def press_again():

@@ -124,7 +124,6 @@ async def test_folder_is_where_the_session_began(serve, session, project):
     assert (row["cwd"], row["gitBranch"]) == (str(project), "main")
 
 
-@pytest.mark.xfail(strict=True, reason="Reading the stale copy drops the ledger's entry")
 @pytest.mark.parametrize("write_back", [True, False])
 async def test_stale_copy_in_another_project_does_not_undo_a_choice(
     serve, model, session, write_back

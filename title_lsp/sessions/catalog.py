@@ -14,7 +14,7 @@ from title_lsp.folders import Folders
 from title_lsp.session import SESSION_ID, Message, Session
 from title_lsp.sessions.reading import Reading, read_step
 from title_lsp.store.index import Damaged, Index, Row
-from title_lsp.store.ledger import Entry, History, Key, Ledger
+from title_lsp.store.ledger import History, Key, Ledger
 from title_lsp.store.queries import Queries, Selection
 
 logger = logging.getLogger(__name__)
@@ -124,17 +124,31 @@ class Catalog:
             before, history = history, self._history(key)
             if history == before:
                 if reading.caught_up:
-                    self._settle(key, history, reading.standing.entry)
+                    self._settle(agent, key, history, reading)
                 return reading
 
-    def _settle(self, key: Key, history: History, entry: Entry | None) -> None:
+    def _settle(self, agent: Agent, key: Key, history: History, reading: Reading) -> None:
         """Record a new state, so that a title that yielded never comes back."""
-        if entry is None or entry == history.entry:
+        entry = reading.standing.entry
+        if entry is None or entry == history.entry or self._is_stale(agent, reading.update.row):
             return
         # A write that may be under way keeps its row last, until it lands.
         if history.writing is None or history.writing.decision == entry.decision:
             with suppress(Failure):
                 self.ledger.add(key, entry, after=history.last_id)
+
+    def _is_stale(self, agent: Agent, row: Row) -> bool:
+        """Whether the session goes on in another file, which alone speaks for the agent."""
+        for path in filter(agent.is_transcript, agent.candidates(row.session_id or "")):
+            if str(path) != row.path:
+                with suppress(OSError):
+                    other = read_step(agent, path, self.index.stored(str(path)), History())
+                    twin = other.update.row
+                    newer = (twin.updated_at, twin.path) > (row.updated_at, row.path)
+                    same = twin.listed and twin.session_id == row.session_id
+                    if not other.caught_up or (same and newer):
+                        return True
+        return False
 
     def _history(self, key: Key) -> History:
         # Sessions stay listed, with their agents' titles. A scan reports the ledger's trouble.

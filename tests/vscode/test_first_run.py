@@ -72,13 +72,13 @@ def update_extension(code, version, change_wheel):
 def test_missing_python_is_named_and_then_one_click_installs_with_venv(launch, host):
     code = launch(host)
     press(code.sidebar, "Install server")
-    expect(code.toast("needs uv, or Python 3.11 or later")).to_be_visible()
+    expect(code.notification("needs uv, or Python 3.11 or later")).to_be_visible()
 
     host.provide("python3", PYTHON)
     press(code.sidebar, "Install server")
     code.row("Coupons").wait_for(timeout=INSTALL_MILLISECONDS)
     assert installer(host) == "pip"
-    press(code.toast("once it has a model"), "Choose fast model")
+    press(code.notification("once it has a model"), "Choose fast model")
     expect(code.picker).to_contain_text("Built-in titler")
 
 
@@ -97,5 +97,4 @@ def test_uv_installs_the_server_and_a_new_extension_renews_it_if_it_can(launch, 
 
     update_extension(code, "99.0.0", lambda wheel: wheel[:100])
     assert installed_package(host) == renewed
-    code.chat.execute("notifications.showList")
-    expect(code.page.locator(".notifications-center")).to_contain_text("previous version is used")
+    expect(code.notification("previous version is used")).to_be_visible()

@@ -20,10 +20,10 @@ def other_model():
 def test_no_fast_model_offers_the_choice_and_the_builtin_titler_works(code):
     QwenSession(code.folder).title("Old name").talk("Add a retry to the refund webhook")
     code.use_row_action("Old name", "Rename session (auto)")
-    press(code.toasts, "Choose fast model")
+    press(code.notification("fastModel"), "Choose fast model")
     expect(code.choices.filter(has_text="Ollama")).to_contain_text("go to localhost:11434")
     code.choose("Built-in titler")
-    expect(code.toast("nothing is sent anywhere")).to_be_visible()
+    expect(code.notification("nothing is sent anywhere")).to_be_visible()
 
     code.use_row_action("Old name", "Rename session (auto)")
     expect(code.rows).to_contain_text(["refund webhook"])
@@ -39,8 +39,8 @@ def test_a_chosen_endpoints_key_is_kept_secret_and_sent_only_there(code, home, m
     code.answer("The API key for 127.0.0.1", KEY)
     expect(code.dialog).to_contain_text("of what you and the assistant wrote go to 127.0.0.1")
     press(code.dialog, "Use this model")
-    expect(code.toast("Titles now come from openai:small")).to_be_visible()
-    expect(code.toasts).to_have_count(1)
+    expect(code.notification("Titles now come from openai:small")).to_be_visible()
+    expect(code.notifications).to_have_count(1)
 
     code.use_row_action("Old name", "Rename session (auto)")
     expect(code.row(TITLE)).to_be_visible()
@@ -51,7 +51,7 @@ def test_a_chosen_endpoints_key_is_kept_secret_and_sent_only_there(code, home, m
     assert "authorization" not in other_model.calls[0].headers
     code.chat.configure(fastModel="openai:small")
     code.use_row_action(TITLE, "Rename session (auto)")
-    expect(code.toast("OPENAI_API_KEY")).to_be_visible()
+    expect(code.notification("OPENAI_API_KEY")).to_be_visible()
     assert len(other_model.calls) == 1
 
     files = [path for root in (home, code.host.home) for path in root.rglob("*") if path.is_file()]

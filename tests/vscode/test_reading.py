@@ -86,4 +86,4 @@ def test_resume_asks_first_if_the_session_is_running(code, qwen_starts):
 def test_resume_says_when_the_agent_is_missing(code):
     QwenSession(code.folder).talk().title("Coupons")
     code.use_row_action("Coupons", "Resume session")
-    expect(code.toast("qwen is not on PATH. Install Qwen Code")).to_be_visible()
+    expect(code.notification("qwen is not on PATH. Install Qwen Code")).to_be_visible()

@@ -30,9 +30,9 @@ def test_cancel_closes_the_models_socket_and_keeps_the_name(code, model):
 
     code.run("Rename session (auto)")
     call = model.wait_for_call()
-    press(code.toast("Making a title"), "Cancel")
+    press(code.notification("Making a title"), "Cancel")
     assert call.hung_up.wait(PATIENCE), "the socket stayed open"
-    expect(code.toasts).to_have_count(0)
+    expect(code.notifications).to_have_count(0)
     assert [row["title"] for row in code.chat.call("list")["sessions"]] == ["Old name"]
     assert len(titles(session.path)) == 1
 
@@ -72,14 +72,14 @@ def test_title_all_names_the_count_and_host_and_can_be_cancelled(code, model):
     press(code.dialog, "Title sessions")
     second = model.wait_for_call(2)
     model.calls[0].release()
-    press(code.toast("Titling sessions: 1 of 2"), "Cancel")
+    press(code.notification("Titling sessions: 1 of 2"), "Cancel")
     assert second.hung_up.wait(PATIENCE), "the socket stayed open"
     expect(code.row(TITLE)).to_have_count(1)
 
     model.release_all()
     code.run("Title all untitled sessions")
     press(code.dialog, "Title sessions")
-    expect(code.toast("Titled 1 of 1 session.")).to_be_visible()
+    expect(code.notification("Titled 1 of 1 session.")).to_be_visible()
     expect(code.row(TITLE)).to_have_count(2)
     expect(code.row("Typed")).to_be_visible()
 
@@ -89,6 +89,6 @@ def test_a_models_error_is_shown_as_text(code, model):
     model.default = failing(500, "See [the fix](command:workbench.action.openSettings)")
     QwenSession(code.folder).title("Old name").talk()
     code.use_row_action("Old name", "Rename session (auto)")
-    toast = code.toast("[the fix](command:")
-    expect(toast).to_be_visible()
-    expect(toast.locator(".notification-list-item-message a")).to_have_count(0)
+    shown = code.notification("[the fix](command:")
+    expect(shown).to_be_visible()
+    expect(shown.locator(".notification-list-item-message a")).to_have_count(0)

@@ -21,7 +21,7 @@ def test_a_server_that_crashes_comes_back_until_it_has_crashed_three_times(code)
         server.kill()
         until(lambda server=server: not server.is_running())
     expect(code.sidebar).to_contain_text("The title-lsp server is not running.")
-    press(code.toast("keeps stopping"), "Restart server")
+    press(code.notification("keeps stopping"), "Restart server")
     expect(code.rows).to_have_count(1)
 
 
@@ -46,9 +46,9 @@ def test_a_wrong_server_path_is_explained(code, home, script, message):
         program.write_text(script)
         program.chmod(0o755)
     code.chat.configure(serverPath=str(program))
-    expect(code.toast(message)).to_be_visible()
+    expect(code.notification(message)).to_be_visible()
     expect(code.sidebar).to_contain_text("The title-lsp server is not running.")
-    expect(code.toasts).to_have_count(1)
+    expect(code.notifications).to_have_count(1)
 
 
 def test_restricted_mode_works_and_a_project_configures_nothing(launch, home, project, model):

@@ -24,7 +24,7 @@ class Workbench:
         self.picker = page.locator(".quick-input-widget")
         self.input = self.picker.locator(".quick-input-box input")
         self.choices = self.picker.locator(".quick-input-list .monaco-list-row")
-        self.toasts = page.locator(".notification-toast")
+        self.notifications = page.locator(".notification-list-item:visible")
         self.dialog = page.locator(".monaco-dialog-box")
         self.hover = page.locator(".monaco-hover:visible")
         self.tab = page.locator(".part.editor .tab.active")
@@ -65,8 +65,17 @@ class Workbench:
         self.input.fill(text)
         self.keyboard.press("Enter")
 
-    def toast(self, text):
-        return self.toasts.filter(has_text=text)
+    def notification(self, text):
+        """Looks in the notification centre: toasts fade, and a quick fourth one is never shown."""
+        centre = self.page.locator(".notifications-center")
+        found = centre.locator(self.notifications).filter(has_text=text)
+
+        def is_listed():
+            self.chat.execute("notifications.showList")
+            return found.count()
+
+        until(is_listed)
+        return found
 
     def tooltip(self, target):
         from playwright.sync_api import TimeoutError
@@ -98,6 +107,7 @@ class Workbench:
             "workbench.action.closeAllEditors",
             "workbench.action.closePanel",
             "notifications.clearAll",
+            "notifications.hideList",
             "titleLsp.showWorkspace",
             "titleLsp.hideHeadless",
         )

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 from tests.real_agents.terminal import PATIENCE, Terminal
 from tests.real_agents.wire import answer, question
+from tests.support.checkout import TOOLS
 
-TOOLS = Path(__file__).parents[2] / ".tools" / "agents"
-MODULES = TOOLS / "node_modules"
-NODE = TOOLS / "node" / "bin" / "node"
+MODULES = TOOLS / "agents" / "node_modules"
+NODE = TOOLS / "agents" / "node" / "bin" / "node"
 _QUIET = {
     "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
     "privacy": {"usageStatisticsEnabled": False},

@@ -12,10 +12,9 @@ from pathlib import Path
 
 import psutil
 
+from tests.support.checkout import CHECKOUT, TOOLS
 from tests.vscode.waiting import PATIENCE, until
 
-CHECKOUT = Path(__file__).parents[2]
-TOOLS = CHECKOUT / ".tools"
 CHAT_EXTENSION = Path(__file__).with_name("chat-extension")
 QUIET = {
     "breadcrumbs.enabled": False,

@@ -9,8 +9,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.checkout import TOOLS, WHEELS
 from tests.support.qwen import QwenSession
-from tests.vscode.code_server import TOOLS, CodeServer, packaged_extension
+from tests.vscode.code_server import CodeServer, packaged_extension
 from tests.vscode.waiting import expect, until
 from tests.vscode.workbench import press
 
@@ -24,7 +25,7 @@ pytestmark = [pytest.mark.editors, pytest.mark.timeout(900)]
 def host(home, project):
     QwenSession(project).talk().title("Coupons")
     (project / "venv.py").write_text("raise SystemExit('A file of the project ran.')")
-    wheels = str(TOOLS / "vscode-wheels")
+    wheels = str(WHEELS)
     pip = {"PIP_CONFIG_FILE": os.devnull, "PIP_NO_INDEX": "1", "PIP_FIND_LINKS": wheels}
     uv = {"UV_NO_CONFIG": "1", "UV_OFFLINE": "1", "UV_FIND_LINKS": wheels}
     return CodeServer(home, pip | uv)

@@ -2,12 +2,11 @@
 
 import json
 import re
-from pathlib import Path
 
+from tests.support.checkout import CHECKOUT
 from title_lsp import __version__
 from title_lsp.providers.catalog import PROVIDERS
 
-CHECKOUT = Path(__file__).parents[2]
 EXTENSION = CHECKOUT / "vscode-extension"
 MANIFEST = json.loads((EXTENSION / "package.json").read_text("utf-8"))
 

@@ -67,7 +67,7 @@ def code(shared_workbench, home, tmp_path):
     workbench.chat.configure(serverPath=str(launcher))
     assert workbench.chat.call("list")["total"] == 0
     expect(workbench.sidebar).to_contain_text("No sessions to show for this workspace.")
-    workbench.chat.execute("notifications.clearAll")
+    workbench.clear_notifications()
     yield workbench
     workbench.page.screenshot(path=tmp_path / "end.png")
     workbench.tidy()

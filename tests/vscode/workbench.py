@@ -77,6 +77,16 @@ class Workbench:
         until(is_listed)
         return found
 
+    def clear_notifications(self):
+        """One `clearAll` can leave a notification that arrived while the centre was open."""
+
+        def is_empty():
+            self.chat.execute("notifications.clearAll", "notifications.showList")
+            return not self.notifications.count()
+
+        until(is_empty)
+        self.chat.execute("notifications.hideList")
+
     def tooltip(self, target):
         from playwright.sync_api import TimeoutError
 
@@ -106,8 +116,6 @@ class Workbench:
             "workbench.action.closeQuickOpen",
             "workbench.action.closeAllEditors",
             "workbench.action.closePanel",
-            "notifications.clearAll",
-            "notifications.hideList",
             "titleLsp.showWorkspace",
             "titleLsp.hideHeadless",
         )

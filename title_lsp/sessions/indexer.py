@@ -24,7 +24,7 @@ from title_lsp.sessions.scanning import Scanner
 from title_lsp.sessions.workspace import Workspace
 from title_lsp.store.index import Damaged, Position
 
-_TICK = 0.25
+_TICK = 0.4
 _POLL_SECONDS = 1.0
 _RETRY_SECONDS = 2.0
 # The system drops events when too many come at once, and does not always say so.

@@ -73,8 +73,9 @@ def _batches(roots: list[Path], stop: threading.Event) -> Iterator[set[Path]]:
         *roots,
         watch_filter=None,
         debounce=100,
+        step=100,  # It wakes this often while idle.
         stop_event=stop,
-        rust_timeout=200,
+        rust_timeout=400,
         yield_on_timeout=True,
     ):
         yield {Path(path) for _, path in changes}

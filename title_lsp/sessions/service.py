@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Literal
 
 from title_lsp.agents.editor import FedMessage
+from title_lsp.agents.transcript import file_stamp
 from title_lsp.errors import Failure
 from title_lsp.folders import own_folders
 from title_lsp.providers.endpoint import resolve_endpoint
@@ -48,7 +49,7 @@ class Service:
         self._audience = audience
         self._folders = own_folders()
         self._options = options
-        self._config_stamp = self._read_config_stamp()
+        self._config_stamp = file_stamp(str(self._folders.config_file))
         self._complaints: set[str] = set()
         loaded = load_settings(self._folders.config_file, options)
         self._workspace = Workspace(folders)
@@ -221,12 +222,6 @@ class Service:
                 self._audience.problem(complaint)
         self._complaints = set(complaints)
 
-    def _read_config_stamp(self) -> tuple[int, int] | None:
-        with suppress(OSError):
-            status = os.stat(self._folders.config_file)
-            return status.st_size, status.st_mtime_ns
-        return None
-
     async def _poll(self) -> None:
         """Notice what raises no event: an agent that exits, and an edit of `config.toml`."""
         await self.started()
@@ -238,7 +233,7 @@ class Service:
                 self._audience.list_changed()
             for session in deliverable:
                 await asyncio.to_thread(self._keeper.deliver, session)
-            if (stamp := self._read_config_stamp()) != self._config_stamp:
+            if (stamp := file_stamp(str(self._folders.config_file))) != self._config_stamp:
                 self._config_stamp = stamp
                 self.configure(self._options)
             await asyncio.sleep(min(max(_TICK, cost / _POLLING_SHARE), _LONGEST_TICK))

@@ -1,4 +1,4 @@
-"""Starts the server. Loading pygls takes as long as a first scan, so the indexer starts before."""
+"""Starts the server. Loading pygls is slow, so the indexer starts first and scans meanwhile."""
 
 import gc
 from typing import NoReturn

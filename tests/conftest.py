@@ -32,11 +32,15 @@ def home(tmp_path):
         yield folder
 
 
-@pytest.fixture
-def model():
+def _listen():
     scripted = ScriptedModel()
     yield scripted
     scripted.close()
+
+
+model = pytest.fixture(_listen, name="model")
+# For a test with two hosts, such as a proxy or the target of a redirect.
+other_model = pytest.fixture(_listen, name="other_model")
 
 
 @pytest.fixture

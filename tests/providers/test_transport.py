@@ -10,7 +10,7 @@ import time
 import pytest
 
 from tests.providers.replies import chat
-from tests.support.model import TITLE, Reply, ScriptedModel
+from tests.support.model import TITLE, Reply
 from title_lsp.errors import ModelError
 
 MIB = 1 << 20
@@ -19,14 +19,6 @@ GZIP = {"content-encoding": "gzip"}
 
 def padded(size):
     return json.dumps(chat().body).encode().rjust(size)
-
-
-@pytest.fixture
-def other():
-    """A second listener, as a proxy or as the target of a redirect."""
-    scripted = ScriptedModel()
-    yield scripted
-    scripted.close()
 
 
 @pytest.fixture
@@ -90,26 +82,26 @@ async def test_a_server_that_is_not_running(ask):
     assert raised.value.status is None
 
 
-async def test_a_redirect_is_not_followed(ask, model, other):
-    model.default = Reply(b"", 307, {"location": f"{other.url}/chat/completions"})
+async def test_a_redirect_is_not_followed(ask, model, other_model):
+    model.default = Reply(b"", 307, {"location": f"{other_model.url}/chat/completions"})
     with pytest.raises(ModelError, match="Redirects are not followed"):
         await ask()
-    assert other.calls == []
+    assert other_model.calls == []
 
 
 @pytest.mark.parametrize("variable", ["HTTP_PROXY", "http_proxy", "ALL_PROXY"])
 @pytest.mark.usefixtures("only_loopback")
-async def test_a_remote_host_is_reached_through_the_proxy(ask, other, monkeypatch, variable):
-    monkeypatch.setenv(variable, other.url.removesuffix("/v1"))
+async def test_a_remote_host_is_reached_through_the_proxy(ask, other_model, monkeypatch, variable):
+    monkeypatch.setenv(variable, other_model.url.removesuffix("/v1"))
     assert await ask(base_url="http://model.invalid/v1") == TITLE
-    assert other.calls[0].path == "http://model.invalid/v1/chat/completions"
+    assert other_model.calls[0].path == "http://model.invalid/v1/chat/completions"
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
-async def test_loopback_never_goes_through_a_proxy(ask, model, other, monkeypatch, host):
-    monkeypatch.setenv("HTTP_PROXY", other.url.removesuffix("/v1"))
+async def test_loopback_never_goes_through_a_proxy(ask, model, other_model, monkeypatch, host):
+    monkeypatch.setenv("HTTP_PROXY", other_model.url.removesuffix("/v1"))
     await ask(base_url=model.url.replace("127.0.0.1", host))
-    assert (len(model.calls), other.calls) == (1, [])
+    assert (len(model.calls), other_model.calls) == (1, [])
 
 
 @pytest.mark.usefixtures("only_loopback")

@@ -8,7 +8,7 @@ import pytest
 from tests.real_agents.clis import Claude, Codex, Gemini, OldQwen, Qwen
 from tests.real_agents.wire import OWN_TITLE, answer, question
 from tests.support.client import exchange
-from tests.support.model import TITLE, ScriptedModel
+from tests.support.model import TITLE
 from tests.support.qwen import records, titles
 
 pytestmark = [pytest.mark.agents, pytest.mark.timeout(900)]
@@ -36,13 +36,6 @@ async def dialog_of(client, row):
 
 def dialog_about(*topics):
     return [message for topic in topics for message in exchange(question(topic), answer(topic))]
-
-
-@pytest.fixture
-def title_model():
-    scripted = ScriptedModel()
-    yield scripted
-    scripted.close()
 
 
 @pytest.mark.parametrize("kind", [Claude, Codex, Gemini, Qwen, OldQwen])
@@ -115,14 +108,14 @@ async def test_rename_while_it_runs_is_written_at_once_and_kept(install, serve, 
     assert not row.get("running")
 
 
-async def test_regenerated_title_shows_over_claudes_own_rename(install, serve, title_model):
+async def test_regenerated_title_shows_over_claudes_own_rename(install, serve, other_model):
     agent = install(Claude)
     terminal = agent.open()
     agent.ask(terminal, "walrus")
     terminal.submit("/rename Typed inside", lambda: "renamed to" in terminal.screen())
     agent.quit(terminal)
 
-    client = await serve(title_model.settings)
+    client = await serve(other_model.settings)
     row = await row_about(client, "walrus")
     assert (row["title"], row["titleSource"]) == ("Typed inside", "manual")
     await client.rename(row["sessionId"], auto=True)
@@ -132,10 +125,10 @@ async def test_regenerated_title_shows_over_claudes_own_rename(install, serve, t
 
 
 @pytest.mark.parametrize("kind", [Qwen, OldQwen])
-async def test_qwen_resumes_a_session_that_we_titled(install, serve, title_model, kind):
+async def test_qwen_resumes_a_session_that_we_titled(install, serve, other_model, kind):
     agent = install(kind)
     agent.env["QWEN_DISABLE_AUTO_TITLE"] = "1"
-    client = await serve(title_model.settings)
+    client = await serve(other_model.settings)
     agent.chat("walrus", "heron")
     row = await row_about(client, "walrus")
     await client.row(row["sessionId"], title=TITLE, titleSource="auto", held=False)
@@ -146,10 +139,10 @@ async def test_qwen_resumes_a_session_that_we_titled(install, serve, title_model
 
 
 @pytest.mark.parametrize("kind", [Qwen, OldQwen])
-async def test_qwen_resumes_a_fed_session(install, serve, title_model, kind):
+async def test_qwen_resumes_a_fed_session(install, serve, other_model, kind):
     agent, session_id = install(kind), str(uuid.uuid4())
     agent.env["QWEN_RUNTIME_DIR"] = os.environ["TITLE_LSP_HOME"]
-    client = await serve(title_model.settings)
+    client = await serve(other_model.settings)
     call = {"id": "call_7", "name": "read_file"}
     asked, answered = dialog_about("walrus")
     tool_turn = [

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.model import TITLE, ScriptedModel
+from tests.support.model import TITLE
 from tests.support.qwen import QwenSession
 from tests.vscode.waiting import expect
 from tests.vscode.workbench import press
@@ -8,13 +8,6 @@ from tests.vscode.workbench import press
 pytestmark = pytest.mark.editors
 
 KEY = "sk-test-4f9c2a7e1b"
-
-
-@pytest.fixture
-def other_model():
-    scripted = ScriptedModel()
-    yield scripted
-    scripted.close()
 
 
 def test_no_fast_model_offers_the_choice_and_the_builtin_titler_works(code):

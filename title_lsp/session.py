@@ -8,7 +8,7 @@ SESSION_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,127}")
 """Any agent's ids: each is safe as a file's name and as a command's argument."""
 
 Role = Literal["user", "assistant"]
-Source = Literal["auto", "manual"]
+TitleSource = Literal["auto", "manual"]
 
 
 class Message(NamedTuple):
@@ -22,7 +22,7 @@ class Title(NamedTuple):
     """A title and its source, which always come from one record."""
 
     text: str
-    source: Source | None
+    source: TitleSource | None
 
 
 class Session(NamedTuple):

@@ -10,11 +10,11 @@ from tests.support.claude import ClaudeSession
 from tests.support.codex import CodexSession
 from tests.support.gemini import GeminiSession
 from tests.support.qwen import QwenSession
+from title_lsp.app.listing import Listing, Request
 from title_lsp.folders import own_folders
-from title_lsp.sessions.catalog import Catalog
-from title_lsp.sessions.listing import Listing, Request
-from title_lsp.sessions.scanning import Scanner
-from title_lsp.sessions.workspace import Workspace
+from title_lsp.indexing.catalog import Catalog
+from title_lsp.indexing.scanner import Scanner
+from title_lsp.workspace import Workspace
 
 SIZE = 2**20
 WRITERS = [QwenSession, ClaudeSession, CodexSession, GeminiSession]

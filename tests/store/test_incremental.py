@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 
 from tests.support.qwen import QwenSession
 from title_lsp.folders import Folders
-from title_lsp.sessions import reading
-from title_lsp.sessions.catalog import Catalog
-from title_lsp.sessions.scanning import Scanner
-from title_lsp.sessions.workspace import Workspace
+from title_lsp.indexing import ingest
+from title_lsp.indexing.catalog import Catalog
+from title_lsp.indexing.scanner import Scanner
 from title_lsp.store import dialog
+from title_lsp.workspace import Workspace
 
 TEXT = st.lists(st.sampled_from(["cart ", "Käse\n", "结账", "x" * 70, "\x1b[1m", "\ud83d"])).map(
     "".join
@@ -51,7 +51,7 @@ def test_incremental_indexing_agrees_with_indexing_from_scratch(home, steps, cut
         session.path.write_bytes(b"")
 
         incremental, fresh = catalog_in(folder / "a"), catalog_in(folder / "b")
-        with mock.patch.object(reading, "_STEP", step):
+        with mock.patch.object(ingest, "_STEP", step):
             for cut in [*sorted(cuts), 1]:
                 session.write(data[session.path.stat().st_size : int(cut * len(data))])
                 scan(incremental)

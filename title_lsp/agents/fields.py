@@ -1,15 +1,15 @@
 """Reads the values that transcripts have in common. Any of them may be of the wrong type."""
 
 import re
-from datetime import UTC, datetime
 
 from title_lsp.agents.agent import Facts
 from title_lsp.agents.transcript import Record
 from title_lsp.session import Message, Role, Title
 from title_lsp.text import safe_line
+from title_lsp.times import read_time
 
 _LONGEST_TITLE = 1000
-_CANONICAL_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z", re.ASCII)
+
 
 # Blocks that agents and their editor plugins add to what the user typed.
 _INJECTED_TAGS = """
@@ -55,23 +55,6 @@ def text_in(record: Record, key: str) -> str | None:
 def object_in(record: Record, key: str) -> Record:
     value = record.get(key)
     return value if isinstance(value, dict) else {}
-
-
-def format_time(moment: datetime) -> str:
-    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-
-
-def read_time(value: object) -> str | None:
-    """One spelling for every time, so that times sort as text."""
-    if not isinstance(value, str):
-        return None
-    if _CANONICAL_TIME.fullmatch(value):
-        return value
-    try:
-        moment = datetime.fromisoformat(value)
-        return format_time(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
-    except (ValueError, OverflowError):
-        return None
 
 
 def read_title(text: object, source: object) -> Title | None:

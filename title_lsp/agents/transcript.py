@@ -3,15 +3,14 @@
 import errno
 import json
 import os
-import stat
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
-from title_lsp.folders import open_private
+from title_lsp.files import open_regular
 
 Record = dict[str, Any]
 
@@ -57,19 +56,10 @@ def encode_record(record: Record) -> bytes:
     return text.encode(errors="backslashreplace") + b"\n"
 
 
-def _open_regular(path: str, flags: int) -> int:
-    # Without O_NONBLOCK, opening a named pipe waits for a writer that may never come.
-    descriptor = open_private(path, flags & ~os.O_CREAT | getattr(os, "O_NONBLOCK", 0))
-    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
-        os.close(descriptor)
-        raise OSError(errno.EINVAL, "Not a regular file", path)
-    return descriptor
-
-
 class Transcript:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._file = open(path, "rb", buffering=STEP, opener=_open_regular)  # noqa: SIM115
+        self._file = open(path, "rb", buffering=STEP, opener=open_regular)  # noqa: SIM115
         self.status = os.fstat(self._file.fileno())
         self.size = self.status.st_size
 
@@ -153,7 +143,7 @@ class Transcript:
         """
         if self.size and self.read(self.size - 1, self.size) != b"\n":
             data = b"\n" + data
-        with open(self.path, "ab", buffering=0, opener=_open_regular) as file:
+        with open(self.path, "ab", buffering=0, opener=open_regular) as file:
             descriptor = file.fileno()
             before = os.fstat(descriptor)
             if not os.path.samestat(before, self.status) or before.st_size != self.size:
@@ -179,20 +169,6 @@ class Transcript:
 
 def _is_whole(line: bytes) -> bool:
     return line.rstrip().endswith(b"}") and bool(parse_records(line))
-
-
-class FileStamp(NamedTuple):
-    inode: int
-    size: int
-    modified: int
-
-
-def file_stamp(path: str) -> FileStamp | None:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return None
-    return FileStamp(status.st_ino, status.st_size, status.st_mtime_ns)
 
 
 def read_json_file(path: Path, limit: int = 1024 * 1024) -> Record:

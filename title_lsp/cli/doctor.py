@@ -7,11 +7,11 @@ from argparse import Namespace
 
 from title_lsp.cli.library import Library, count
 from title_lsp.errors import Failure
+from title_lsp.indexing.catalog import session_of
+from title_lsp.indexing.scanner import Scanner
 from title_lsp.masking import mask_secrets
 from title_lsp.providers.endpoint import resolve_endpoint
 from title_lsp.session import Message
-from title_lsp.sessions.catalog import session_of
-from title_lsp.sessions.scanning import Scanner
 from title_lsp.settings import KEYS, Settings, field_name
 from title_lsp.store.index import Damaged
 from title_lsp.text import safe_text

@@ -4,16 +4,16 @@ import os
 import sys
 from argparse import Namespace
 
+from title_lsp.app.titles.storing import Keeper
 from title_lsp.errors import Failure
 from title_lsp.folders import own_folders
-from title_lsp.sessions.catalog import Catalog, not_found, unknown_agents
-from title_lsp.sessions.keeping import Keeper
-from title_lsp.sessions.scanning import Scanner
-from title_lsp.sessions.workspace import Workspace
+from title_lsp.indexing.catalog import Catalog, not_found, unknown_agents
+from title_lsp.indexing.scanner import Scanner
 from title_lsp.settings import COMMAND_LINE, load_settings
 from title_lsp.store.index import Row
 from title_lsp.store.queries import Selection
 from title_lsp.text import safe_line, shorten
+from title_lsp.workspace import Workspace
 
 _CANDIDATES_SHOWN = 8
 

@@ -4,9 +4,9 @@ import json
 import sys
 from argparse import Namespace
 
+from title_lsp.app.listing import LONGEST_QUERY, Listing, Request
 from title_lsp.cli.library import Library, count
 from title_lsp.errors import Failure
-from title_lsp.sessions.listing import LONGEST_QUERY, Listing, Request
 from title_lsp.text import safe_line, safe_text
 
 _SCREENFUL = 30

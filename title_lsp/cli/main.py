@@ -8,8 +8,8 @@ import sys
 from importlib import import_module
 
 from title_lsp import __version__
+from title_lsp.app.listing import MOST_ROWS
 from title_lsp.errors import Failure
-from title_lsp.sessions.listing import MOST_ROWS
 from title_lsp.store.index import Damaged
 from title_lsp.text import safe_text
 

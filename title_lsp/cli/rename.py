@@ -3,12 +3,12 @@
 import asyncio
 from argparse import Namespace
 
+from title_lsp.app.cancellation import Token
+from title_lsp.app.titles.naming import Namer
+from title_lsp.app.titles.rename_args import parse_args
 from title_lsp.cli.library import Library
+from title_lsp.indexing.catalog import session_of
 from title_lsp.session import Session
-from title_lsp.sessions.cancellation import Token
-from title_lsp.sessions.catalog import session_of
-from title_lsp.sessions.naming import Namer
-from title_lsp.sessions.rename_args import parse_args
 from title_lsp.text import safe_line
 
 

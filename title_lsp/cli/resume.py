@@ -7,7 +7,7 @@ import sys
 from argparse import Namespace
 
 from title_lsp.cli.library import Library, Refusal, confirm
-from title_lsp.sessions.catalog import session_of
+from title_lsp.indexing.catalog import session_of
 from title_lsp.text import safe_line
 
 

@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.text import Text
 
 from title_lsp.cli.library import Library
-from title_lsp.sessions.catalog import session_of
+from title_lsp.indexing.catalog import session_of
 from title_lsp.text import safe_line, safe_text
 
 

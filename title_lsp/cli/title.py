@@ -6,12 +6,12 @@ from argparse import Namespace
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
+from title_lsp.app.cancellation import Token
+from title_lsp.app.titles.backlog import Backlog, untitled_sessions
+from title_lsp.app.titles.naming import Namer
 from title_lsp.cli.library import Library, Refusal, confirm, count
 from title_lsp.providers.endpoint import resolve_endpoint
 from title_lsp.session import Session
-from title_lsp.sessions.backlog import Backlog, untitled_sessions
-from title_lsp.sessions.cancellation import Token
-from title_lsp.sessions.naming import Namer
 
 
 def run(options: Namespace) -> int:

@@ -4,13 +4,13 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 
+from title_lsp import results
+from title_lsp.app.live import Service
+from title_lsp.app.titles.rename_args import Typed, Wish
 from title_lsp.lsp import params as wire
 from title_lsp.lsp.params import read_params
 from title_lsp.lsp.progress import Progress
 from title_lsp.lsp.protocol import Call
-from title_lsp.sessions import results
-from title_lsp.sessions.rename_args import Typed, Wish
-from title_lsp.sessions.service import Service
 
 _PAGES_AT_ONCE = 4
 

@@ -4,10 +4,10 @@ import gc
 from typing import NoReturn
 
 from title_lsp.folders import own_folders
+from title_lsp.indexing.process import IndexerProcess
 from title_lsp.lsp.framing import Received
 from title_lsp.lsp.opening import read_opening
 from title_lsp.lsp.stdio import Frame, Input, Output
-from title_lsp.sessions.indexer_process import IndexerProcess
 from title_lsp.settings import load_settings
 
 _FIRST_MESSAGE_SECONDS = 0.1

@@ -9,9 +9,9 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 from pydantic.alias_generators import to_camel
 
 from title_lsp.agents.editor import FedMessage
+from title_lsp.app.listing import LONGEST_QUERY, MOST_ROWS
+from title_lsp.app.titles.rename_args import Typed, Wish, parse_args
 from title_lsp.errors import Failure
-from title_lsp.sessions.listing import LONGEST_QUERY, MOST_ROWS
-from title_lsp.sessions.rename_args import Typed, Wish, parse_args
 
 
 def _check_new_id(session_id: str) -> str:

@@ -9,9 +9,9 @@ from uuid import uuid4
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
+from title_lsp.app.cancellation import Cancelled, Token
 from title_lsp.lsp.framing import RequestId
 from title_lsp.lsp.protocol import Call, Protocol
-from title_lsp.sessions.cancellation import Cancelled, Token
 
 _CREATE_SECONDS = 5
 

@@ -10,9 +10,9 @@ from pygls.exceptions import JsonRpcException
 from pygls.protocol import JsonRPCRequestMessage, LanguageServerProtocol
 from pygls.protocol.language_server import lsp_method
 
+from title_lsp.app.cancellation import Cancelled, Token
 from title_lsp.errors import Failure
 from title_lsp.lsp.framing import Received, Refused, RequestId
-from title_lsp.sessions.cancellation import Cancelled, Token
 
 logger = logging.getLogger(__name__)
 

@@ -15,16 +15,16 @@ from pygls.exceptions import JsonRpcException, JsonRpcRequestCancelled
 from pygls.lsp.server import LanguageServer
 
 from title_lsp import __version__
+from title_lsp.app.cancellation import Cancelled
+from title_lsp.app.live import Service
 from title_lsp.errors import Failure
+from title_lsp.indexing.process import IndexerProcess
 from title_lsp.lsp.handlers import Handlers
 from title_lsp.lsp.notices import Notices
 from title_lsp.lsp.opening import SETTINGS_SECTION, folder_paths, read_opening
 from title_lsp.lsp.progress import Progress
 from title_lsp.lsp.protocol import Call, Protocol, to_rpc_error
 from title_lsp.lsp.stdio import Frame, Input, Output
-from title_lsp.sessions.cancellation import Cancelled
-from title_lsp.sessions.indexer_process import IndexerProcess
-from title_lsp.sessions.service import Service
 
 logger = logging.getLogger(__name__)
 

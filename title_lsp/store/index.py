@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from title_lsp.errors import Failure
-from title_lsp.session import Message, Source
+from title_lsp.session import Message, TitleSource
 from title_lsp.store import dialog
 from title_lsp.store.database import Database, is_damage
 from title_lsp.store.words import fold
@@ -69,7 +69,7 @@ class Row(NamedTuple):
     reports_running: bool = False
     first_prompt: str | None = None
     title: str | None = None
-    source: Source | None = None
+    source: TitleSource | None = None
     held: bool = False
     guessed: bool = False
     """The title is a guess of ours."""
@@ -118,7 +118,7 @@ class Change(NamedTuple):
     session_id: str | None
     cwd: str
     title: str | None
-    source: Source | None
+    source: TitleSource | None
     held: bool
     appeared: bool
     retitled: bool

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from title_lsp.errors import Failure
-from title_lsp.session import Source, Title
+from title_lsp.session import Title, TitleSource
 from title_lsp.store.database import Database, is_damage
 
 FORMAT_VERSION = 1
@@ -41,7 +41,7 @@ class Entry(NamedTuple):
     """Names one act of titling, across the rows that follow its state."""
     state: State
     title: Title
-    stored_source: Source | None
+    stored_source: TitleSource | None
     """The source that the agent's store gives this title, which may not be the true one."""
     chosen: bool
     write_back: bool

@@ -10,12 +10,12 @@ from title_lsp.agents.fields import (
     block_texts,
     note_message,
     object_in,
-    read_time,
     text_in,
     visible_message,
 )
 from title_lsp.agents.transcript import Record, Transcript, Unscanned
 from title_lsp.session import Message, Title
+from title_lsp.times import read_time
 
 _TITLE_FIELDS = {"custom-title": "customTitle", "ai-title": "aiTitle"}
 _HIDING_FLAGS = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "isApiErrorMessage")

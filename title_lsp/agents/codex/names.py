@@ -16,7 +16,8 @@ from typing import NamedTuple
 
 from title_lsp.agents.agent import Facts
 from title_lsp.agents.fields import text_in
-from title_lsp.agents.transcript import FileStamp, Transcript, file_stamp
+from title_lsp.agents.transcript import Transcript
+from title_lsp.files import FileStamp, file_stamp
 
 _DATABASE_NAME = re.compile(r"state_(\d{1,9})\.sqlite")
 # File times are coarse, and a commit shows a moment after its last write.

@@ -14,12 +14,12 @@ from title_lsp.agents.fields import (
     block_texts,
     note_message,
     object_in,
-    read_time,
     text_in,
     visible_message,
 )
 from title_lsp.agents.transcript import Record, Transcript
 from title_lsp.session import Message, Role
+from title_lsp.times import read_time
 
 _ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 # A thread whose last turns were undone goes on in a new file, with a second id.

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from title_lsp.agents.agent import Facts, Rewritten, TitleScan
-from title_lsp.agents.fields import read_time, read_title, text_in
+from title_lsp.agents.fields import read_title, text_in
 from title_lsp.agents.gemini.dialog import (
     COMPRESSION,
     Dialog,
@@ -18,6 +18,7 @@ from title_lsp.agents.gemini.dialog import (
 )
 from title_lsp.agents.transcript import SCAN_LIMIT, Record, Transcript, Unscanned
 from title_lsp.session import Message
+from title_lsp.times import read_time
 
 # A message is written again as its tool calls progress, so the last few are remembered.
 _REMEMBERED = 16

@@ -4,9 +4,10 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from title_lsp.agents.fields import object_in, part_texts, read_time, text_in, visible_message
+from title_lsp.agents.fields import object_in, part_texts, text_in, visible_message
 from title_lsp.agents.transcript import Record
 from title_lsp.session import Message
+from title_lsp.times import read_time
 
 # Not a path: Gemini CLI would hide that too, but it is what the user typed.
 _COMMAND = re.compile(r"\?|/[\w:.-]*(\s|$)")

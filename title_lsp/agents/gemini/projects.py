@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from title_lsp.agents.fields import object_in
-from title_lsp.agents.transcript import FileStamp, Transcript, file_stamp, read_json_file
+from title_lsp.agents.transcript import Transcript, read_json_file
+from title_lsp.files import FileStamp, file_stamp
 
 ROOT_MARKER = ".project_root"
 # Older versions named a project by the SHA-256 of its path.

@@ -8,13 +8,13 @@ from title_lsp.agents.fields import (
     note_message,
     object_in,
     part_texts,
-    read_time,
     read_title,
     text_in,
     visible_message,
 )
 from title_lsp.agents.transcript import Record, Transcript, Unscanned
 from title_lsp.session import Message, Title
+from title_lsp.times import read_time
 
 OWN_FIELD = "titleLsp"
 """The field in which fed records keep what Qwen Code's format has no place for."""

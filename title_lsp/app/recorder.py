@@ -8,8 +8,8 @@ from title_lsp.agents.agent import Unsafe
 from title_lsp.agents.editor import FedMessage
 from title_lsp.agents.transcript import Changed
 from title_lsp.errors import Failure
+from title_lsp.indexing.catalog import Catalog
 from title_lsp.session import Session
-from title_lsp.sessions.catalog import Catalog
 from title_lsp.store.locks import Locks
 
 logger = logging.getLogger(__name__)

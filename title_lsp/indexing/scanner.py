@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 from title_lsp.agents.agent import Agent
 from title_lsp.errors import Failure
-from title_lsp.sessions.catalog import Catalog
-from title_lsp.sessions.reading import Reading, make_stamp, read_step
-from title_lsp.sessions.workspace import Workspace, slug
+from title_lsp.indexing.catalog import Catalog
+from title_lsp.indexing.ingest import Reading, make_stamp, read_step
 from title_lsp.store.index import Update
 from title_lsp.store.ledger import History, Key
 from title_lsp.store.saver import Saver
 from title_lsp.text import replace_surrogates
+from title_lsp.workspace import Workspace, slug
 
 logger = logging.getLogger(__name__)
 

@@ -17,12 +17,12 @@ from typing import Any
 
 from title_lsp.errors import Failure
 from title_lsp.folders import own_folders
-from title_lsp.sessions import watching
-from title_lsp.sessions.catalog import Catalog
-from title_lsp.sessions.labels import guess_label
-from title_lsp.sessions.scanning import Scanner
-from title_lsp.sessions.workspace import Workspace
+from title_lsp.indexing import watcher
+from title_lsp.indexing.catalog import Catalog
+from title_lsp.indexing.labels import guess_label
+from title_lsp.indexing.scanner import Scanner
 from title_lsp.store.index import Damaged, Position
+from title_lsp.workspace import Workspace
 
 _TICK = 0.4
 _POLL_SECONDS = 1.0
@@ -37,8 +37,8 @@ class Indexer:
     def __init__(self, catalog: Catalog, workspace: Workspace) -> None:
         self._catalog = catalog
         self._scanner = Scanner(catalog, workspace, self._report)
-        self._events: queue.SimpleQueue[watching.Event] = queue.SimpleQueue()
-        self._watcher = watching.Watcher(catalog.agents, self._events.put)
+        self._events: queue.SimpleQueue[watcher.Event] = queue.SimpleQueue()
+        self._watcher = watcher.Watcher(catalog.agents, self._events.put)
         self._reported: set[str] = set()
         self._greeted = False
         self._polling = False
@@ -128,8 +128,8 @@ class Indexer:
             self._report(str(failure))
             return 0
 
-    def _take(self, event: watching.Event) -> None:
-        if isinstance(event, watching.Changed):
+    def _take(self, event: watcher.Event) -> None:
+        if isinstance(event, watcher.Changed):
             agent, paths = event
             if len(paths) > _FLOOD or any(map(agent.may_hold_transcripts, paths)):
                 self._scanner.survey([agent])
@@ -138,9 +138,9 @@ class Indexer:
             for transcript in sorted(affected, key=os.path.lexists):
                 self._scanner.notice(agent, transcript)
             return
-        self._polling = isinstance(event, watching.Failed)
+        self._polling = isinstance(event, watcher.Failed)
         self._next_survey = 0
-        if isinstance(event, watching.Failed):
+        if isinstance(event, watcher.Failed):
             self._report(
                 f"Cannot watch the agents' folders ({event.cause}), so they are polled instead. "
                 "On Linux, raise fs.inotify.max_user_watches and max_user_instances."

@@ -4,7 +4,7 @@ from typing import NotRequired
 
 from typing_extensions import TypedDict
 
-from title_lsp.session import Role, Source
+from title_lsp.session import Role, TitleSource
 
 
 class SessionRow(TypedDict):
@@ -14,7 +14,7 @@ class SessionRow(TypedDict):
     path: str
     label: str
     title: NotRequired[str]
-    titleSource: NotRequired[Source]
+    titleSource: NotRequired[TitleSource]
     firstPrompt: NotRequired[str]
     gitBranch: NotRequired[str]
     createdAt: str
@@ -51,7 +51,7 @@ class TurnResult(TypedDict):
 class RenameResult(TypedDict):
     sessionId: str
     title: str
-    titleSource: Source
+    titleSource: TitleSource
     held: bool
 
 
@@ -74,5 +74,5 @@ class TitleChanged(TypedDict):
     sessionId: str
     agent: str
     title: NotRequired[str]
-    titleSource: NotRequired[Source]
+    titleSource: NotRequired[TitleSource]
     held: bool

@@ -10,11 +10,11 @@ from uuid import uuid4
 from title_lsp.agents.agent import Unsafe
 from title_lsp.agents.transcript import Changed, Transcript
 from title_lsp.errors import Failure
+from title_lsp.indexing.catalog import Catalog, not_found, session_of
 from title_lsp.session import Session, Title
-from title_lsp.sessions.catalog import Catalog, not_found, session_of
-from title_lsp.sessions.precedence import Standing, resolve
 from title_lsp.store.ledger import Entry
 from title_lsp.store.locks import Locks
+from title_lsp.titling.precedence import Standing, resolve
 
 logger = logging.getLogger(__name__)
 

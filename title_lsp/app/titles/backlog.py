@@ -5,15 +5,15 @@ import time
 from collections import deque
 from collections.abc import Callable, Sequence
 
+from title_lsp.app.cancellation import Token
+from title_lsp.app.titles.debug_log import log_failure
+from title_lsp.app.titles.naming import Namer
 from title_lsp.errors import Failure, ModelError
+from title_lsp.indexing.catalog import Catalog, session_of
+from title_lsp.indexing.ingest import Reading
 from title_lsp.providers.endpoint import resolve_endpoint
+from title_lsp.results import TitleAllResult
 from title_lsp.session import Session
-from title_lsp.sessions.cancellation import Token
-from title_lsp.sessions.catalog import Catalog, session_of
-from title_lsp.sessions.debug_log import log_failure
-from title_lsp.sessions.naming import Namer
-from title_lsp.sessions.reading import Reading
-from title_lsp.sessions.results import TitleAllResult
 from title_lsp.store.queries import Selection
 
 _FAILURES_IN_A_ROW = 5

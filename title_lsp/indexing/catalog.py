@@ -11,8 +11,8 @@ from title_lsp.agents.table import FOUND_AGENTS
 from title_lsp.agents.transcript import Transcript
 from title_lsp.errors import Failure
 from title_lsp.folders import Folders
+from title_lsp.indexing.ingest import Reading, read_step
 from title_lsp.session import SESSION_ID, Message, Session
-from title_lsp.sessions.reading import Reading, read_step
 from title_lsp.store.index import Damaged, Index, Row
 from title_lsp.store.ledger import History, Key, Ledger
 from title_lsp.store.queries import Queries, Selection

@@ -5,16 +5,16 @@ from collections import Counter
 from collections.abc import Awaitable, Callable
 
 from title_lsp.agents.transcript import SCAN_LIMIT
+from title_lsp.app.cancellation import Cancelled, Token
+from title_lsp.app.titles.debug_log import log_failure
+from title_lsp.app.titles.naming import Generation, Namer
 from title_lsp.errors import Failure
 from title_lsp.folders import Folders
+from title_lsp.indexing.ingest import Reading
 from title_lsp.providers.endpoint import resolve_endpoint
 from title_lsp.session import Session
-from title_lsp.sessions.background import spawn
-from title_lsp.sessions.cancellation import Cancelled, Token
-from title_lsp.sessions.debug_log import log_failure
-from title_lsp.sessions.naming import Generation, Namer
-from title_lsp.sessions.reading import Reading
 from title_lsp.settings import Settings
+from title_lsp.tasks import spawn
 
 # One is too few, as a first exchange is often noise.
 _ATTEMPTS = 3

@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from title_lsp.agents.agent import Agent, Facts, Rewritten
-from title_lsp.agents.fields import format_time
 from title_lsp.agents.transcript import Transcript
 from title_lsp.masking import mask_each
 from title_lsp.session import SESSION_ID, Title
-from title_lsp.sessions.precedence import Standing, resolve
-from title_lsp.sessions.workspace import comparable
 from title_lsp.store import dialog
 from title_lsp.store.index import Row, Stored, Update
 from title_lsp.store.ledger import History
 from title_lsp.text import replace_surrogates, safe_line, safe_text, shorten
+from title_lsp.times import format_time
+from title_lsp.titling.precedence import Standing, resolve
+from title_lsp.workspace import comparable
 
 # A large file is read in steps, so that it holds up neither other files nor other processes.
 _STEP = 4 * 1024 * 1024

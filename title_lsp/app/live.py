@@ -7,28 +7,28 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from typing import Literal
 
+from title_lsp import results
 from title_lsp.agents.editor import FedMessage
-from title_lsp.agents.transcript import file_stamp
+from title_lsp.app.cancellation import Token
+from title_lsp.app.listing import Listing, Request
+from title_lsp.app.recorder import Recorder
+from title_lsp.app.titles.backlog import Backlog, untitled_sessions
+from title_lsp.app.titles.naming import Namer
+from title_lsp.app.titles.rename_args import Wish
+from title_lsp.app.titles.storing import Keeper
+from title_lsp.app.titles.trigger import Trigger
 from title_lsp.errors import Failure
+from title_lsp.files import file_stamp
 from title_lsp.folders import own_folders
+from title_lsp.indexing.catalog import Catalog, not_found, unknown_agents
+from title_lsp.indexing.feed import Audience, Follower
+from title_lsp.indexing.process import IndexerProcess
 from title_lsp.providers.endpoint import resolve_endpoint
 from title_lsp.session import Session
-from title_lsp.sessions import results
-from title_lsp.sessions.background import spawn
-from title_lsp.sessions.backlog import Backlog, untitled_sessions
-from title_lsp.sessions.cancellation import Token
-from title_lsp.sessions.catalog import Catalog, not_found, unknown_agents
-from title_lsp.sessions.following import Audience, Follower
-from title_lsp.sessions.indexer_process import IndexerProcess
-from title_lsp.sessions.keeping import Keeper
-from title_lsp.sessions.listing import Listing, Request
-from title_lsp.sessions.naming import Namer
-from title_lsp.sessions.recording import Recorder
-from title_lsp.sessions.rename_args import Wish
-from title_lsp.sessions.trigger import Trigger
-from title_lsp.sessions.workspace import Workspace
 from title_lsp.settings import Loaded, load_settings
 from title_lsp.store.queries import Selection
+from title_lsp.tasks import spawn
+from title_lsp.workspace import Workspace
 
 Scope = Literal["workspace", "all"]
 

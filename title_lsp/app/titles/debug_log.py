@@ -6,10 +6,10 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from title_lsp.agents.fields import format_time
 from title_lsp.errors import Failure
 from title_lsp.folders import make_private_folder, open_private
 from title_lsp.text import safe_line
+from title_lsp.times import format_time
 
 logger = logging.getLogger(__name__)
 

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Protocol
 
 from title_lsp.errors import Failure
+from title_lsp.indexing.catalog import Catalog
+from title_lsp.indexing.process import Event, IndexerProcess
+from title_lsp.results import TitleChanged
 from title_lsp.session import Session
-from title_lsp.sessions.background import spawn
-from title_lsp.sessions.catalog import Catalog
-from title_lsp.sessions.indexer_process import Event, IndexerProcess
-from title_lsp.sessions.results import TitleChanged
 from title_lsp.store.index import Change, Position
+from title_lsp.tasks import spawn
 
 logger = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from title_lsp.agents.transcript import Transcript
+from title_lsp.files import open_regular
 from title_lsp.text import replace_surrogates
 
 
@@ -63,6 +63,6 @@ def _in_worktrees(folder: Path) -> Iterator[Path]:
 
 
 def _follow(pointer: Path) -> Path:
-    with Transcript(pointer) as file:
-        target = os.fsdecode(file.read(0, 4096)).removeprefix("gitdir:").strip()
+    with open(pointer, "rb", opener=open_regular) as file:
+        target = os.fsdecode(file.read(4096)).removeprefix("gitdir:").strip()
     return _real(pointer.parent / target)

@@ -21,7 +21,7 @@ class IndexerProcess:
         self._handover = threading.Lock()
         # -P keeps the working folder, which is the user's project, off the import path.
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "title_lsp.sessions.indexer"],
+            [sys.executable, "-P", "-m", "title_lsp.indexing.worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
         )

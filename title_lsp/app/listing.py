@@ -6,10 +6,10 @@ from itertools import islice
 from typing import NamedTuple, cast
 
 from title_lsp.errors import Failure
+from title_lsp.indexing.catalog import Catalog
+from title_lsp.indexing.labels import guess_label
+from title_lsp.results import DialogMessage, ListResult, ReadResult, SessionRow
 from title_lsp.session import Session
-from title_lsp.sessions.catalog import Catalog
-from title_lsp.sessions.labels import guess_label
-from title_lsp.sessions.results import DialogMessage, ListResult, ReadResult, SessionRow
 from title_lsp.store.index import Damaged
 from title_lsp.store.queries import Hit, Place, Selection
 from title_lsp.text import safe_text

@@ -8,19 +8,19 @@ from itertools import takewhile
 from typing import Literal
 from weakref import WeakValueDictionary
 
+from title_lsp.app.cancellation import Token
+from title_lsp.app.titles.rename_args import Typed, Wish
+from title_lsp.app.titles.storing import Keeper
 from title_lsp.errors import Failure
+from title_lsp.indexing.catalog import Catalog
+from title_lsp.indexing.ingest import Reading
 from title_lsp.providers.endpoint import resolve_endpoint
-from title_lsp.session import Session, Source, Title
-from title_lsp.sessions.cancellation import Token
-from title_lsp.sessions.catalog import Catalog
-from title_lsp.sessions.keeping import Keeper
-from title_lsp.sessions.precedence import Standing
-from title_lsp.sessions.reading import Reading
-from title_lsp.sessions.rename_args import Typed, Wish
-from title_lsp.sessions.results import RenameResult
+from title_lsp.results import RenameResult
+from title_lsp.session import Session, Title, TitleSource
 from title_lsp.settings import Settings
 from title_lsp.store.locks import Claim
 from title_lsp.titling.excerpt import recent_dialog
+from title_lsp.titling.precedence import Standing
 from title_lsp.titling.titler import Titler
 from title_lsp.titling.typed import typed_title
 
@@ -107,7 +107,7 @@ class Namer:
             messages = takewhile(lambda _: not token.cause, self._catalog.messages(session))
             dialog = await token.race(asyncio.to_thread(recent_dialog, messages))
             text = await token.race(self.titler.title(dialog, settings, style=style, urgent=chosen))
-            source: Source = "manual" if style == "kebab" else "auto"
+            source: TitleSource = "manual" if style == "kebab" else "auto"
             # The agent would stop making its own title, which beats the built-in one's guess.
             worth_writing = chosen or resolve_endpoint(settings) is not None
             held = await asyncio.to_thread(

@@ -1,0 +1,1 @@
+"""The use cases. Front ends reach them through `library.Library` and `live.Live`."""

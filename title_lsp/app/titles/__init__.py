@@ -1,0 +1,1 @@
+"""Giving, storing and taking back titles."""

@@ -15,6 +15,8 @@ Reason = Literal[
     "model_error",
     "aborted",
     "write_failed",
+    "nothing_to_undo",
+    "cannot_resume",
 ]
 
 

@@ -4,10 +4,10 @@ import json
 import math
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 EDITOR = "the editor"
 COMMAND_LINE = "the command line"
@@ -27,6 +27,10 @@ class Settings:
     interactive: bool = True
     agents: tuple[str, ...] | None = None
     write_back: bool = True
+    homes: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    resume_args: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    keep: Literal["pinned", "all", "none"] = "pinned"
+    symbols: bool = False
 
 
 class Loaded(NamedTuple):
@@ -59,10 +63,27 @@ def _is_json_object(value: object) -> bool:
         return False
 
 
+def _is_texts(value: object) -> bool:
+    return isinstance(value, list) and all(map(_is_text, value))
+
+
+def _is_texts_by_agent(value: object) -> bool:
+    return isinstance(value, dict) and all(map(_is_texts, value.values()))
+
+
+def _is_homes(value: Any) -> bool:
+    # A relative folder would be read from whichever project is open.
+    return _is_texts_by_agent(value) and all(
+        os.path.isabs(os.path.expanduser(home)) for homes in value.values() for home in homes
+    )
+
+
+_SWITCH_WORDS = dict.fromkeys(("1", "true", "yes", "on"), True)
+_SWITCH_WORDS |= dict.fromkeys(("0", "false", "no", "off"), False)
 _SWITCH = _Kind(
     "true or false",
     lambda value: isinstance(value, bool),
-    lambda text: {"1": True, "true": True, "0": False, "false": False}.get(text.lower(), text),
+    lambda text: _SWITCH_WORDS.get(text.strip().lower(), text),
 )
 _KINDS = {
     "fastModel": _Kind("text, such as builtin or ollama:MODEL", _is_text),
@@ -80,13 +101,24 @@ _KINDS = {
     "interactive": _SWITCH,
     "agents": _Kind(
         "a list of agent names",
-        lambda value: isinstance(value, list) and all(map(_is_text, value)),
+        _is_texts,
         lambda text: text.replace(",", " ").split(),
     ),
     "writeBack": _SWITCH,
+    "homes": _Kind(
+        'a table of absolute folders, such as { claude = ["~/.claude-work"] }',
+        _is_homes,
+        json.loads,
+    ),
+    "resumeArgs": _Kind(
+        'a table of lists, such as { claude = ["--verbose"] }', _is_texts_by_agent, json.loads
+    ),
+    "keep": _Kind("pinned, all or none", _matches("pinned|all|none")),
+    "symbols": _SWITCH,
 }
 KEYS = tuple(_KINDS)
 _MODEL_KEYS = ("fastModel", "baseUrl", "apiKey", "apiKeyEnv", "extraBody")
+_TABLES = ("extraBody", "homes", "resumeArgs")
 _DISABLING_VARIABLES = ("QWEN_DISABLE_AUTO_TITLE", "TITLE_LSP_DISABLE_AUTO_TITLE")
 # A value that cannot be read may have been meant to forbid something, so it does.
 _CAUTIOUS: dict[str, Any] = {"fastModel": None, "autoTitle": False, "writeBack": False}
@@ -116,7 +148,7 @@ def load_settings(config_file: Path, given: object = None, given_by: str = EDITO
             else:
                 values[key], origins[key] = value, origin
     for variable in _DISABLING_VARIABLES:
-        if _SWITCH.from_text(os.environ.get(variable, "")) is True:
+        if _SWITCH.from_text(os.environ.get(variable) or "0") is not False:
             values["autoTitle"], origins["autoTitle"] = False, variable
     if "agents" in values:
         values["agents"] = tuple(values["agents"])
@@ -154,6 +186,11 @@ def _read_environment() -> dict[str, object]:
                 layer[key] = kind.from_text(text)
             except ValueError:
                 layer[key] = text
+    known = {"TITLE_LSP_" + field_name(key).upper() for key in _KINDS} | {*_DISABLING_VARIABLES}
+    for variable, text in os.environ.items():
+        is_stray = variable.startswith("TITLE_LSP_") and variable not in known
+        if is_stray and variable != "TITLE_LSP_HOME" and text and _switch_meant_off(variable, text):
+            layer[variable] = text
     return layer
 
 
@@ -169,9 +206,12 @@ def _check_layer(
     for key, value in raw.items():
         if key not in _KINDS:
             warnings.append(f"{key} in {origin} is not a setting. Known: {', '.join(KEYS)}.")
+            if switch := _switch_meant_off(key, value):
+                cautious[switch] = False
+                warnings[-1] += f" It is taken as {switch} = false."
         elif key == "apiKey" and origin != EDITOR:
             warnings.append(f"apiKey in {origin} is ignored: name a variable with apiKeyEnv.")
-        elif value is None or value == "" or (key == "extraBody" and value == []):
+        elif value is None or value == "" or (key in _TABLES and value == []):
             continue  # How editors spell "not set".
         elif _KINDS[key].accepts(value):
             layer[key] = value
@@ -183,6 +223,18 @@ def _check_layer(
             if affected in _CAUTIOUS:
                 cautious[affected] = _CAUTIOUS[affected]
     return layer | cautious
+
+
+def _switch_meant_off(key: str, value: object) -> str | None:
+    """The switch that a misspelt key, such as `writeback` or `disableAutoTitles`, turns off."""
+    from difflib import get_close_matches
+
+    letters = re.sub("[^a-z]", "", key.removeprefix("TITLE_LSP_").lower())
+    name = re.sub("^(disabled?|no)", "", letters)
+    switches = {"autotitle": "autoTitle", "writeback": "writeBack"}
+    close = get_close_matches(name, switches, 1, 0.8)
+    leaves_on = _SWITCH.from_text(str(value)) is (name == letters)
+    return switches[close[0]] if close and not leaves_on else None
 
 
 def _is_only_quoted(kind: _Kind, value: object) -> bool:

@@ -1,1 +1,1 @@
-"""Transcript formats: one module per agent, behind `agent.Agent`."""
+"""The agents' stores, each behind `source.Source`."""

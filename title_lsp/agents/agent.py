@@ -1,16 +1,18 @@
-"""What title-lsp needs to know about an agent. Nothing outside this package knows a format."""
+"""The base of an agent that appends to one JSONL file for each session."""
 
-import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from types import MappingProxyType
+from typing import Any, ClassVar
 
+from title_lsp.agents.layout import Layout, agent_home, walk
+from title_lsp.agents.source import TitleScan, Unsafe
 from title_lsp.agents.transcript import Progress, Transcript
-from title_lsp.session import Message, Session, Title
+from title_lsp.session import Entry, Message, Session, Title
+
+__all__ = ["Agent", "Facts", "Rewritten", "TitleScan", "Unsafe", "agent_home", "walk"]
 
 
 @dataclass
@@ -29,69 +31,41 @@ class Facts(Progress):
     """Where the last assistant message with visible text ends."""
     notes: dict[str, Any] = field(default_factory=dict)
     """The agent's own state."""
-
-
-class TitleScan(NamedTuple):
-    title: Title | None
-    complete: bool = True
-    """False if a limit ended the scan, so that a title, or a stronger one, may lie further back."""
+    titles: list[Title] | None = None
+    """See `Summary` for this and the next two."""
+    title_asked: bool = False
+    skipped: str | None = None
 
 
 class Rewritten(Exception):
     """A new record changes dialog that was already read, so reading must start over."""
 
 
-class Unsafe(Exception):
-    """The title cannot go to the agent now, and stays held. The message says why."""
-
-
-class Agent(ABC):
+class Agent(Layout, ABC):
     name: ClassVar[str]
     display_name: ClassVar[str]
-    layout: ClassVar[tuple[str, ...]]
-    """Where transcripts lie under `root`: a glob pattern for each level."""
-    root: Path
-    """The folder that is scanned and watched."""
-
-    def transcripts(self) -> Iterator[Path]:
-        return (path for path in walk(self.root, self.layout) if self.is_transcript(path))
-
-    def is_transcript(self, path: Path) -> bool:
-        """Judged by name alone, for a path under `root` that may be gone."""
-        below = path.parts[len(self.root.parts) :]
-        return len(below) == len(self.layout) and all(map(fnmatchcase, below, self.layout))
-
-    def candidates(self, session_id: str) -> Iterable[Path]:
-        """Files that may hold this session, found without reading any."""
-        return walk(self.root, (*self.layout[:-1], f"{session_id}.jsonl"))
-
-    def affected(self, changed: Path) -> Iterable[Path]:
-        """The transcripts to read again when this file under `root` changes."""
-        return [changed] if self.is_transcript(changed) else []
-
-    def may_hold_transcripts(self, path: Path) -> bool:
-        below = path.parts[len(self.root.parts) :]
-        return len(below) < len(self.layout) and all(map(fnmatchcase, below, self.layout))
-
-    def cwd_hint(self, path: Path) -> str:
-        """The session's folder or its slug, guessed without reading, to index a workspace first."""
-        return path.parts[len(self.root.parts)]
+    can_clear: ClassVar[bool] = False
+    """Whether `write_title` takes a title with no text, and then leaves the session with none."""
+    archived: ClassVar[bool] = False
+    environment: Mapping[str, str] = MappingProxyType({})
+    """What points the agent at this home, if it is not the one that it would use anyway."""
 
     @abstractmethod
     def messages(self, transcript: Transcript, facts: Facts, stop: int) -> Iterator[Message]:
         """Read from `facts.offset` to about `stop`, updating `facts`. May raise Rewritten."""
 
-    def beside(self, path: Path) -> object:
-        """What the agent keeps on a session outside its transcript. Asked on every scan."""
-        return None
+    def entries(self, transcript: Transcript, facts: Facts, stop: int) -> Iterator[Entry]:
+        """As `messages`, with their times. An agent that can tell its steps adds them here."""
+        for role, text in self.messages(transcript, facts, stop):
+            yield Entry(role, text, facts.updated_at)
+
+    def companions(self) -> Iterable["Agent"]:
+        """The same agent at the other roots of this home, such as its archive."""
+        return ()
 
     def finish(self, facts: Facts, beside: Any) -> Facts:
         """A copy of the transcript's facts, with what `beside` gave added."""
         return facts
-
-    def outside_stamp(self) -> object:
-        """Changes when `beside` does by way of files outside `root`. Polled, so cheap."""
-        return None
 
     def running(self) -> set[str]:
         """The ids of the sessions that are known to be open in the agent."""
@@ -102,6 +76,20 @@ class Agent(ABC):
         return False
 
     def resume_command(self, session_id: str) -> list[str] | None:
+        return None
+
+    def resume_in(self, session: Session, folder: str) -> list[str] | None:
+        """The command for `folder`, which may not be the session's. None if it cannot work."""
+        return self.resume_command(session.id)
+
+    def expiry(self, session: Session, updated_at: str) -> str | None:
+        """See `Source` for this and the next two."""
+        return None
+
+    def files(self, session: Session) -> Sequence[Path]:
+        return [session.path]
+
+    def revive(self, session: Session) -> None:
         return None
 
     @abstractmethod
@@ -124,25 +112,3 @@ class Agent(ABC):
 
         Raises Changed to have the checks run again, Unsafe to hold the title, or OSError.
         """
-
-
-def agent_home(variable: str, default: str) -> Path:
-    """The folder that an agent's location variable names, else its usual one in the home."""
-    chosen = os.environ.get(variable)
-    return Path(chosen).expanduser().absolute() if chosen else Path.home() / default
-
-
-def walk(folder: Path, patterns: tuple[str, ...]) -> Iterator[Path]:
-    """The paths under `folder` that match one glob pattern for each level."""
-    pattern, deeper = patterns[0], patterns[1:]
-    names: list[str] = []
-    if not any(wildcard in pattern for wildcard in "*?["):
-        names = [pattern] if os.path.lexists(folder / pattern) else []
-    else:
-        with suppress(OSError):
-            names = [name for name in os.listdir(folder) if fnmatchcase(name, pattern)]
-    for name in names:
-        if deeper:
-            yield from walk(folder / name, deeper)
-        else:
-            yield folder / name

@@ -9,6 +9,7 @@ from title_lsp.text import safe_line
 from title_lsp.times import read_time
 
 _LONGEST_TITLE = 1000
+_MOST_TITLES = 500
 
 
 # Blocks that agents and their editor plugins add to what the user typed.
@@ -133,3 +134,11 @@ def note_message(facts: Facts, message: Message, timestamp: object) -> None:
         facts.updated_at = moment
     if message.role == "assistant":
         facts.reply_end = facts.offset
+
+
+def note_title(facts: Facts, title: Title | None) -> None:
+    """Call this for each record that sets or clears the title that the agent shows."""
+    facts.title, shown = title, title or Title("", None)
+    titles = facts.titles = facts.titles or []
+    if titles[-1:] != [shown] and len(titles) < _MOST_TITLES:
+        titles.append(shown)

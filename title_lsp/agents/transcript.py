@@ -10,7 +10,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+import msgspec
+
+from title_lsp.agents.source import Changed
 from title_lsp.files import open_regular
+
+__all__ = ["Changed", "Progress", "Record", "Transcript", "Unscanned"]
 
 Record = dict[str, Any]
 
@@ -19,6 +24,7 @@ SCAN_LIMIT = 64 * 1024 * 1024
 LINE_LIMIT = 32 * 1024 * 1024
 
 _DECODER = json.JSONDecoder()
+_FAST_DECODER = msgspec.json.Decoder(Record)
 
 
 @dataclass
@@ -28,16 +34,14 @@ class Progress:
     """`offset` is inside a line that is being skipped, which may take many steps."""
 
 
-class Changed(Exception):
-    """The file is no longer the one that was checked, so nothing was written."""
-
-
 class Unscanned(Exception):
     """A backward read met a limit, so what lies further back is unknown."""
 
 
 def parse_records(line: bytes) -> list[Record]:
     """The whole records that start a line: several if a writer left out a newline."""
+    with suppress(ValueError, RecursionError):
+        return [_FAST_DECODER.decode(line)]
     text = line.decode(errors="replace").lstrip("\ufeff \t\r")
     records = []
     position = 0

@@ -64,7 +64,7 @@ class Listing:
         for role, text in islice(self._catalog.messages(session), start, None):
             if len(messages) == limit or size > _PAGE_TEXT:
                 return {"messages": messages, "nextCursor": str(start + len(messages))}
-            messages.append({"role": role, "text": safe_text(text)})
+            messages.append({"role": role, "text": safe_text(text), "entry": start + len(messages)})
             size += len(text)
         return {"messages": messages}
 

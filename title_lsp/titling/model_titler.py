@@ -1,7 +1,6 @@
 """Gets a title out of a model, in a few requests under one deadline."""
 
 import asyncio
-from collections.abc import Sequence
 
 from title_lsp.errors import Failure, ModelError
 from title_lsp.providers.adapting import (
@@ -15,10 +14,9 @@ from title_lsp.providers.endpoint import Endpoint
 from title_lsp.providers.exchange import Reply, Shape
 from title_lsp.providers.faults import EndpointError
 from title_lsp.providers.slots import Slots
-from title_lsp.session import Message
 from title_lsp.titling.answer import structured_title, visible_text
 from title_lsp.titling.checks import Expectation, NoTitle, StrayTitle, checked_title, is_refusal
-from title_lsp.titling.excerpt import write_excerpt
+from title_lsp.titling.gist import Gist
 from title_lsp.titling.prompt import Style, write_prompt
 from title_lsp.titling.scripts import LATIN, language_scripts, prose_scripts
 
@@ -41,14 +39,14 @@ class ModelTitler:
 
     async def title(
         self,
-        masked: Sequence[Message],
+        gist: Gist,
         endpoint: Endpoint,
         language: str | None,
         style: Style,
         *,
         urgent: bool,
     ) -> str:
-        expected = await asyncio.to_thread(_expectation, masked, endpoint, language, style)
+        expected = await asyncio.to_thread(_expectation, gist, endpoint, language, style)
         await self._client.prepare(endpoint)
         limit = endpoint.calls_at_once
         slots = self._slots.setdefault((endpoint.host, limit), Slots(limit))
@@ -97,17 +95,15 @@ class ModelTitler:
         raise failure
 
 
-def _expectation(
-    masked: Sequence[Message], endpoint: Endpoint, language: str | None, style: Style
-) -> Expectation:
+def _expectation(gist: Gist, endpoint: Endpoint, language: str | None, style: Style) -> Expectation:
     if language:
         scripts = language_scripts(language)
     else:
-        scripts = prose_scripts(text for role, text in masked if role == "user")
+        scripts = prose_scripts(text for role, text in gist.dialog if role == "user")
     if style == "kebab" and scripts:
         # Like a branch name, it is often English whatever the user speaks.
         scripts.add(LATIN)
-    return Expectation(write_excerpt(masked), scripts, endpoint.key)
+    return Expectation(gist.excerpt, scripts, endpoint.key)
 
 
 def _raw_title(reply: Reply, shape: Shape) -> str:

@@ -22,9 +22,11 @@ class Claude(Agent):
     name = "claude"
     display_name = "Claude Code"
     layout = ("*", "*.jsonl")
+    can_clear = True
 
-    def __init__(self) -> None:
-        home = agent_home("CLAUDE_CONFIG_DIR", ".claude")
+    def __init__(self, home: Path | None = None) -> None:
+        self.environment = {"CLAUDE_CONFIG_DIR": str(home)} if home else {}
+        home = home or agent_home("CLAUDE_CONFIG_DIR", ".claude")
         self.root = home / "projects"
         self._registry = home / "sessions"
 
@@ -74,7 +76,10 @@ class Claude(Agent):
     def write_title(
         self, transcript: Transcript, session: Session, title: Title, replacing: Title | None
     ) -> None:
-        transcript.append(encode_record(records.title_record(session.id, title)))
+        # With the typed name gone, an auto title from before it would show again.
+        titles = [title] if title.text else [Title("", "manual"), Title("", "auto")]
+        lines = (encode_record(records.title_record(session.id, each)) for each in titles)
+        transcript.append(b"".join(lines))
 
 
 def _shown(titles: records.Titles, sidecar: str | None) -> Title | None:

@@ -9,7 +9,9 @@ from title_lsp.agents.fields import (
     PLAIN_MEMBERS,
     block_texts,
     note_message,
+    note_title,
     object_in,
+    read_title,
     text_in,
     visible_message,
 )
@@ -50,10 +52,13 @@ def read_messages(transcript: Transcript, facts: Facts, stop: int) -> Iterator[M
         # Older versions put all of a reply's blocks in one record.
         return noise.lastgroup is not None and b'"text"' in line
 
+    facts.titles = facts.titles or []
     for record in transcript.records(facts, stop, matters):
         kind = text_in(record, "type")
         if kind in _TITLE_FIELDS:
             facts.notes[kind] = text_in(record, _TITLE_FIELDS[kind]) or ""
+            manual, auto = titles_so_far(facts)
+            note_title(facts, read_title(manual, "manual") or read_title(auto, "auto"))
             continue
         if facts.cwd is None and (cwd := text_in(record, "cwd")):
             facts.cwd = cwd

@@ -9,6 +9,7 @@ from title_lsp.agents.codex import rollout
 from title_lsp.agents.codex.names import Names
 from title_lsp.agents.fields import read_title
 from title_lsp.agents.transcript import Changed, Transcript
+from title_lsp.programs import find_program
 from title_lsp.session import Message, Session, Title
 
 
@@ -17,8 +18,9 @@ class Codex(Agent):
     display_name = "Codex CLI"
     layout = ("*", "*", "*", "rollout-*.jsonl")
 
-    def __init__(self) -> None:
-        self._home = agent_home("CODEX_HOME", ".codex")
+    def __init__(self, home: Path | None = None) -> None:
+        self.environment = {"CODEX_HOME": str(home)} if home else {}
+        self._home = home or agent_home("CODEX_HOME", ".codex")
         self.root = self._home / "sessions"
         self._names = Names(self._home)
 
@@ -62,9 +64,9 @@ class Codex(Agent):
         return Title(title.text, None)
 
     def obstacle(self, session: Session) -> str | None:
-        from title_lsp.agents.codex.app_server import MISSING, find_executable
+        from title_lsp.agents.codex.app_server import MISSING
 
-        return None if find_executable() else MISSING
+        return None if find_program("codex") else MISSING
 
     def write_title(
         self, transcript: Transcript, session: Session, title: Title, replacing: Title | None

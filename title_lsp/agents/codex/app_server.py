@@ -2,7 +2,6 @@
 
 import os
 import queue
-import shutil
 import subprocess
 import threading
 import time
@@ -15,6 +14,7 @@ from title_lsp import __version__
 from title_lsp.agents.agent import Unsafe
 from title_lsp.agents.fields import object_in, text_in
 from title_lsp.agents.transcript import STEP, Record, encode_record, parse_records
+from title_lsp.programs import find_program
 from title_lsp.text import safe_line, shorten
 
 MISSING = "the codex executable is not on PATH, and only Codex may change its names"
@@ -24,16 +24,10 @@ _EXIT_SECONDS = 2.0
 _OFFLINE = ("-c", "analytics.enabled=false", "-c", "features.plugins=false")
 
 
-def find_executable() -> str | None:
-    found = shutil.which("codex")
-    # A relative entry of PATH, or Windows' own search, could find a file of the open project.
-    return found if found and os.path.isabs(found) else None
-
-
 @contextmanager
 def app_server(home: Path) -> Iterator[Callable[[str, Record], None]]:
     """A function that sends one request to the Codex of `home`. Any failure raises Unsafe."""
-    if not (executable := find_executable()):
+    if not (executable := find_program("codex")):
         raise Unsafe(MISSING)
     try:
         process = subprocess.Popen(

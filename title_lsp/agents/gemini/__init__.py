@@ -25,9 +25,11 @@ class Gemini(Agent):
     name = "gemini"
     display_name = "Gemini CLI"
     layout = ("*", "chats", "session-*.json*")
+    can_clear = True
 
-    def __init__(self) -> None:
-        home = agent_home("GEMINI_CLI_HOME", "") / ".gemini"
+    def __init__(self, home: Path | None = None) -> None:
+        self.environment = {"GEMINI_CLI_HOME": str(home.parent)} if home else {}
+        home = home or agent_home("GEMINI_CLI_HOME", "") / ".gemini"
         self.root = home / "tmp"
         self._projects = Projects(home)
 

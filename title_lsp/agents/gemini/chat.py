@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from title_lsp.agents.agent import Facts, Rewritten, TitleScan
-from title_lsp.agents.fields import read_title, text_in
+from title_lsp.agents.fields import note_title, read_title, text_in
 from title_lsp.agents.gemini.dialog import (
     COMPRESSION,
     Dialog,
@@ -16,6 +16,7 @@ from title_lsp.agents.gemini.dialog import (
     is_message,
     metadata_in,
 )
+from title_lsp.agents.source import Busy
 from title_lsp.agents.transcript import SCAN_LIMIT, Record, Transcript, Unscanned
 from title_lsp.session import Message
 from title_lsp.times import read_time
@@ -48,7 +49,7 @@ def read_messages(transcript: Transcript, facts: Facts, stop: int) -> list[Messa
 
     # A later record can change any message, so a replay goes to the end, whatever `stop` says.
     dialog = Dialog()
-    facts.offset = 0
+    facts.offset, facts.titles = 0, []
     _replay(transcript, facts, start, dialog)
     already_read = dialog.messages()
     _replay(transcript, facts, transcript.size, dialog)
@@ -129,7 +130,7 @@ def _note_metadata(record: Record, facts: Facts) -> None:
     facts.session_id = text_in(metadata, "sessionId") or facts.session_id
     facts.created_at = read_time(metadata.get("startTime")) or facts.created_at
     if "summary" in metadata:
-        facts.title = read_title(metadata["summary"], "auto")
+        note_title(facts, read_title(metadata["summary"], "auto"))
     if "kind" in metadata:
         facts.notes["subagent"] = metadata["kind"] == "subagent"
     if metadata is record and "messages" not in record:
@@ -148,7 +149,7 @@ def _read_document(transcript: Transcript, facts: Facts) -> list[Message]:
     try:
         document = json.loads(data.decode("utf-8-sig", "replace"))
     except (ValueError, RecursionError):
-        return []
+        raise Busy(f"{transcript.path} is half written, too large, or not JSON.") from None
     if not isinstance(document, dict):
         return []
     dialog = Dialog()

@@ -23,10 +23,11 @@ _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*"?)|//[^\n]*|/\*.*?(?:\*/|\
 
 class QwenFormat(Agent):
     layout = ("*", "chats", "*.jsonl")
+    can_clear = True
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, home: Path | None = None) -> None:
         self.root = root
-        self._registry = agent_home("QWEN_HOME", ".qwen") / "sessions"
+        self._registry = (home or agent_home("QWEN_HOME", ".qwen")) / "sessions"
         self._writers = Writers(self._registry)
 
     def messages(self, transcript: Transcript, facts: Facts, stop: int) -> Iterator[Message]:
@@ -49,8 +50,9 @@ class Qwen(QwenFormat):
     name = "qwen"
     display_name = "Qwen Code"
 
-    def __init__(self) -> None:
-        super().__init__(_runtime_folder() / "projects")
+    def __init__(self, home: Path | None = None) -> None:
+        super().__init__((home or _runtime_folder()) / "projects", home)
+        self.environment = {"QWEN_HOME": str(home)} if home else {}
 
     def is_transcript(self, path: Path) -> bool:
         return super().is_transcript(path) and bool(_FILE_NAME.fullmatch(path.name))

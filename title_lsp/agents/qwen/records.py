@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from title_lsp.agents.agent import Facts, TitleScan
 from title_lsp.agents.fields import (
     note_message,
+    note_title,
     object_in,
     part_texts,
     read_title,
@@ -27,6 +28,7 @@ def read_messages(transcript: Transcript, facts: Facts, stop: int) -> Iterator[M
     def matters(line: bytes) -> bool:
         return facts.cwd is None or not _TOOL_RESULT.match(line, 0, 300)
 
+    facts.titles = facts.titles or []
     for record in transcript.records(facts, stop, matters):
         if facts.cwd is None:
             facts.cwd = text_in(record, "cwd")
@@ -34,7 +36,7 @@ def read_messages(transcript: Transcript, facts: Facts, stop: int) -> Iterator[M
             facts.notes["version"] = text_in(record, "version") or ""
         facts.git_branch = text_in(record, "gitBranch") or facts.git_branch
         if is_title(record):
-            facts.title = title_in(record)
+            note_title(facts, title_in(record))
             facts.notes["title_end"] = facts.offset
         elif record.get("subtype") == "file_history_snapshot":
             facts.interactive = True

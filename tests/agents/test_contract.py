@@ -1,0 +1,104 @@
+"""What every source promises: reading in steps equals reading afresh, after any change."""
+
+import random
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from unittest import mock
+
+import pytest
+
+from tests.support.homes import MORE_HOMES, install_home
+from tests.support.recorded import FOLDERS, install_recorded
+from title_lsp.agents import appended
+from title_lsp.agents.database import DatabaseSource
+from title_lsp.agents.source import Busy, Gone
+from title_lsp.agents.table import agent_names, open_sources
+
+HOMES = [*FOLDERS, *sorted(folder.name for folder in MORE_HOMES.iterdir())]
+CHANGES = 12
+
+
+def install(home, name):
+    (install_recorded if name in FOLDERS else install_home)(home, name)
+    return [source for source in open_sources(None, {}) if source.survey({}, None).stale]
+
+
+class Follower:
+    """Knows a source only by what its surveys and readings have said so far."""
+
+    def __init__(self, source):
+        self.source, self.readings = source, {}
+
+    def catch_up(self):
+        survey = self.source.survey({ref: r.stamp for ref, r in self.readings.items()}, None)
+        busy = set()
+        for ref in survey.gone:
+            del self.readings[ref]
+        for ref, _ in survey.stale:
+            try:
+                self.readings[ref] = self.source.read_all(ref, self.readings.get(ref))
+            except Busy:
+                busy.add(ref)
+            except Gone:
+                self.readings.pop(ref, None)
+        return {ref: (r.summary, r.entries) for ref, r in self.readings.items() if ref not in busy}
+
+
+def change_files(source, chance):
+    """Grow, cut and edit each file that holds a session, in place and at any byte."""
+    paths = [Path(ref) for ref, _ in source.survey({}, None).stale]
+    originals = {path: path.read_bytes() for path in paths}
+    shares = sorted(chance.random() for _ in range(CHANGES // 2))
+    for share in [*shares, 1, *(chance.random() for _ in range(CHANGES // 4)), 1]:
+        for path, data in originals.items():
+            path.write_bytes(data[: int(share * len(data))])
+        yield
+    for old, new in ((b" the ", b" one "), (b" a ", b" some "), (b"\n", b"\r\n")):
+        for path in paths:
+            path.write_bytes(path.read_bytes().replace(old, new))
+        yield
+    paths[0].unlink()
+    yield
+
+
+def change_rows(source, chance):
+    """Go back and forth between states of the database that lack some of its newest sessions."""
+    whole = shutil.copy(source.root, source.root.with_name("whole"))
+    ids = sorted(ref for ref, _ in source.survey({}, None).stale)
+    for _ in range(CHANGES // 3):
+        shutil.copy(whole, source.root)
+        with closing(sqlite3.connect(source.root)) as connection, connection:
+            dropped = chance.choice(ids)
+            for (table,) in connection.execute(TABLES).fetchall():
+                for _, column, *_ in connection.execute(f'PRAGMA table_info("{table}")').fetchall():
+                    if column in ("id", "key", "composerId"):
+                        connection.execute(
+                            f'DELETE FROM "{table}" WHERE instr("{column}", ?)', (dropped,)
+                        )
+        yield
+
+
+TABLES = "SELECT name FROM sqlite_master WHERE type = 'table'"
+
+
+@pytest.mark.parametrize("name", HOMES)
+def test_reading_in_steps_equals_reading_afresh(home, name):
+    chance = random.Random(name)
+    for source in install(home, name):
+        follower = Follower(source)
+        assert any(entries for _, entries in follower.catch_up().values())
+        change = change_rows if isinstance(source, DatabaseSource) else change_files
+        for _ in change(source, chance):
+            with mock.patch.object(appended, "STEP", chance.randrange(50, 5000)):
+                followed = follower.catch_up()
+            assert followed == Follower(source).catch_up()
+
+
+def test_every_agent_has_a_home_in_the_contract_test(home):
+    found = set()
+    for name in HOMES:
+        found |= {source.name for source in install(home, name)}
+        shutil.rmtree(home)
+    assert found == set(agent_names())

@@ -1,0 +1,31 @@
+"""Makes the entries for what an agent did. Each is bounded, since tools take and give a lot."""
+
+from title_lsp.session import Entry, StepRole
+
+LONGEST = 400
+_ERROR_LINES = 5
+
+
+def command_step(command: object, time: str | None) -> list[Entry]:
+    return _step("command", command, time)
+
+
+def file_step(path: object, time: str | None) -> list[Entry]:
+    return _step("file", path, time)
+
+
+def error_step(output: object, time: str | None) -> list[Entry]:
+    """The first lines of what a failed tool or command said."""
+    lines = output[: 8 * LONGEST].splitlines() if isinstance(output, str) else []
+    return _step("error", "\n".join([line for line in lines if line.strip()][:_ERROR_LINES]), time)
+
+
+def _step(role: StepRole, text: object, time: str | None) -> list[Entry]:
+    """No entry for a value that is missing or of the wrong type."""
+    if not isinstance(text, str) or not (text := text.strip()):
+        return []
+    if len(text) > LONGEST:
+        # The last word goes too: half a secret is not recognised as one.
+        head = text[:LONGEST].rsplit(maxsplit=1)
+        text = (head[0] if len(head) > 1 else "") + "…"
+    return [Entry(role, text, time)]

@@ -27,6 +27,8 @@ class Provider(NamedTuple):
     key_header: str | None = None
     """None for a bearer token."""
     local: bool = False
+    """Runs on the user's own processor: one call at a time, and a long deadline."""
+    display_name: str = ""
 
 
 def _thinking_budget(tokens: int) -> Json:
@@ -42,13 +44,23 @@ _OPENAI = Provider(
     thinking=(_NO_EFFORT, {"reasoning_effort": "low"}),
     limit_field="max_completion_tokens",
     temperature=None,
+    display_name="OpenAI",
 )
 
 PROVIDERS = {
-    "compatible": Provider(None, ""),
-    "openai": _OPENAI,
-    "azure": _OPENAI._replace(
-        origin=None, path="/openai/v1", key_variable="AZURE_OPENAI_API_KEY", key_header="api-key"
+    "ollama": Provider(
+        "http://localhost:11434", "/v1", thinking=(_NO_EFFORT,), local=True, display_name="Ollama"
+    ),
+    "lmstudio": Provider("http://localhost:1234", "/v1", local=True, display_name="LM Studio"),
+    "llamacpp": Provider(
+        "http://localhost:8080",
+        "/v1",
+        thinking=(_NO_THINKING_IN_TEMPLATE,),
+        local=True,
+        display_name="llama.cpp",
+    ),
+    "vllm": Provider(
+        "http://localhost:8000", "/v1", thinking=(_NO_THINKING_IN_TEMPLATE,), display_name="vLLM"
     ),
     "anthropic": Provider(
         "https://api.anthropic.com",
@@ -57,6 +69,28 @@ PROVIDERS = {
         temperature=None,
         wire=anthropic,
         key_header="x-api-key",
+        display_name="Anthropic",
+    ),
+    "azure": _OPENAI._replace(
+        origin=None,
+        path="/openai/v1",
+        key_variable="AZURE_OPENAI_API_KEY",
+        key_header="api-key",
+        display_name="Azure OpenAI",
+    ),
+    "dashscope": Provider(
+        "https://dashscope.aliyuncs.com",
+        "/compatible-mode/v1",
+        "DASHSCOPE_API_KEY",
+        thinking=({"enable_thinking": False},),
+        display_name="DashScope",
+    ),
+    "deepseek": Provider(
+        "https://api.deepseek.com",
+        "",
+        "DEEPSEEK_API_KEY",
+        thinking=({"thinking": {"type": "disabled"}},),
+        display_name="DeepSeek",
     ),
     "gemini": Provider(
         "https://generativelanguage.googleapis.com",
@@ -67,29 +101,15 @@ PROVIDERS = {
         temperature=None,
         wire=gemini,
         key_header="x-goog-api-key",
+        display_name="Gemini",
     ),
-    "dashscope": Provider(
-        "https://dashscope.aliyuncs.com",
-        "/compatible-mode/v1",
-        "DASHSCOPE_API_KEY",
-        thinking=({"enable_thinking": False},),
-    ),
-    "deepseek": Provider(
-        "https://api.deepseek.com",
-        "",
-        "DEEPSEEK_API_KEY",
-        thinking=({"thinking": {"type": "disabled"}},),
-    ),
+    "openai": _OPENAI,
     "openrouter": Provider(
         "https://openrouter.ai",
         "/api/v1",
         "OPENROUTER_API_KEY",
         thinking=({"reasoning": {"effort": "none"}}, {"reasoning": {"effort": "low"}}),
+        display_name="OpenRouter",
     ),
-    "vllm": Provider("http://localhost:8000", "/v1", thinking=(_NO_THINKING_IN_TEMPLATE,)),
-    "ollama": Provider("http://localhost:11434", "/v1", thinking=(_NO_EFFORT,), local=True),
-    "llamacpp": Provider(
-        "http://localhost:8080", "/v1", thinking=(_NO_THINKING_IN_TEMPLATE,), local=True
-    ),
-    "lmstudio": Provider("http://localhost:1234", "/v1", local=True),
+    "compatible": Provider(None, "", display_name="Any chat-completions endpoint"),
 }

@@ -3,6 +3,7 @@
 import codecs
 import re
 import unicodedata
+from collections.abc import Iterator
 from functools import lru_cache
 
 # Scripts written without spaces. Each character is a word, and a run is searched as a phrase.
@@ -20,6 +21,13 @@ _ACCENT = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\ufe00-\ufe0f]")
 _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"})
 _WORD = re.compile("[a-z0-9\x80-\U0010ffff]+")
 _TERM_BREAK = re.compile(r"[\s,;，。、；：！？]+")
+HUMP = re.compile("(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+SIGNED = re.compile(r"(?<![\w+#])(?:[A-Za-z]{1,12}\+\+(?![+A-Za-z])|[A-Za-z]#(?![#A-Za-z]))")
+_SIGN = re.compile(r"[+#](?:(?<=[A-Za-z]#)|(?<=[A-Za-z]\+)\+)")
+_SHAPES = bytes(
+    ord("A" if chr(code).isupper() else "a" if chr(code).isalnum() else " ") if code < 128 else 97
+    for code in range(256)
+)
 _BEFORE, _AFTER = 40, 120
 
 Term = tuple[str, ...]
@@ -57,6 +65,35 @@ codecs.register_error(__name__, _fold_run)
 def fold(text: str) -> str:
     """Without accents, and with spaces wherever a word ends outside ASCII. Lines are kept."""
     return text if text.isascii() else text.encode("ascii", __name__).decode()
+
+
+def code_words(folded: str) -> str:
+    """What the tokenizer would lose: the parts of `camelCase` names, and `C++` and `C#`."""
+    words = []
+    # A search for bytes is ten times as fast as one for a pattern, and most text has no hit.
+    shape = (data := folded.encode()).translate(_SHAPES)
+    places = {
+        shape.rfind(b" ", 0, place) + 1 for hump in (b"aA", b"AAa") for place in _all(shape, hump)
+    }
+    for start in sorted(places):
+        end = shape.find(b" ", start)
+        words.append(HUMP.sub(" ", data[start : end if end >= 0 else None].decode()))
+    if ("+" in folded or "#" in folded) and _SIGN.search(folded):
+        words += map(spell_signs, SIGNED.findall(folded))
+    return " \x01 ".join(words)
+
+
+def _all(shape: bytes, hump: bytes) -> Iterator[int]:
+    """The first place of `hump` in each word."""
+    place = shape.find(hump)
+    while place >= 0:
+        yield place
+        end = shape.find(b" ", place)
+        place = shape.find(hump, end) if end >= 0 else -1
+
+
+def spell_signs(name: str) -> str:
+    return name.lower().replace("+", "plus").replace("#", "sharp")
 
 
 def query_terms(query: str) -> list[Term]:

@@ -1,0 +1,105 @@
+"""Packs a session's entries into passages of a bounded size, and unpacks them again.
+
+A passage depends only on the entries before its end, so an append changes only the last one,
+and gives the same passages as packing from scratch.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from title_lsp.session import EntryRole
+
+SIZE = 4096
+# A long message goes on with the end of its previous part, so that no phrase is cut in two.
+OVERLAP = 160
+# Entries are safe text, which holds no mark.
+MARKS: dict[EntryRole, str] = {
+    "user": "\n\x01",
+    "assistant": "\n\x02",
+    "command": "\n\x03",
+    "file": "\n\x04",
+    "error": "\n\x05",
+}
+_ROLES = {mark[1]: role for role, mark in MARKS.items()}
+_MARK = re.compile("\n([\x01-\x05])")
+_BREAK = re.compile("[\n 。，,]")
+
+
+class Piece(NamedTuple):
+    """An entry, or a part of a long one."""
+
+    entry: int
+    role: EntryRole
+    text: str
+    repeated: int = 0
+    """How much of the text's start is also the end of the part before."""
+
+
+class Passage(NamedTuple):
+    text: str
+    first: int = 0
+    """The first entry's number."""
+    entries: str = ""
+    repeated: int = 0
+
+    def pieces(self) -> list[Piece]:
+        parts = _MARK.split(self.text)
+        fields = zip(self.entries.split(), parts[1::2], parts[2::2], strict=True)
+        first, *rest = (Piece(int(entry), _ROLES[mark], text) for entry, mark, text in fields)
+        return [first._replace(repeated=self.repeated), *rest]
+
+    def said(self) -> tuple[list[str], list[str]]:
+        """The user's texts and the assistant's."""
+        users, assistants = [], []
+        for number, exchange in enumerate(self.text.split(MARKS["user"])):
+            request, *replies = exchange.split(MARKS["assistant"])
+            if number:
+                users.append(request)
+            assistants += replies
+        return users, assistants
+
+
+def pack(pieces: Iterable[tuple[int, EntryRole, str, int]]) -> list[Passage]:
+    passages = []
+    texts: list[str] = []
+    numbers: list[int] = []
+    size = opening_repeat = 0
+
+    def close() -> None:
+        entries = " ".join(map(str, numbers))
+        passages.append(Passage("".join(texts), numbers[0], entries, opening_repeat))
+        texts.clear()
+        numbers.clear()
+
+    for entry, role, whole, repeat in pieces:
+        for text, repeated in _parts(whole) if len(whole) > SIZE else ((whole, repeat),):
+            if numbers and (size + len(text) > SIZE or numbers[-1] == entry):
+                close()
+            if not numbers:
+                size, opening_repeat = 0, repeated
+            texts += MARKS[role], text
+            numbers.append(entry)
+            size += len(text) + 2
+    if numbers:
+        close()
+    return passages
+
+
+def _parts(text: str) -> Iterator[tuple[str, int]]:
+    start = repeated = 0
+    while len(text) - start > SIZE:
+        low, high = start + SIZE // 2, start + SIZE
+        breaks = (text.rfind(mark, low, high) for mark in "\n 。，,")
+        end = next((position for position in breaks if position >= 0), high)
+        yield text[start:end], repeated
+        back = end - min(OVERLAP, SIZE // 4)
+        found = _BREAK.search(text, back, end)
+        start = found.start() if found else end if text[back:end].isascii() else back
+        repeated = end - start
+    yield text[start:], repeated
+
+
+def as_line(text: str) -> str:
+    """A part of a passage as one line, without its marks."""
+    return " ".join(re.sub("[\x01-\x05]", " ", text).split())

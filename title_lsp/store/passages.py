@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from enum import IntEnum
 from string import ascii_letters, digits
 
-from title_lsp.session import Entry, Message, Role
+from title_lsp.session import Entry, EntryRole, Message, Role
 from title_lsp.store.packing import Passage, pack
 from title_lsp.store.words import code_words, fold
 
@@ -95,7 +95,8 @@ class Edit:
 
         Their text must be safe and masked. `new` says that the session has none yet.
         """
-        dialog, steps = [], []
+        dialog: list[tuple[int, EntryRole, str, int]] = []
+        steps = dialog.copy()
         for number, (role, text, _) in enumerate(entries, start):
             said = role == "user" or role == "assistant"
             (dialog if said else steps).append((number, role, text, 0))

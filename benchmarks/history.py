@@ -15,6 +15,8 @@ Record = dict[str, Any]
 TURNS = 20
 SESSIONS_PER_PROJECT = 50
 COMMON_WORD, RARE_WORDS = "cache", "webhook timeout"
+RANKED_WORDS = "webhook timeout invoice export parser"
+FAILING = 0.1
 
 # Most frequent first. Invented words follow, so that the index sees a realistic vocabulary.
 _WORDS = """the to a and in of is that it for with this on not file when test we so from error
@@ -24,12 +26,22 @@ string method branch client schema handler table index retry login upload migrat
 invoice export webhook timeout""".split()  # noqa: SIM905
 _VERBS = ("Fix", "Add", "Can you refactor", "Please update", "Why does", "Remove", "Explain")
 _ORNAMENTS = ("`{0}_{1}()`", "src/{0}/{1}.py", "{0} = {1}[0]", "**{0}**: {1}", "{0} — {1}")
+_COMMANDS = ("pytest tests/test_{0}.py -k {1}", "git log -- src/{0}", "grep -rn {0} src/{1}")
+
+
+class Call(NamedTuple):
+    """Runs a command or reads a file."""
+
+    runs: bool
+    subject: str
+    output: str
+    failed: bool
 
 
 class Turn(NamedTuple):
     time: str
     prompt: str
-    output: str
+    call: Call | None
     reply: str
 
 
@@ -56,6 +68,7 @@ class History:
                 picked[3:5] = [chance.choice(_ORNAMENTS).format(*picked[3:5])]
             return " ".join(picked) + "."
 
+        self._names = words[40:2000]
         self._sentences = [sentence() for _ in range(100_000)]
         self._outputs = ["\n".join(chance.choices(self._sentences, k=100)) for _ in range(200)]
 
@@ -63,20 +76,26 @@ class History:
         chance = self._chance
         start = datetime(2026, 1, 1, tzinfo=UTC) + timedelta(minutes=47 * number)
 
+        def call() -> Call:
+            runs, failed = chance.random() < 0.5, chance.random() < FAILING
+            shape = chance.choice(_COMMANDS) if runs else f"{cwd}/src/{{0}}/{{1}}.py"
+            subject = shape.format(*chance.choices(self._names, k=2))
+            return Call(runs, subject, chance.choice(self._outputs), failed)
+
         def turn(minute: int) -> Turn:
             time = (start + timedelta(minutes=minute)).isoformat(timespec="milliseconds")
             prompt = " ".join([chance.choice(_VERBS), *chance.choices(self._sentences, k=2)])
             reply = "\n".join(chance.choices(self._sentences, k=chance.randint(4, 14)))
-            return Turn(time.replace("+00:00", "Z"), prompt, chance.choice(self._outputs), reply)
+            return Turn(time.replace("+00:00", "Z"), prompt, call() if turns > 1 else None, reply)
 
         title = chance.choice(self._sentences)[:40].capitalize() if number % 2 else None
         name = str(uuid.UUID(int=chance.getrandbits(128), version=4))
         return Conversation(name, str(cwd), title, [turn(minute) for minute in range(turns)])
 
-    def write(self, home: Path, agent: str, count: int, *, projects: int | None = None) -> None:
+    def write(self, home: Path, agent: str, count: int, projects: int, turns: int = TURNS) -> None:
+        folders = [project_folder(home, number) for number in range(projects)]
         for number in range(count):
-            project = number % (projects or count // SESSIONS_PER_PROJECT)
-            save(home, agent, self.conversation(project_folder(home, project), number))
+            save(home, agent, self.conversation(folders[number % projects], number, turns))
 
 
 def project_folder(home: Path, number: int = 0) -> Path:
@@ -109,20 +128,32 @@ def _links() -> Iterator[tuple[str | None, str]]:
 def _claude(talk: Conversation) -> Iterator[Record]:
     links = _links()
     shared = {"entrypoint": "cli", "cwd": talk.cwd, "sessionId": talk.id, "gitBranch": "main"}
-    for time, prompt, output, reply in talk.turns:
-        call = {"type": "tool_use", "id": "toolu_1", "name": "Read", "input": {"file_path": "a.py"}}
-        for role, content in [
-            ("user", prompt),
-            ("assistant", [call]),
-            ("user", [{"tool_use_id": "toolu_1", "type": "tool_result", "content": output}]),
-            ("assistant", [{"type": "text", "text": reply}]),
-        ]:
+    for time, prompt, call, reply in talk.turns:
+        said: list[tuple[str, object]] = [("user", prompt)] if prompt else []
+        if call:
+            name, key = ("Bash", "command") if call.runs else ("Read", "file_path")
+            use = {"type": "tool_use", "id": "toolu_1", "name": name, "input": {key: call.subject}}
+            output = "Exit code 1\n" * (call.failed and call.runs) + call.output
+            result: Record = {"tool_use_id": "toolu_1", "type": "tool_result", "content": output}
+            if call.runs or call.failed:
+                result["is_error"] = call.failed
+            said += [("assistant", [use]), ("user", [result])]
+        if reply:
+            said.append(("assistant", [{"type": "text", "text": reply}]))
+        for role, content in said:
             parent, own = next(links)
             head = {"parentUuid": parent, "isSidechain": False, "type": role}
             message = {"role": role, "content": content}
             yield {**head, "message": message, "uuid": own, "timestamp": time, **shared}
     if talk.title:
         yield {"type": "ai-title", "aiTitle": talk.title, "sessionId": talk.id}
+
+
+def _function_call(call: Call) -> tuple[Record, Record, str]:
+    name, key = ("run_shell_command", "command") if call.runs else ("read_file", "file_path")
+    named = {"id": "call_1", "name": name}
+    response = {**named, "response": {"error" if call.failed else "output": call.output}}
+    return {**named, "args": {key: call.subject}}, response, "error" if call.failed else "success"
 
 
 def _qwen(talk: Conversation) -> Iterator[Record]:
@@ -133,15 +164,17 @@ def _qwen(talk: Conversation) -> Iterator[Record]:
         head = {"uuid": own, "parentUuid": parent, "sessionId": talk.id, "timestamp": time}
         return {**head, "type": kind, "cwd": talk.cwd, "version": "0.24.4", **fields}
 
-    for time, prompt, output, reply in talk.turns:
-        parts: list[tuple[str, str, Record]] = [
-            ("user", "user", {"text": prompt}),
-            ("assistant", "model", {"functionCall": {"name": "read_file", "args": {}}}),
-            ("tool_result", "user", {"functionResponse": {"response": {"output": output}}}),
-            ("assistant", "model", {"text": reply}),
-        ]
-        for kind, role, part in parts:
-            yield record(time, kind, message={"role": role, "parts": [part]})
+    def message(role: str, **part: object) -> Record:
+        return {"role": role, "parts": [part]}
+
+    for time, prompt, call, reply in talk.turns:
+        yield record(time, "user", message=message("user", text=prompt))
+        if call:
+            request, response, status = _function_call(call)
+            yield record(time, "assistant", message=message("model", functionCall=request))
+            answer = message("user", functionResponse=response)
+            yield record(time, "tool_result", message=answer, toolCallResult={"status": status})
+        yield record(time, "assistant", message=message("model", text=reply))
     if talk.title:
         payload = {"customTitle": talk.title, "titleSource": "auto"}
         yield record(time, "system", subtype="custom_title", systemPayload=payload)
@@ -155,24 +188,34 @@ def _codex(talk: Conversation) -> Iterator[Record]:
         content = [{"type": text_kind, "text": text}]
         return {"type": "item_completed", "item": {"type": kind, "content": content}}
 
-    for time, prompt, output, reply in talk.turns:
-        for kind, payload in [
-            ("event_msg", item("UserMessage", "text", prompt)),
-            ("response_item", {"type": "function_call_output", "output": output}),
-            ("event_msg", item("AgentMessage", "Text", reply)),
-        ]:
-            yield {"timestamp": time, "type": kind, "payload": payload}
+    for time, prompt, call, reply in talk.turns:
+        payloads = [item("UserMessage", "text", prompt), item("AgentMessage", "Text", reply)]
+        if call:
+            command = call.subject if call.runs else f"cat {call.subject}"
+            parsed = {"type": "unknown"} if call.runs else {"type": "read", "path": call.subject}
+            execution = {
+                "type": "CommandExecution",
+                "command": ["/bin/bash", "-lc", command],
+                "parsed_cmd": [{**parsed, "cmd": command}],
+                "status": "failed" if call.failed else "completed",
+                "aggregated_output": call.output,
+                "exit_code": int(call.failed),
+            }
+            payloads.insert(1, {"type": "item_completed", "item": execution})
+        for payload in payloads:
+            yield {"timestamp": time, "type": "event_msg", "payload": payload}
 
 
 def _gemini(talk: Conversation) -> Iterator[Record]:
     yield {"sessionId": talk.id, "projectHash": "0" * 64, "startTime": talk.turns[0].time}
-    for time, prompt, output, reply in talk.turns:
-        for kind, content in [
-            ("user", [{"text": prompt}]),
-            ("user", [{"functionResponse": {"response": {"output": output}}}]),
-            ("gemini", reply),
-        ]:
-            yield {"id": str(uuid.uuid4()), "timestamp": time, "type": kind, "content": content}
+    for time, prompt, call, reply in talk.turns:
+        messages: list[Record] = [{"type": "user", "content": [{"text": prompt}]}]
+        if call:
+            request, response, status = _function_call(call)
+            done = {**request, "status": status, "result": [{"functionResponse": response}]}
+            messages.append({"type": "gemini", "content": "", "toolCalls": [done]})
+        for message in [*messages, {"type": "gemini", "content": reply}]:
+            yield {"id": str(uuid.uuid4()), "timestamp": time, **message}
             yield {"$set": {"lastUpdated": time}}
     if talk.title:
         yield {"$set": {"summary": talk.title}}

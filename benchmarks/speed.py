@@ -2,42 +2,65 @@
 
 import argparse
 import json
+import runpy
 import shutil
 import statistics
 import sys
 import time
 from collections.abc import Callable
 from functools import partial
-from itertools import count
+from itertools import count, cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from history import COMMON_WORD, FORMATS, RARE_WORDS, History, project_folder, save
+from history import (
+    COMMON_WORD,
+    FORMATS,
+    RANKED_WORDS,
+    RARE_WORDS,
+    TURNS,
+    History,
+    project_folder,
+    save,
+)
 from probe import (
     BARE_PYGLS,
     TITLE_LSP,
     Server,
     bytes_read,
     command_seconds,
+    cpu_seconds,
     medians,
     peak_megabytes,
     seconds,
 )
 
 SESSIONS = 1000
+MANY, MOST = 10 * SESSIONS, 50 * SESSIONS
+LONG_SESSION = 10_000
+APPENDS = 15
 LARGE = 100 * 2**20
 REQUEST_RUNS = 101
+OTHER_HOMES = ("first-four-tools", "opencode", "copilot", "pi", "vscode", "cline", "cursor")
 EXCHANGE = [{"role": "user", "text": "Add a retry"}, {"role": "assistant", "text": "Added."}]
 
 
-def report(work: str, figure: str, required: str = "", met: bool | None = None) -> None:
-    verdict = {True: "met", False: "MISSED", None: ""}[met]
-    print(f"| {work} | {figure} | {required} | {verdict} |", flush=True)
+def report(
+    work: str, ours: str, peer: str = "", times: str = "", budget: str = "", met: bool = True
+) -> None:
+    verdict = budget if met else f"{budget}: missed"
+    print(f"| {work} | {ours} | {peer} | {times} | {verdict} |".replace("|  ", "| "), flush=True)
+
+
+def duration(taken: float) -> str:
+    return f"{taken:.2f} s" if taken >= 1 else f"{taken * 1000:.3g} ms"
 
 
 def ratio(work: str, ours: float, theirs: float, peer: str, most: float) -> None:
-    figure = f"{ours / theirs:.2f}x: {ours * 1000:.1f} ms against {theirs * 1000:.1f} ms"
-    report(work, figure, f"{most}x {peer}", ours / theirs <= most)
+    """The ratio is that of the figures as shown."""
+    ours, theirs = float(f"{ours:.3g}"), float(f"{theirs:.3g}")
+    figures = duration(ours), f"{peer}, {duration(theirs)}", f"{ours / theirs:.2f}x"
+    report(work, *figures, f"{most}x", ours / theirs <= most)
 
 
 def page_seconds(server: Server, **params: object) -> float:
@@ -45,6 +68,29 @@ def page_seconds(server: Server, **params: object) -> float:
         assert len(server.request("session/list", limit=50, **params)["sessions"]) == 50
 
     return medians(REQUEST_RUNS, partial(seconds, ask))[0]
+
+
+def misspelled() -> list[str]:
+    """The five words, with two letters swapped in each of them in turn."""
+    words = RANKED_WORDS.split()
+    return [RANKED_WORDS.replace(w, w[:2] + w[3] + w[2] + w[4:]) for w in words]
+
+
+def ranked_seconds(server: Server, *, changing: bool = False) -> float:
+    """With `changing`, the index changes before each query, so that nothing is remembered."""
+    queries = cycle(misspelled())
+
+    def ask() -> float:
+        if changing:
+            server.request("session/turn", sessionId="fed", messages=EXCHANGE)
+            time.sleep(0.3)
+        started = time.perf_counter()
+        page = server.request("session/search", query=next(queries), scope="all", limit=20)
+        taken = time.perf_counter() - started
+        assert sum(bool(row["matches"]) for row in page["sessions"]) == 20
+        return taken
+
+    return medians(11 if changing else REQUEST_RUNS, ask)[0]
 
 
 def start(home: Path, *, cold: bool) -> Server:
@@ -73,17 +119,23 @@ class Benchmark:
         self._scratch, self._options, self._runs = scratch, options, options.runs
         self._history = History()
 
-    def _home(self, agent: str = "claude", sessions: int = SESSIONS, projects: int = 0) -> Path:
-        home = self._scratch / f"{agent}-{sessions}"
+    def _home(
+        self, agent: str = "claude", sessions: int = SESSIONS, projects: int = 0, turns: int = TURNS
+    ) -> Path:
+        home = self._scratch / f"{agent}-{sessions}-{turns}"
         if not home.exists():
-            self._history.write(home, agent, sessions, projects=projects)
+            self._history.write(home, agent, sessions, projects or sessions // 50, turns)
+            if sessions == MANY:
+                homes = runpy.run_path(str(Path(__file__).parents[1] / "tests/support/homes.py"))
+                for name in OTHER_HOMES:
+                    homes["install_home"](home, name)
         return home
 
-    def _fast_resume(self, *query: str, cold: bool = False) -> float:
+    def _fast_resume(self, *query: str, cold: bool = False, limit: int = 50) -> float:
         home = self._home()
         if cold:
             shutil.rmtree(home / ".cache", ignore_errors=True)
-        command = [self._options.fast_resume, "--json", "--limit", "50", *query]
+        command = [self._options.fast_resume, "--json", "--limit", str(limit), *query]
         return command_seconds(command, home, home, expect="claude")
 
     def cold(self) -> None:
@@ -92,12 +144,12 @@ class Benchmark:
         report("The history", f"{SESSIONS} sessions, {size / 1e6:.0f} MB")
         peer = partial(self._fast_resume, COMMON_WORD, cold=True)
         ours, theirs = medians(self._runs, partial(first_search, home), peer)
-        ratio("No cache: start to a complete search", ours, theirs, "fast-resume", 2.5)
+        ratio("No cache: start to a complete search", ours, theirs, "fast-resume's first run", 1.5)
 
     def formats(self) -> None:
-        for agent in FORMATS:
-            [taken] = medians(self._runs, partial(first_search, self._home(agent)))
-            report(f"No cache: start to a complete search, {agent}", f"{taken * 1000:.0f} ms")
+        for agent in [name for name in FORMATS if name != "claude"]:
+            [taken] = medians(3, partial(first_search, self._home(agent)))
+            report(f"No cache: start to a complete search, {agent}", duration(taken))
 
     def warm(self) -> None:
         def bare() -> float:
@@ -108,7 +160,7 @@ class Benchmark:
         with start(home, cold=False) as server:
             server.settle()
         ours, theirs = medians(self._runs, partial(first_page, home, cold=False), bare)
-        ratio("Warm: start to 50 rows", ours, theirs, "bare pygls", 1.8)
+        ratio("Warm: start to 50 rows", ours, theirs, "A bare pygls server", 1.8)
 
     def running(self) -> None:
         self._fast_resume()
@@ -121,7 +173,13 @@ class Benchmark:
             ]:
                 [theirs] = medians(self._runs, partial(self._fast_resume, *filter(None, [query])))
                 ours = page_seconds(server, scope="all", query=query)
-                ratio(f"Running: {work}", ours, theirs, "fast-resume", most)
+                ratio(f"Running: {work}", ours, theirs, "fast-resume's warm command", most)
+            queries = cycle(misspelled())
+            [theirs] = medians(self._runs, lambda: self._fast_resume(next(queries), limit=20))
+            work = "Running: five words with a typo, ranked, 20 rows"
+            ratio(work, ranked_seconds(server), theirs, "fast-resume's warm command", 0.5)
+            work = "The same, as the first query after a change"
+            report(work, duration(ranked_seconds(server, changing=True)))
 
     def command(self) -> None:
         home = self._home("qwen", 300, projects=1)
@@ -151,7 +209,7 @@ class Benchmark:
             large, empty = medians(
                 REQUEST_RUNS, partial(timed_turn, "large"), partial(timed_turn, "empty")
             )
-        ratio("`session/turn` on 100 MB", large, empty, "an empty session", 2)
+        ratio("`session/turn` on 100 MB", large, empty, "An empty session", 2)
 
     def append(self) -> None:
         home = self._scratch / "append"
@@ -172,33 +230,104 @@ class Benchmark:
             before = server.total(bytes_read)
             slowest = max(heard() for _ in range(self._runs))
             read = (server.total(bytes_read) - before) / self._runs
-        figure = f"heard in {slowest * 1000:.0f} ms at worst; {read / 1e3:.0f} kB read"
-        report(f"An append to {size / 1e6:.0f} MB", figure, "500 ms", slowest <= 0.5)
+        figure = f"{duration(slowest)} at worst; {read / 1e3:.0f} kB read"
+        work = f"An append to {size / 1e6:.0f} MB, until the editor hears"
+        report(work, figure, budget="500 ms", met=slowest <= 0.5)
+
+    def read(self) -> None:
+        home = self._scratch / "read"
+        talk = self._history.conversation(project_folder(home), 0, turns=LONG_SESSION // 2)
+        save(home, "claude", talk)
+        with start(home, cold=True) as server:
+            server.settle()
+            read = partial(server.request, "session/read", sessionId=talk.id, limit=100)
+            opening = seconds(read)
+            cursors = [None]
+            while cursor := read(cursor=cursors[-1]).get("nextCursor"):
+                cursors.append(cursor)
+            assert len(cursors) == LONG_SESSION // 100
+            pages = [partial(seconds, partial(read, cursor=cursors[place])) for place in (0, -1)]
+            first, last = medians(21, *pages)
+        report("Opening a session of 10,000 messages", duration(opening))
+        ratio("Its last page of 100 messages", last, first, "Its first", 1.5)
+
+    def scale(self) -> None:
+        (append, page), (appends, pages) = map(self._at_scale, (SESSIONS, MOST))
+        ratio("50,000 sessions: processor time of an append", appends, append, "At 1,000", 1.5)
+        for work, taken in pages.items():
+            ratio(f"50,000 sessions: {work}", taken, page[work], "At 1,000", 2)
+
+    def _at_scale(self, sessions: int) -> tuple[float, dict[str, float]]:
+        home = self._home(sessions=sessions, turns=1)
+        talk = self._history.conversation(project_folder(home, 1), 2 * sessions, turns=1)
+
+        def append() -> float:
+            before, title = server.total(cpu_seconds), f"Title at {time.time()}"
+            save(home, "claude", talk._replace(title=title))
+            while title not in json.dumps(server.next_message()):
+                pass
+            time.sleep(0.3)
+            return server.total(cpu_seconds) - before
+
+        def changed_page() -> float:
+            append()
+            return seconds(partial(server.request, "session/list", scope="all", limit=50))
+
+        with Server(home, project_folder(home, 1)) as server:
+            server.settle()
+            return medians(APPENDS, append)[0], {
+                "a page of all projects": page_seconds(server, scope="all"),
+                "the same after an append": medians(APPENDS, changed_page)[0],
+                "a page of the workspace": page_seconds(server, scope="workspace"),
+            }
+
+    def everything(self) -> None:
+        home = self._home(sessions=MANY)
+        shutil.rmtree(home / "title-lsp", ignore_errors=True)
+        command = [TITLE_LSP, "list", "--all", "--json"]
+        first, second = (command_seconds(command, home, home, expect="label") for _ in range(2))
+        ratio("10,000 sessions: `list --all --json` again", second, first, "With no cache", 0.3)
 
     def large(self) -> None:
-        small, large = self._home(), self._home(sessions=10 * SESSIONS)
+        small, large = self._home(), self._home(sessions=MANY)
         pages = [partial(first_page, home, cold=True) for home in (small, large)]
-        few, many, whole = medians(self._runs, *pages, partial(first_search, small))
-        figure = f"{few * 1000:.0f} ms; {many * 1000:.0f} ms with ten times the history"
-        report("No cache: the workspace's first page", figure, "no wait for the rest", many < whole)
-        [tenfold] = medians(3, partial(first_search, large, 10 * SESSIONS))
-        ratio("Ten times the history: indexing", tenfold, whole, "the base", 12)
+        few, many, whole = medians(5, *pages, partial(first_search, small))
+        work, peer = "10,000 sessions, no cache: the first page", f"At 1,000, {duration(few)}"
+        report(work, duration(many), peer, budget="No wait for the rest", met=many < whole)
+        tenfold = first_search(large, MANY)
+        ratio("10,000 sessions, no cache: a complete search", tenfold, whole, "At 1,000", 12)
 
         with start(small, cold=False) as server:
             server.settle()
             base = {scope: page_seconds(server, scope=scope) for scope in ("all", "workspace")}
+            ranked = ranked_seconds(server)
         with start(large, cold=True) as server:
             self._while_indexing(server)
             server.settle()
-            for scope, taken in base.items():
-                work = f"Ten times the history: a page of {scope}"
-                ratio(work, page_seconds(server, scope=scope), taken, "the base", 2)
+            for scope, work in (("all", "all projects"), ("workspace", "the workspace")):
+                taken = page_seconds(server, scope=scope)
+                ratio(f"10,000 sessions: a page of {work}", taken, base[scope], "At 1,000", 2)
             search = page_seconds(server, scope="all", query=COMMON_WORD)
-            report("Ten times the history: a search", f"{search * 1000:.0f} ms")
+            report("10,000 sessions: a search that every session matches", duration(search))
+            work = "10,000 sessions: five words with a typo, ranked"
+            ratio(work, ranked_seconds(server), ranked, "At 1,000", 5)
+            work = "The same, as the first query after a change"
+            report(work, duration(ranked_seconds(server, changing=True)))
             peak = server.total(peak_megabytes)
-            report("Ten times the history: peak memory", f"{peak:.0f} MB", "200 MB", peak < 200)
-            share = server.cpu_share(30)
-            report("Idle, with 10,000 sessions", f"{share:.2%} of a core", "0.5%", share < 0.005)
+            work = "10,000 sessions: peak memory, server and indexer"
+            report(work, f"{peak:.0f} MB", budget="200 MB", met=peak < 200)
+            self._idle(server)
+
+    def _idle(self, server: Server) -> None:
+        described = server.request("session/describe")["agents"]
+        agents = sum(
+            bool(server.request("session/list", scope="all", agents=[name], limit=1)["total"])
+            for name in {agent["name"] for agent in described} - {"editor"}
+        )
+        server.settle()
+        share = server.cpu_share(20)
+        work = f"10,000 sessions: idle, with {agents} agents present"
+        report(work, f"{share:.2%} of a core", budget="0.5%", met=share < 0.005)
 
     def _while_indexing(self, server: Server) -> None:
         requests: list[Callable[[], object]] = [
@@ -215,10 +344,13 @@ class Benchmark:
                 time.sleep(0.01)
         slow = statistics.quantiles(times, n=100, method="inclusive")[98]
         figure = f"99% of {len(times)} within {slow * 1000:.0f} ms"
-        report("Requests while indexing 10,000", figure, "100 ms", slow <= 0.1)
+        report("10,000 sessions: requests while indexing", figure, budget="100 ms", met=slow <= 0.1)
 
 
-PARTS = ("cold", "warm", "running", "command", "turn", "append", "large", "formats")
+PARTS = (
+    *("cold", "formats", "warm", "running", "command", "turn", "append", "read"),
+    *("large", "everything", "scale"),
+)
 
 
 def main() -> None:
@@ -229,7 +361,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--keep", type=Path, help="keep the history here, to use it again")
     options = parser.parse_args()
-    print("| Work | Measured | At most | |\n|---|---|---|---|")
+    print("| Work | title-lsp | Compared with | Ratio | Budget |\n|---|---|---|---|---|")
     with TemporaryDirectory() as scratch:
         benchmark = Benchmark((options.keep or Path(scratch)).absolute(), options)
         for part in options.only:

@@ -22,7 +22,7 @@ MARKS: dict[EntryRole, str] = {
     "error": "\n\x05",
 }
 _ROLES = {mark[1]: role for role, mark in MARKS.items()}
-_MARK = re.compile("\n([\x01-\x05])")
+MARK = re.compile("\n([\x01-\x05])")
 _BREAK = re.compile("[\n 。，,]")
 
 
@@ -44,7 +44,7 @@ class Passage(NamedTuple):
     repeated: int = 0
 
     def pieces(self) -> list[Piece]:
-        parts = _MARK.split(self.text)
+        parts = MARK.split(self.text)
         fields = zip(self.entries.split(), parts[1::2], parts[2::2], strict=True)
         first, *rest = (Piece(int(entry), _ROLES[mark], text) for entry, mark, text in fields)
         return [first._replace(repeated=self.repeated), *rest]

@@ -3,8 +3,10 @@
 import codecs
 import re
 import unicodedata
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import accumulate
 
 # Scripts written without spaces. Each character is a word, and a run is searched as a phrase.
 _UNSPACED = (
@@ -19,8 +21,10 @@ _UNSPACED = (
 )
 _ACCENT = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\ufe00-\ufe0f]")
 _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"})
-_WORD = re.compile("[a-z0-9\x80-\U0010ffff]+")
-_TERM_BREAK = re.compile(r"[\s,;，。、；：！？]+")
+WORD = re.compile("[a-z0-9\x80-\U0010ffff]+")
+TERM_BREAK = re.compile(r"[\s,;，。、；：！？]+")
+# With the marks that it may be composed with.
+_LETTER = re.compile("(?s).[\u0300-\u036f\u1160-\u11ff\u3099\u309a\uff9e\uff9f]*")
 HUMP = re.compile("(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 SIGNED = re.compile(r"(?<![\w+#])(?:[A-Za-z]{1,12}\+\+(?![+A-Za-z])|[A-Za-z]#(?![#A-Za-z]))")
 _SIGN = re.compile(r"[+#](?:(?<=[A-Za-z]#)|(?<=[A-Za-z]\+)\+)")
@@ -45,8 +49,11 @@ class _Folded(dict[int, str]):
 def _spaced(character: str) -> str:
     if unicodedata.category(character)[0] not in "LNM":
         return " "
-    unspaced = any(low <= ord(character) <= high for low, high in _UNSPACED)
-    return f" {character} " if unspaced else character
+    return f" {character} " if is_unspaced(character) else character
+
+
+def is_unspaced(word: str) -> bool:
+    return any(low <= ord(word[0]) <= high for low, high in _UNSPACED)
 
 
 _FOLDED = _Folded()
@@ -65,6 +72,23 @@ codecs.register_error(__name__, _fold_run)
 def fold(text: str) -> str:
     """Without accents, and with spaces wherever a word ends outside ASCII. Lines are kept."""
     return text if text.isascii() else text.encode("ascii", __name__).decode()
+
+
+def unfold(text: str, spans: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
+    """The spans of `text` that these spans of `fold(text)` came from."""
+    if text.isascii():
+        return list(spans)
+    letters = _LETTER.findall(text)
+    ends = list(accumulate(map(_folded_length, letters[:-1])))
+    starts = [0, *accumulate(map(len, letters))]
+    return [
+        (starts[bisect_right(ends, a)], starts[bisect_right(ends, b - 1) + 1]) for a, b in spans
+    ]
+
+
+@lru_cache(maxsize=8192)
+def _folded_length(letter: str) -> int:
+    return len(fold(letter))
 
 
 def code_words(folded: str) -> str:
@@ -97,7 +121,7 @@ def spell_signs(name: str) -> str:
 
 
 def query_terms(query: str) -> list[Term]:
-    terms = (tuple(_WORD.findall(fold(piece).lower())) for piece in _TERM_BREAK.split(query))
+    terms = (tuple(WORD.findall(fold(piece).lower())) for piece in TERM_BREAK.split(query))
     return [term for term in dict.fromkeys(terms) if term]
 
 

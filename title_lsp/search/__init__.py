@@ -1,0 +1,1 @@
+"""Ranked search: what a query means, which sessions answer it best, and where."""

@@ -1,0 +1,192 @@
+"""Finds what the index has for each ask: its forms, completions and nearest spellings."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
+from string import ascii_lowercase
+from typing import NamedTuple
+
+import Stemmer  # type: ignore[import-not-found]
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from title_lsp.search.query import FILLER, MOST_ASKS, Ask
+from title_lsp.store.lookup import Hits, Lookup
+from title_lsp.store.words import is_unspaced
+
+_FORM, _COMPLETION = 0.9, 0.8
+LOOSE = 0.5
+"""The weight of a guess, which does not count as having the word."""
+_MINOR = 0.25
+_MOST_FORMS, _MOST_SPELLINGS = 8, 3
+_LONGEST_SPELLED = 32
+_RARE = 3
+"""A word that is used no more often may be a typo, in the history as in the query."""
+_COUNTED = 50_000
+"""Past this many uses, a word counts once a passage, which is much less to fetch."""
+_SENTENCE = 5
+_LANGUAGES = {range(0x370, 0x400): "greek", range(0x400, 0x530): "russian"}
+
+
+class Variant(NamedTuple):
+    words: tuple[str, ...]
+    weight: float
+    hits: Hits
+    prefix: bool = False
+
+
+class Term(NamedTuple):
+    parts: list[list[Variant]]
+    """A session has the term if it has a variant of every part. The best variant is first."""
+    weight: float = 1
+    required: bool = False
+
+    @property
+    def minor(self) -> bool:
+        return self.weight == _MINOR
+
+    @property
+    def variants(self) -> list[Variant]:
+        return [variant for part in self.parts for variant in part]
+
+
+class Terms:
+    def __init__(self, lookup: Lookup, initials: dict[str, dict[str, int]]) -> None:
+        """`initials` keeps the words of each first letter, for as long as the index is the same."""
+        self._lookup, self._initials = lookup, initials
+        self._words_left = 2 * MOST_ASKS
+
+    def find(self, asks: Sequence[Ask]) -> list[Term]:
+        joined = self._joined(asks)
+        terms = []
+        for ask in asks:
+            if ask.literal:
+                written = ask.quoted and ask.parts != ask.words
+                found = self._phrase(ask.words, 1, written=written)
+                terms.append(Term([found], required=ask.quoted))
+            elif found := _best_first(self._whole(ask) + joined.get(ask, [])):
+                terms.append(Term([found], _MINOR if ask.minor else 1))
+            else:
+                terms += self._apart(ask)
+        return terms
+
+    def _whole(self, ask: Ask) -> list[Variant]:
+        if len(ask.words) == 1 and not is_unspaced(ask.words[0]):
+            humps = self._phrase(ask.parts, 1, prefix=ask.unfinished) * (len(ask.parts) > 1)
+            return self._word(ask.words[0], ask.unfinished, spell=not (humps or ask.minor)) + humps
+        shapes = dict.fromkeys([ask.words, ask.parts, ("".join(ask.words),)])
+        found = [each for words in shapes for each in self._phrase(words, 1)]
+        if ask.unfinished or not found:
+            weight = LOOSE if found else _COMPLETION
+            found += [v for words in shapes for v in self._phrase(words, weight, prefix=True)]
+        return found
+
+    def _joined(self, asks: Sequence[Ask]) -> dict[Ask, list[Variant]]:
+        """`web hook` also finds `webhook`."""
+        found: dict[Ask, list[Variant]] = {}
+        for pair in pairwise(asks):
+            if all(len(ask.words) == 1 and not ask.literal for ask in pair):
+                variants = self._phrase((pair[0].words[0] + pair[1].words[0],), _FORM)
+                for ask in pair:
+                    found.setdefault(ask, []).extend(variants)
+        return found
+
+    def _apart(self, ask: Ask) -> list[Term]:
+        """For a name or a run of characters that no session has as it was typed."""
+        if len(ask.parts) < 2:
+            return [Term([[]], _MINOR if ask.minor else 1)]
+        parts: list[list[Variant]] = []
+        is_sentence = False
+        for unspaced, group in groupby(ask.parts, is_unspaced):
+            run = tuple(group)
+            if not unspaced:
+                words = [word for word in run if word not in FILLER] or run
+                parts += [_best_first(self._word(word, False)) for word in words]
+            elif whole := self._phrase(run, 1):
+                parts.append(whole)
+            elif len(run) >= _SENTENCE and run[0] >= "\u3000":
+                is_sentence = True
+                parts += [self._phrase(pair, 1) for pair in pairwise(run[: 2 * MOST_ASKS])]
+            else:
+                halves = [run[:2], run[2:]] if len(run) == 4 and run[0] >= "\u3000" else [run]
+                parts += [self._phrase(half, 1) for half in halves]
+        pairs = [Term([part], LOOSE) for part in parts if part] if is_sentence else []
+        return pairs or [Term(parts)]
+
+    def _word(self, word: str, unfinished: bool, *, spell: bool = True) -> list[Variant]:
+        self._words_left -= 1
+        if len(word) < 3 or word in FILLER or self._words_left < 0:
+            longer = self._phrase((word,), _COMPLETION, prefix=True) if unfinished else []
+            return self._phrase((word,), 1) + longer
+        found, related = self._forms(word, 1)
+        known = {variant.words[0] for variant in found}
+        longer_words = {other for other in related if other.startswith(word)} - known
+        if longer_words and (unfinished or not found or (len(word) > 3 and word.isalpha())):
+            weight = _COMPLETION if unfinished or not found else LOOSE
+            found += self._phrase((word,), weight, prefix=True)
+            known |= longer_words
+        uses = sum(related[each] for each in known)
+        if spell and uses <= _RARE and word.isalpha() and 3 < len(word) <= _LONGEST_SPELLED:
+            for other, weight in self._spellings(word, uses):
+                if " " in other:
+                    found += self._phrase(tuple(other.split()), weight)
+                elif other not in known:
+                    forms = self._forms(other, weight)[0]
+                    found += [variant for variant in forms if variant.words[0] not in known]
+                    known |= {variant.words[0] for variant in forms}
+        return found
+
+    def _forms(self, word: str, weight: float) -> tuple[list[Variant], dict[str, int]]:
+        """The word and those with its stem, and the uses of all words that start like them."""
+        language = next((name for r, name in _LANGUAGES.items() if ord(word[0]) in r), "english")
+        stemmer = Stemmer.Stemmer(language, 0)
+        stem = stemmer.stemWord(word)
+        # `making` has the stem `make`, and `tries` and `try` have `tri`.
+        start = stem[:-1] if stem[-1:] in "eiy" else stem
+        while not word.startswith(start):
+            start = start[:-1]
+        related = self._lookup.words_from(start if len(start) > 1 else word)
+        stems = zip(related, stemmer.stemWords(list(related)), strict=True)
+        forms = [other for other, its_stem in stems if its_stem == stem and other not in FILLER]
+        forms.sort(key=lambda form: (form != word, -related[form]))
+        variants = []
+        for form in forms[:_MOST_FORMS]:
+            counted = related[form] <= _COUNTED
+            hits = self._lookup.occurrences(form) if counted else self._lookup.phrase([form])
+            variants.append(Variant((form,), weight * (1 if form == word else _FORM), hits))
+        return variants, related
+
+    def _spellings(self, word: str, uses: int) -> Iterator[tuple[str, float]]:
+        if word[0] not in self._initials:
+            self._initials[word[0]] = self._lookup.words_from(word[0])
+        counts = self._initials[word[0]]
+        most_edits = 1 if uses or len(word) < 7 else 2
+        near = process.extract(
+            word, counts.keys(), scorer=OSA.distance, score_cutoff=most_edits, limit=None
+        )
+        edits = {other: n for other, n, _ in near if n and counts[other] > 3 * uses}
+        if not uses and 1 not in edits.values():
+            edits |= dict.fromkeys(self._lookup.existing(_other_starts(word)), 1)
+        fewest = min(edits.values(), default=0)
+        nearest = [other for other in edits if edits[other] == fewest and other not in FILLER]
+        # Swapped, doubled and dropped letters are likelier slips than a letter from nowhere.
+        nearest.sort(key=lambda other: (not set(word) <= set(other), -counts.get(other, 0)))
+        for place, other in enumerate(nearest[:_MOST_SPELLINGS]):
+            yield other, LOOSE if place or uses else _FORM
+
+    def _phrase(
+        self, words: tuple[str, ...], weight: float, *, prefix: bool = False, written: bool = False
+    ) -> list[Variant]:
+        hits = self._lookup.phrase(words, prefix=prefix, written=written)
+        return [Variant(words, weight, hits, prefix)] if hits else []
+
+
+def _other_starts(word: str) -> list[str]:
+    """One edit away, outside the words of its first letter: a slip there, or a missing space."""
+    slips = [word[1:], word[1] + word[0] + word[2:]]
+    if word.isascii() and len(word) > 4:
+        slips += [letter + rest for letter in ascii_lowercase for rest in (word, word[1:])]
+    return slips + [f"{word[:cut]} {word[cut:]}" for cut in range(2, len(word) - 1)]
+
+
+def _best_first(variants: list[Variant]) -> list[Variant]:
+    return sorted(variants, key=lambda variant: -variant.weight)

@@ -1,0 +1,55 @@
+"""What ranked search asks of the index, within one transaction."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from title_lsp.store import passages
+from title_lsp.store.packing import Passage
+
+Hits = list[int]
+"""Ids, in order. See `passages.make_id`."""
+
+
+class Sizes(NamedTuple):
+    """How much text a session has, in characters."""
+
+    user: int
+    assistant: int
+    steps: int
+
+
+class Lookup:
+    """Every word given is one of `store.words`, and so holds no query syntax."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+
+    def occurrences(self, word: str) -> Hits:
+        """A hit for each time that the word is used."""
+        return self._list("SELECT json_group_array(doc) FROM occurrences WHERE term = ?", word)
+
+    def phrase(self, words: Sequence[str], *, prefix: bool = False, written: bool = False) -> Hits:
+        """A hit for each passage that has the words in a row. `written` leaves out name parts."""
+        column = "text" if written else "words"
+        query = f"SELECT json_group_array(rowid) FROM words WHERE {column} MATCH ?"
+        return self._list(query, f'"{" ".join(words)}"{"*" * prefix}')
+
+    def existing(self, phrases: Iterable[str]) -> list[str]:
+        query = """SELECT value FROM json_each(?)
+            WHERE EXISTS (SELECT 1 FROM words WHERE words MATCH '"' || value || '"')"""
+        return [row[0] for row in self._connection.execute(query, (json.dumps(list(phrases)),))]
+
+    def words_from(self, prefix: str) -> dict[str, int]:
+        """The words that start so, and how often each is used."""
+        query = "SELECT json_group_object(term, cnt) FROM vocabulary WHERE term >= ? AND term <= ?"
+        found = self._connection.execute(query, (prefix, prefix + "\U0010ffff")).fetchone()
+        return dict(json.loads(found[0]))
+
+    def passages(self, start: int, end: int) -> dict[int, Passage]:
+        return passages.read(self._connection, start, end)
+
+    def _list(self, query: str, value: str) -> Hits:
+        hits: Hits = json.loads(self._connection.execute(query, (value,)).fetchone()[0])
+        return hits

@@ -11,9 +11,9 @@ from title_lsp.search.excerpts import Excerpt, Spotter, densest, excerpt, term_w
 from title_lsp.search.ranking import hits_in
 from title_lsp.search.terms import Term
 from title_lsp.session import EntryRole
+from title_lsp.store.ids import Field, field_of, passage_of
 from title_lsp.store.lookup import Lookup
 from title_lsp.store.packing import MARK
-from title_lsp.store.passages import Field, field_of, passage_of
 from title_lsp.store.words import fold
 
 IN_A_ROW = 3
@@ -51,30 +51,30 @@ class Matches:
         self._lookup, self._terms, self._rarities = lookup, terms, rarities
         self._spotter = Spotter(terms, rarities)
 
-    def best(self, key: int) -> list[Match]:
-        places = self._places(key)
+    def best(self, number: int) -> list[Match]:
+        places = self._places(number)
         # A made-up label repeats the dialog, which can be jumped to.
         places = {p: each for p, each in places.items() if field_of(p) != Field.LABEL} or places
         lines = self._best_lines(sorted(_most_telling(places)))
-        chosen = _most_telling({number: line.weights for number, line in enumerate(lines)})
-        return [lines[number].match() for number in chosen]
+        chosen = _most_telling({nth: line.weights for nth, line in enumerate(lines)})
+        return [lines[nth].match() for nth in chosen]
 
-    def every(self, key: int) -> list[Match]:
+    def every(self, number: int) -> list[Match]:
         """The best line of each entry that has one, in order."""
-        places = sorted(place for place in self._places(key) if field_of(place) >= Field.USER)
+        places = sorted(place for place in self._places(number) if field_of(place) >= Field.USER)
         lines: list[_Line] = []
         for _, stream in groupby(places, field_of):
             lines += self._best_lines(list(stream))
         lines.sort(key=lambda line: line.entry or 0)
         return [line.match() for line in lines[:IN_A_SESSION]]
 
-    def _places(self, key: int) -> dict[int, dict[int, float]]:
+    def _places(self, number: int) -> dict[int, dict[int, float]]:
         """For each passage with a hit: the weights of the terms that it has."""
         places: dict[int, dict[int, float]] = {}
-        for number, (term, rarity) in enumerate(zip(self._terms, self._rarities, strict=True)):
-            for hit in sorted(hits_in(term, key)):
+        for nth, (term, rarity) in enumerate(zip(self._terms, self._rarities, strict=True)):
+            for hit in sorted(hits_in(term, number)):
                 worth = _WORTH.get(field_of(hit), _LITTLE_WORTH)
-                places.setdefault(passage_of(hit), {}).setdefault(number, rarity * worth)
+                places.setdefault(passage_of(hit), {}).setdefault(nth, rarity * worth)
         return dict(sorted(places.items()))
 
     def _best_lines(self, places: Sequence[int]) -> list[_Line]:
@@ -89,14 +89,14 @@ class Matches:
         return list(lines.values())
 
     def _lines(self, place: int) -> Iterator[_Line]:
-        [passage] = self._lookup.passages(place, place + 1).values()
+        passage = self._lookup.passage(place)
         folded = fold(passage.text)
         spans = self._spotter.spans(folded)
         starts = [mark.start() for mark in MARK.finditer(folded)]
         pieces = passage.pieces() if starts else []
-        for number, group in groupby(spans, lambda span: bisect_left(starts, span.start) - 1):
+        for nth, group in groupby(spans, lambda span: bisect_left(starts, span.start) - 1):
             field, own = field_of(place), list(group)
-            entry, role = pieces[number][:2] if pieces else (None, _HEADINGS.get(field, "title"))
+            entry, role = pieces[nth][:2] if pieces else (None, _HEADINGS.get(field, "title"))
             worth = _WORTH.get(Field.ASSISTANT if role == "assistant" else field, _LITTLE_WORTH)
             shown = densest(folded, own)
             weights = {term: worth * weight for term, weight in term_weights(shown).items()}

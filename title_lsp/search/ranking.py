@@ -10,8 +10,8 @@ from operator import rshift
 from typing import NamedTuple
 
 from title_lsp.search.terms import LOOSE, Term, Variant
+from title_lsp.store.ids import FIELD_BITS, PLACE_BITS, Field, make_id, passage_of
 from title_lsp.store.lookup import Sizes
-from title_lsp.store.passages import FIELD_BITS, NUMBER_BITS, Field, make_id, passage_of
 
 WEIGHTS = {
     Field.TITLE: 8.0,
@@ -45,7 +45,7 @@ class Standing(NamedTuple):
 
 
 class Ranking(NamedTuple):
-    keys: list[int]
+    numbers: list[int]
     rarities: list[float]
     """How much each term tells."""
 
@@ -56,7 +56,7 @@ def standings(oldest_first: Mapping[int, Sizes]) -> dict[int, Standing]:
     per_user, per_assistant, per_steps = (_LENGTH_SHARE / size for size in _USUAL_SIZES)
     step = _RECENCY / max(1, len(oldest_first) - 1)
     return {
-        key: Standing(
+        number: Standing(
             (
                 *headings,
                 of_user / (base + per_user * user),
@@ -66,7 +66,7 @@ def standings(oldest_first: Mapping[int, Sizes]) -> dict[int, Standing]:
             1 + step * place,
             user + assistant < _SHORT_SESSION,
         )
-        for place, (key, (user, assistant, steps)) in enumerate(oldest_first.items())
+        for place, (number, (user, assistant, steps)) in enumerate(oldest_first.items())
     }
 
 
@@ -78,32 +78,32 @@ def rank(terms: Sequence[Term], sessions: Mapping[int, Standing]) -> Ranking:
         strengths, sure = _term_strengths(term, sessions)
         rarity = term.weight * _rarity(len(sure or strengths), len(sessions)) if strengths else 0
         rarities.append(rarity)
-        for key, strength in strengths.items():
-            scores[key] += rarity * strength
-            covered[key] += rarity
+        for number, strength in strengths.items():
+            scores[number] += rarity * strength
+            covered[number] += rarity
         having += [sure] * (not term.minor)
         allowed += [sure] * term.required
 
     whole = sum(rarities)
     scores = {
-        key: scores[key] * math.sqrt(covered[key] / whole) * sessions[key].recency
-        for key in set(scores).intersection(*allowed)
+        number: scores[number] * math.sqrt(covered[number] / whole) * sessions[number].recency
+        for number in set(scores).intersection(*allowed)
     }
     if len(terms) > 1:
-        for key in nlargest(_LOOKED_INTO, scores, key=scores.__getitem__):
-            together = _most_together(terms, rarities, key)
-            scores[key] *= 1 + _TOGETHER * (together / whole) ** 2
+        for number in nlargest(_LOOKED_INTO, scores, key=scores.__getitem__):
+            together = _most_together(terms, rarities, number)
+            scores[number] *= 1 + _TOGETHER * (together / whole) ** 2
     complete = set(scores).intersection(*having)
-    ahead = {key for key in complete if len(having) <= _FEW_WORDS or sessions[key].short}
+    ahead = {number for number in complete if len(having) <= _FEW_WORDS or sessions[number].short}
     least = _FAR_BELOW * max(scores.values(), default=0)
-    kept = [key for key, score in scores.items() if score >= least or key in complete]
+    kept = [number for number, score in scores.items() if score >= least or number in complete]
     kept.sort(key=scores.__getitem__, reverse=True)
     kept.sort(key=ahead.__contains__, reverse=True)
     return Ranking(kept, rarities)
 
 
-def hits_in(term: Term, key: int) -> set[int]:
-    start, end = make_id(key, 0), make_id(key + 1, 0)
+def hits_in(term: Term, number: int) -> set[int]:
+    start, end = make_id(number, 0), make_id(number + 1, 0)
     found: set[int] = set()
     for variant in term.variants:
         hits = variant.hits
@@ -111,11 +111,11 @@ def hits_in(term: Term, key: int) -> set[int]:
     return found
 
 
-def _most_together(terms: Sequence[Term], rarities: Sequence[float], key: int) -> float:
+def _most_together(terms: Sequence[Term], rarities: Sequence[float], number: int) -> float:
     """How much of the query the session has in one passage."""
     weights: dict[int, float] = defaultdict(float)
     for term, rarity in zip(terms, rarities, strict=True):
-        for place in set(map(passage_of, hits_in(term, key))):
+        for place in set(map(passage_of, hits_in(term, number))):
             weights[place] += rarity
     return max(weights.values())
 
@@ -130,7 +130,9 @@ def _term_strengths(
     strengths, sure = _strengths(term.parts[0], sessions)
     for part in term.parts[1:]:
         others, also_sure = _strengths(part, sessions)
-        strengths = {key: min(n, others[key]) for key, n in strengths.items() if key in others}
+        strengths = {
+            number: min(n, others[number]) for number, n in strengths.items() if number in others
+        }
         sure &= also_sure
     return strengths, sure
 
@@ -146,10 +148,10 @@ def _strengths(
     for variant in variants:
         # A prefix's hits include those of the word itself.
         share = 0.5 if variant.prefix else 1
-        for place, count in Counter(map(rshift, variant.hits, repeat(NUMBER_BITS))).items():
-            if standing := sessions.get(key := place >> FIELD_BITS):
-                uses[key] += share * count * standing[0][place & field_mask]
+        for place, count in Counter(map(rshift, variant.hits, repeat(PLACE_BITS))).items():
+            if standing := sessions.get(number := place >> FIELD_BITS):
+                uses[number] += share * count * standing[0][place & field_mask]
         best = dict.fromkeys(uses, variant.weight) | best
         if variant.weight > LOOSE:
             sure = set(uses)
-    return {key: best[key] * n / (n + _SATURATION) for key, n in uses.items()}, sure
+    return {number: best[number] * n / (n + _SATURATION) for number, n in uses.items()}, sure

@@ -4,42 +4,42 @@ import json
 import sqlite3
 from bisect import bisect_left
 
-from title_lsp.store import passages
+from title_lsp.store.ids import PLACE_BITS, SESSION_SHIFT, Field, make_id, passage_of
+from title_lsp.store.lookup import Lookup
 from title_lsp.store.packing import as_line
-from title_lsp.store.passages import KEY_SHIFT, NUMBER_BITS, Field, make_id, passage_of
 from title_lsp.store.words import Term, excerpt_around, match_expression, query_terms
 
 _HITS = f"""SELECT json_group_array(rowid) FROM words WHERE text MATCH ?
-    AND (rowid >> {NUMBER_BITS}) & 15 IN ({Field.TITLE}, {Field.USER}, {Field.ASSISTANT})"""
+    AND (rowid >> {PLACE_BITS}) & 15 IN ({Field.TITLE}, {Field.USER}, {Field.ASSISTANT})"""
 
 
 class ExactMatches:
     def __init__(self, connection: sqlite3.Connection, query: str) -> None:
         self._connection = connection
-        self.keys: set[int] = set()
+        self.numbers: set[int] = set()
         self.in_title: set[int] = set()
         self._hits: list[tuple[Term, list[int]]] = []
         # Each word may be in another passage, so each is looked up alone.
         for term in query_terms(query):
             hits = json.loads(connection.execute(_HITS, (match_expression(term),)).fetchone()[0])
-            keys = {hit >> KEY_SHIFT for hit in hits}
-            titled = {hit >> KEY_SHIFT for hit in hits if not hit & ((1 << KEY_SHIFT) - 1)}
-            self.keys = self.keys & keys if self._hits else keys
+            numbers = {hit >> SESSION_SHIFT for hit in hits}
+            titled = {hit >> SESSION_SHIFT for hit in hits if not hit & ((1 << SESSION_SHIFT) - 1)}
+            self.numbers = self.numbers & numbers if self._hits else numbers
             self.in_title = self.in_title & titled if self._hits else titled
             self._hits.append((term, hits))
-            if not self.keys:
+            if not self.numbers:
                 break
         self._hits.sort(key=lambda pair: len(pair[1]))
 
-    def snippet(self, key: int) -> str | None:
+    def snippet(self, number: int) -> str | None:
         """The words around the dialog's first match of the rarest term."""
         for term, hits in self._hits:
             places = []
             for field in (Field.USER, Field.ASSISTANT):
-                first = bisect_left(hits, make_id(key, field))
-                if first < len(hits) and hits[first] >> KEY_SHIFT == key:
+                first = bisect_left(hits, make_id(number, field))
+                if first < len(hits) and hits[first] >> SESSION_SHIFT == number:
                     places.append(passage_of(hits[first]))
             if places:
-                [passage] = passages.read(self._connection, min(places), min(places) + 1).values()
+                passage = Lookup(self._connection).passage(min(places))
                 return as_line(excerpt_around(passage.text, term))
         return None

@@ -5,11 +5,10 @@ import sqlite3
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from title_lsp.store import passages
 from title_lsp.store.packing import Passage
 
 Hits = list[int]
-"""Ids, in order. See `passages.make_id`."""
+"""Ids, in order. See `store.ids`."""
 
 
 class Sizes(NamedTuple):
@@ -48,7 +47,11 @@ class Lookup:
         return dict(json.loads(found[0]))
 
     def passages(self, start: int, end: int) -> dict[int, Passage]:
-        return passages.read(self._connection, start, end)
+        query = "SELECT id, text, first, entries, repeated FROM passages WHERE id >= ? AND id < ?"
+        return {row[0]: Passage(*row[1:]) for row in self._connection.execute(query, (start, end))}
+
+    def passage(self, place: int) -> Passage:
+        return self.passages(place, place + 1)[place]
 
     def _list(self, query: str, value: str) -> Hits:
         hits: Hits = json.loads(self._connection.execute(query, (value,)).fetchone()[0])

@@ -1,0 +1,38 @@
+"""The id of a passage, or of a hit: its session's number, its field, and its place in that.
+
+So a hit tells where it lies with no lookup, and a session's hits follow each other.
+"""
+
+from enum import IntEnum
+
+PLACE_BITS, FIELD_BITS = 23, 4
+SESSION_SHIFT = PLACE_BITS + FIELD_BITS
+
+
+class Field(IntEnum):
+    TITLE = 0
+    LABEL = 1
+    NAMES = 2
+    """Earlier typed names, one a line."""
+    FOLDER = 3
+    BRANCH = 4
+    REQUEST = 5
+    """The start of the first request, a second time."""
+    USER = 6
+    """The dialog's passages are stored here, and indexed as this field and the two around it."""
+    ASSISTANT = 7
+    STEPS = 8
+
+
+def make_id(number: int, field: int, place: int = 0) -> int:
+    return (number << SESSION_SHIFT) + (field << PLACE_BITS) + place
+
+
+def field_of(hit: int) -> int:
+    return (hit >> PLACE_BITS) & ((1 << FIELD_BITS) - 1)
+
+
+def passage_of(hit: int) -> int:
+    field = field_of(hit)
+    in_dialog = Field.REQUEST <= field <= Field.ASSISTANT
+    return hit + ((Field.USER - field) << PLACE_BITS) if in_dialog else hit

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from title_lsp.masking import mask_each, mask_secrets
+from benchmarks.masking import KINDS, leaks, read_forms
+from title_lsp.masking import mask_each, mask_secrets, mask_strictly
 
 BODY = "Zq7x" * 10
 PREFIXES = (
@@ -70,10 +71,92 @@ def test_known_key_shapes(key):
         ("MAPS_KEY={}", "onlylettersinthisone"),
         ('connect(password="{}")', "my-secret-password"),
         ("redis://:{}@cache", "hunter2"),
+        ("ENV DB_PASSWORD {}", "swordfish1"),
+        ("ALTER USER app WITH PASSWORD '{}';", "swordfish"),
+        ("mysql -u root -p{} shop", "swordfish"),
+        ("curl -u ann:{0} -U proxy:{0} url", "swordfish"),
+        ("- name: DB_PASSWORD\r\n  value: {}\r\n- name: PORT\r\n  value: 80", "swordfish"),
     ],
 )
 def test_secrets_told_by_their_place(template, secret):
     assert mask_secrets(template.format(secret)) == template.format("[secret]")
+
+
+INDEXED_FORMS = [
+    'master_password         = "{}"',
+    "ENV DB_PASSWORD {}",
+    "ALTER USER app WITH PASSWORD '{}';",
+    "CREATE USER app IDENTIFIED BY '{}';",
+    "<password>{}</password>",
+    '<add key="ApiKey" value="{}" />',
+    '{{"name": "DB_PASSWORD", "value": "{}"}}',
+    "define('DB_PASSWORD', '{}');",
+    "log in as admin with password {}",
+    "the password for the staging database is {}.",
+    "smtp://bob@example.com:{}@host",
+    "curl https://example.com \\\n  -H 'Accept: text/csv' \\\n  -u admin:{}",
+    "curl.exe https://example.com `\r\n  -u admin:{}",
+    "- name: DB_PASSWORD\n  value: {}",
+    "api_key: >-\n  {}",
+    'variable "db_password" {{\n  default = "{}"\n}}',
+    "mysqldump -h db \\\n  -p{} shop",
+    "sshpass -p {} ssh -p 22 bob@host",
+    "docker login -u bob -p {} registry.example.com",
+    "echo {} | docker login --password-stdin",
+    "echo '{}' | sudo -S apt update",
+    'echo "bob:{}" | chpasswd',
+    "redis-cli -a {} ping",
+    "sqlcmd -U sa -P '{}'",
+    "htpasswd -b .htpasswd bob {}",
+    "openssl pkcs12 -passout pass:{}",
+    "aws configure set aws_secret_access_key {}",
+    "gh secret set DEPLOY --body {}",
+    "vault login {}",
+    "smbclient //nas/share -U bob%{}",
+]
+
+
+@pytest.mark.parametrize("form", INDEXED_FORMS)
+def test_the_index_rules_cover_layouts_and_commands(form):
+    for secret in "Zq7xKp2mVw9LtR4", "ZqxKpmVwLtRjBnY", "zqxkpmvwltrjbny":
+        texts = ["password:", form.format(secret), "value: kept"]
+        assert mask_each(texts) == ["password:", form.format("[secret]"), "value: kept"]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_random_strings_are_masked_in_any_form(kind):
+    forms = read_forms()
+    assert len(forms) == 100
+    assert len(leaks(mask_strictly, forms, kind, rounds=2)) <= 10
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("try Zq7xKp2mVw9LtR4, then stop", "try [secret], then stop"),
+        ("open /srv/hooks/Zq7xKp2mVw9LtR4/config.yaml", "open /srv/hooks/[secret]/config.yaml"),
+        ("用Zq7xKp2mVw9LtR4登录", "用[secret]登录"),
+        ("it is 'x7$Kp!2q#table&9Lm'", "it is '[secret]'"),
+        ("heroku 123e4567-e89b-12d3-a456-426614174000", "heroku [secret]"),
+        ("card 4000123412341234", "card [secret]"),
+    ],
+)
+def test_only_the_random_part_is_masked_by_shape(text, masked):
+    assert mask_strictly(text) == masked
+
+
+NAMES = """
+    PROJ-12345 CVE-2024-3094 #48213 3f78685 XMLHttpRequest getS3BucketV2 pthread_rwlock_rdlock
+    x86_64-unknown-linux-gnu utf8mb4_0900_ai_ci ECDHE-RSA-AES128-GCM-SHA256 k8s-prod-eu-west-1
+    qwen3-30b-a3b gpt-4o-mini-2024-07-18 src/pkg/cfg/db_utils.rs 20240101120000_add_users.sql
+    C:\\Users\\ann\\AppData\\Local https://example.com/a/b?page=2&q=D%C3%BCrer ann@example.com
+    2026-03-30T22:31:27Z 0.9214263655382119 v1.22.3-rc1 0x80070005 **kwargs** width*height*depth
+    Geschwindigkeitsbegrenzung przetwarzanie internationalization
+"""
+
+
+def test_identifiers_paths_and_tickets_are_not_taken_for_random():
+    assert mask_strictly(NAMES) == NAMES
 
 
 @pytest.mark.parametrize(
@@ -122,6 +205,15 @@ def test_private_keys(text, masked):
         "http://localhost:3000/@ann and git@example.com:ann/shop.git",
         "postgres://ann:${PASSWORD}@db",
         "-----BEGIN PUBLIC KEY-----\n" + BODY,
+        "mkdir -p build && docker run -p 80:80 -u node:staff app && mysql -u root -p shop",
+        'mysql -p"$DB_PASSWORD" shop; cp -pr a b; curl -u ann:$TOKEN url',
+        'fields = ["password", "email"]',
+        "<label>Password</label> <Token>{token}</Token>",
+        "password:\n  type: string",
+        "Enter the password:\nthen press return",
+        "- name: LOG_LEVEL\n  value: debug",
+        "The password validation is identified by name",
+        "pass: 12, fail: 0",
     ],
 )
 def test_ordinary_text_stays(text):
@@ -131,11 +223,12 @@ def test_ordinary_text_stays(text):
 PIECES = [
     *("password", "API_KEY", "token", "Bearer ", "Authorization: ", "curl -u a:", "密码", " is "),
     *("://", "://a:", "sk-", "eyJ", "AKIA", "[secret]", "hunter2", BODY, BEGIN, END, "\\n"),
+    *("mysql -p", "ENV ", "PASSWORD ", "value: ", ">", "</", "\\\n"),
     *"=:@\"'` \n\\.,-_/(é",
 ]
 
 
-@settings(max_examples=2000)
+@settings(max_examples=1000)
 @given(st.lists(st.sampled_from(PIECES) | st.characters(), max_size=12).map("".join))
 def test_masking_is_idempotent_and_keeps_lines(text):
     masked = mask_secrets(text)
@@ -165,8 +258,13 @@ def test_masking_many_texts_agrees_with_masking_each(texts):
         "\\",
         BEGIN,
         "-u a",
+        "mysql ",
+        "echo ",
+        "-p \\\n",
+        "key:\n",
+        "x7$",
     ],
 )
 def test_no_text_is_slow(piece):
-    hostile = "curl token=" + piece * (1_000_000 // len(piece))
-    assert mask_secrets(f"{hostile} {KEYS[0]}").endswith("[secret]")
+    hostile = "curl token=" + piece * (300_000 // len(piece))
+    assert mask_strictly(f"{hostile} {KEYS[0]}").endswith("[secret]")

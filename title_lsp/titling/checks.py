@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from title_lsp.errors import Failure
-from title_lsp.masking import PLACEHOLDER, mask_secrets
+from title_lsp.masking import PLACEHOLDER, mask_strictly
 from title_lsp.titling.answer import without_thoughts
 from title_lsp.titling.cleaning import clean_title
 from title_lsp.titling.prompt import EXAMPLE_NAMES, EXAMPLE_TITLES
@@ -74,7 +74,7 @@ def checked_title(raw: str, expected: Expectation) -> str:
         raise NoTitle("it is too long")
     if _BARE_ANSWER.match(_folded(title)):
         raise NoTitle("it is an answer, not a label")
-    if PLACEHOLDER in mask_secrets(title) or _holds_key(title, expected.key):
+    if PLACEHOLDER in mask_strictly(title) or _holds_key(title, expected.key):
         raise NoTitle("it holds a secret")
     if _echoes_example(title, expected.excerpt):
         raise StrayTitle("it copies an example instead of naming this conversation")

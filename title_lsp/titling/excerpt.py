@@ -4,7 +4,7 @@ import re
 from collections import deque
 from collections.abc import Iterable, Sequence
 
-from title_lsp.masking import mask_secrets
+from title_lsp.masking import mask_strictly
 from title_lsp.session import Message
 from title_lsp.text import safe_text
 
@@ -68,7 +68,7 @@ def without_code_blocks(text: str) -> str:
 
 
 def _masked(text: str) -> str:
-    return mask_secrets(safe_text(text))
+    return mask_strictly(safe_text(text))
 
 
 def _without_middle(text: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from title_lsp.masking import PLACEHOLDER, mask_secrets
+from title_lsp.masking import PLACEHOLDER, mask_strictly
 from title_lsp.text import safe_text
 
 # A request sits before or after what is pasted, so the middle of a long message is not read.
@@ -104,7 +104,7 @@ def _tail(text: str) -> str:
 
 
 def _conceal(text: str) -> str:
-    masked = mask_secrets(safe_text(text)).replace("’", "'")
+    masked = mask_strictly(safe_text(text)).replace("’", "'")
     return _HIDDEN.sub(" ", masked) if PLACEHOLDER in masked else masked
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from title_lsp.masking import mask_secrets
+from title_lsp.masking import mask_strictly
 from title_lsp.session import Message
 from title_lsp.titling.builtin import chinese
 from title_lsp.titling.builtin import vocabulary as lexicon
@@ -73,7 +73,7 @@ def guess_title(dialog: Sequence[Message], *, latest: bool = False) -> str | Non
         exchanges = exchanges[_start_of_topic(exchanges) :]
     # Taking markup out can join the halves of a secret that masking did not see as one.
     titles = _titles(exchanges[:_EXCHANGES_READ])
-    return next((title for title in titles if title and mask_secrets(title) == title), None)
+    return next((title for title in titles if title and mask_strictly(title) == title), None)
 
 
 def _exchanges(dialog: Sequence[Message]) -> list[_Exchange]:

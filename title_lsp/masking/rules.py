@@ -1,4 +1,4 @@
-"""Replaces secrets with a placeholder, and leaves ordinary prose and code alone.
+"""Finds secrets by a known prefix or a telling place, and leaves ordinary prose and code alone.
 
 All indexed dialog passes through here, so the work has two stages. Hints, each starting with a
 literal that `re` scans for in a tight loop, pick out the few lines that may hold a secret. Only
@@ -8,25 +8,41 @@ those meet the full patterns, which are compiled on first use.
 import re
 import string
 from bisect import bisect_right
+from collections.abc import Iterable, Iterator
 from itertools import accumulate
+
+from title_lsp.masking.commands import FLAG_HINT, password_spans
+from title_lsp.masking.shapes import random_spans
 
 PLACEHOLDER = "[secret]"
 
 _FOLD = bytes.maketrans(
     (string.ascii_uppercase + "-.:").encode(), (string.ascii_lowercase + "__=").encode()
 )
-_THEN_A_VALUE = rb"""\w{0,40}+[\\"'`*\] \t]{0,12}+(?:=|(?<= )(?:is )?[^\s\d]{0,40}+\d)"""
+# A hint that reaches into the next line makes that line suspect too.
+_THEN_A_VALUE = rb""" \w{0,40}+ [\\"'`*\]\ \t]{0,60}+ (?:
+    (?:[,{]\s{0,60}+["']?)? (?:value|default) ["'\ ]{0,60}+ =
+  | = (?:[\ |>_]{0,4}+\r?\n)? | [>,(]\ ?(?:(?<=>)[^\s<]|["']) | \r?\n[\ \t]{0,60}+value=
+  | (?<=\ ["']) | (?<=[\ \t]) (?:(?:for\ [^\n]{1,40}?\ )?is\ )? (?:[^\s\d]{0,40}+\d|\S{12}) )"""
 _FOLDED_HINTS = (
-    rb"ke(?:y|(?<=toke)n)" + _THEN_A_VALUE,
-    rb"cre(?:(?<=secre)t|dential)" + _THEN_A_VALUE,
-    rb"p(?:ass|wd)" + _THEN_A_VALUE,
-    rb"""uth(?:orization)?[\\"'`*\] \t]{0,12}+=""",
-    rb"bearer[ \t]",
-    # How the prefixes in `_KEY_SHAPE` end, and curl's `-u`.
-    rb"_(?:u(?:ser)? |\w{16}(?:(?<=(?:sk|rk|sb|hf|r8|sg|v1).{17})|(?<=(?:xox.|xapp|vapi|hsec).{17})"
-    rb"|(?<=(?:gh[pousr]|pat|l[rd]t|ptt|a29|spx|npm|sbp|lin|xai|plx|vly|ypi).{17})))",
+    rb"(?x)ke(?:y|(?<=toke)n)" + _THEN_A_VALUE,
+    rb"(?x)cre(?:(?<=secre)t|dential)" + _THEN_A_VALUE,
+    rb"(?x)p(?:ass|wd?|sk)(?:(?<=chpass)|" + _THEN_A_VALUE + b")",
+    rb"""u(?:th(?:orization)?[\\"'`*\] \t]{0,12}+=|lt login)""",
+    rb"b(?:earer[ \t]|y(?: '|(?<=identified by)))",
+    # How the prefixes in `_KEY_SHAPE` end.
+    rb"_\w{16}(?:(?<=(?:sk|rk|sb|hf|r8|sg|v1).{17})|(?<=(?:xox.|xapp|vapi|hsec).{17})"
+    rb"|(?<=(?:gh[pousr]|pat|l[rd]t|ptt|a29|spx|npm|sbp|lin|xai|plx|vly|ypi).{17}))",
 )
-_EXACT_HINTS = (rb"A(?:KIA|SIA|Iza|(?<=LTA)I)", rb"J(?<=eyJ)", rb"://[^\s/]{1,400}?@")
+_EXACT_HINTS = (
+    rb"A(?:KIA|SIA|Iza|(?<=LTA)I)",
+    rb"J(?<=eyJ)",
+    rb"://[^\s/]{1,400}?@",
+    FLAG_HINT,
+)
+_SEPARATOR = "\n\0\n"  # No hint reaches across it.
+_REACH = 200  # How near the end of its line a hint starts, if it goes on in the next.
+_CONTINUED = tuple(mark + end for mark in ("\\", " `", " ^") for end in ("\n", "\r\n"))
 _CHINESE_HINTS = ("密码", "密钥", "令牌")
 
 _KEY_SHAPE = r"""(?ax)
@@ -45,34 +61,42 @@ _KEY_SHAPE = r"""(?ax)
     )
 """
 _URL_PASSWORD = r"""(?ax)
-    (?: (://[^\s:/@"'\[]{0,200}+:) (?!\d+/|\$?\{|<) [^\s/"']{1,200}
+    (?: (://[^\s:/"'\[]{0,200}+:) (?!\d+/|\$?\{|<) [^\s/"']{1,200}
       | (://) [A-Za-z0-9]{20,200}+                              # a token as the user's name
     ) (?=@[\w\[])
 """
-_CURL_PASSWORD = r"""(?a)( (?:-u|--user) ["']?[\w.@-]{1,100}+:)(?![$<\[/]|\d+\b)[^\s"']++"""
 _CREDENTIAL = r"""(?aix)
     (?P<header>authorization[\\"'`*\]\ \t]{0,12}+[:=][\\"'`*\ \t]{0,12}+)?
     (?<![a-z])(?P<scheme>bearer|basic|token)[\ \t]++(?P<value>[\w.~+/-]{6,}+=*+)
 """
 _NAME = r"""(?aix)
-    (?P<name>(?:key|token|secret|credential|pass|pwd|auth|密码|密钥|令牌) [\w-]{0,40}+)
-    (?: (?:\\?["'`]\]?|\*\*)? [\ \t]{0,8}+
-        (?P<sign>:\ ?str(?:ing)?\ ?=|:=|=>|=(?!=)|:(?!:)|：|是) (?:\*\*)? [\ \t]{0,8}+
-      | \ (?P<verb>is\ )? )
+    (?P<name>(?:key|token|secret|credential|pass|pwd?|psk|auth|密码|密钥|令牌) [\w-]{0,40}+)
+    (?: (?:\\?["'`]\]?|\*\*)? [\ \t]{0,60}+
+        (?: (?P<sign>:\ ?str(?:ing)?\ ?=|:=|=>|=(?!=)|:(?!:)|：|是
+              | [,{]? \s{0,60}+ ["']? \b(?:value|default) ["']? [\ \t]{0,60}+ [:=]  # a name's value
+              | >(?=[^\s<>]{1,200}+</) )                                            # an element
+            (?:\*\*)? [\ \t]{0,60}+ (?P<below>[|>]?-?\r?\n[\ \t]{0,60}+)?
+          | [,(]\ ?(?=["']) )                                                       # an argument
+      | [\ \t]{1,60}+ (?P<verb>(?:for\ (?:[\w.@-]{1,30}+\ ){1,4}?)?is\ )? )
 """
 _VALUE = r"""(?x)
     [br]? (?P<quote>\\?["'`]) (?P<quoted>(?:(?!(?P=quote))(?:\\.|.))*+)
-  | (?P<bare>(?:(?!["'`]|\\[n"]|[,;&][\w-]{1,40}=)[!-~])++)
+  | (?P<bare>(?:(?!["'`]|\\[n"]|</|[,;&][\w-]{1,40}=)[!-~])++)
 """
 # A value is judged by its start, which keeps a line of nothing but names and signs linear.
 _SAMPLE = 64
 _SECRET_NAME = r"""(?x)
     (?: secret | token | credentials? | (?:^|_)auth | 密钥 | 令牌
       | (?:api|access|secret|private|signing|encryption|master|account|license|auth)_?key
-      | (?P<password>pass(?:word|wd|phrase|code) | _pass | _pwd | ^pwd | 密码)
+      | (?P<password>pass(?:word|wd|phrase|code) | _pass | _pwd? | ^pwd | 密码
+          | (?:store|key|require)pass | (?:^|_)psk)
     ) _?\d*$
 """
-_KEY_NAME = r"[a-z]_key(?:_|$)|(?:^|_)(?:apikey|token|secret|password)_(?!(?:id|name|type)$)"
+_KEY_NAME = r"""(?x)
+    [a-z]_key(?:_|$) | (?:^|_)(?:apikey|token|secret|password)_(?!(?:id|name|type)$)
+  | ^(?:pass|pw|authorization)$
+"""
+_DECLARATION = r"(?:\bENV|#define|\bsetx|\bsetenv|\bset -\w+) $"
 _TELLING_WORD = r"key|token|secret|credential|pass|pwd"
 _LABEL = r"[A-Za-z][a-z]*|[^\d]* [^\d]*"
 _NAME_CHARACTERS = string.ascii_letters + string.digits + "_-"
@@ -109,12 +133,22 @@ def mask_secrets(text: str) -> str:
 
 def mask_each(texts: list[str]) -> list[str]:
     """As `mask_secrets` on each text, with one pass of the hints over them all."""
-    joined = "\n".join(texts)
+    joined = _SEPARATOR.join(texts)
     if "PRIVATE KEY" in joined:
         return [mask_secrets(text) for text in texts]
-    ends = list(accumulate(len(text) + 1 for text in texts))
+    ends = list(accumulate(len(text) + len(_SEPARATOR) for text in texts))
     suspects = {bisect_right(ends, start) for start, _ in _suspect_lines(joined)}
     return [mask_secrets(text) if n in suspects else text for n, text in enumerate(texts)]
+
+
+def mask_spans(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    """The spans come in order, and do not overlap."""
+    pieces: list[str] = []
+    done = 0
+    for start, end in spans:
+        pieces += text[done:start], PLACEHOLDER
+        done = end
+    return "".join(pieces) + text[done:]
 
 
 def _blank(private_key: re.Match[str]) -> str:
@@ -122,37 +156,52 @@ def _blank(private_key: re.Match[str]) -> str:
 
 
 def _suspect_lines(text: str) -> list[tuple[int, int]]:
+    """In order. Lines that are read together are one span."""
     exact = text.encode("ascii", "replace")  # One byte a character, so offsets carry over.
     lines = set()
     for data, hints in (exact, _EXACT_HINTS), (exact.translate(_FOLD), _FOLDED_HINTS):
         for hint in hints:
             search = re.compile(hint).search
-            end = 0
-            while found := search(data, end):
-                start, end = _line_around(text, found.start())
+            position = 0
+            while found := search(data, position):
+                start, end = _lines_around(text, found.start(), found.end())
                 lines.add((start, end))
+                # Another hint in the last line may reach further.
+                position = max(found.end(), end - _REACH)
     for word in _CHINESE_HINTS:
         end = text.find(word[0])  # Much faster than a search for the pair.
         while end >= 0 and (position := text.find(word, end)) >= 0:
-            start, end = _line_around(text, position)
+            start, end = _lines_around(text, position, position)
             lines.add((start, end))
-    return sorted(lines)
+    return _joined(text, sorted(lines))
 
 
-def _line_around(text: str, position: int) -> tuple[int, int]:
-    end = text.find("\n", position)
-    return text.rfind("\n", 0, position) + 1, end if end >= 0 else len(text)
+def _lines_around(text: str, first: int, last: int) -> tuple[int, int]:
+    end = text.find("\n", last)
+    return text.rfind("\n", 0, first) + 1, end if end >= 0 else len(text)
+
+
+def _joined(text: str, lines: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """Spans that overlap become one, and each takes in the earlier lines of its command."""
+    spans: list[tuple[int, int]] = []
+    for start, end in lines:
+        done = spans[-1][1] if spans else -1
+        while start > max(done, 0) and text.endswith(_CONTINUED, 0, start):
+            start = text.rfind("\n", 0, start - 1) + 1
+        if start <= done:
+            start, end = spans.pop()[0], max(done, end)
+        spans.append((start, end))
+    return spans
 
 
 def _mask_line(line: str) -> str:
     line = re.sub(_KEY_SHAPE, PLACEHOLDER, line)
     if "://" in line:
         line = re.sub(_URL_PASSWORD, r"\1\2" + PLACEHOLDER, line)
-    if "curl " in line:
-        line = re.sub(_CURL_PASSWORD, r"\1" + PLACEHOLDER, line)
+    line = mask_spans(line, password_spans(line))
     if "bearer" in line.lower() or "authorization" in line.lower():
         line = re.sub(_CREDENTIAL, _mask_credential, line)
-    return _mask_assignments(line)
+    return mask_spans(line, _assigned_spans(line))
 
 
 def _mask_credential(found: re.Match[str]) -> str:
@@ -165,20 +214,17 @@ def _mask_credential(found: re.Match[str]) -> str:
     return found[0]
 
 
-def _mask_assignments(line: str) -> str:
+def _assigned_spans(line: str) -> Iterator[tuple[int, int]]:
     read_value = re.compile(_VALUE).match
-    pieces: list[str] = []
-    done = position = 0
+    position = 0
     while name := re.compile(_NAME).search(line, position):
         position = name.end()
         sample = read_value(line, position, position + _SAMPLE)
         if sample and _is_secret(name, sample) and (value := read_value(line, position)):
-            start, end = value.span("quoted" if value["quote"] else "bare")
+            start, position = value.span("quoted" if value["quote"] else "bare")
             if value["bare"]:
-                end = start + len(value["bare"].rstrip(_AFTER_A_VALUE))
-            pieces += line[done:start], PLACEHOLDER
-            done = position = end
-    return "".join(pieces) + line[done:]
+                position = start + len(value["bare"].rstrip(_AFTER_A_VALUE))
+            yield start, position
 
 
 def _is_secret(found: re.Match[str], sample: re.Match[str]) -> bool:
@@ -195,9 +241,8 @@ def _is_secret(found: re.Match[str], sample: re.Match[str]) -> bool:
         return False
     telling = re.search(_SECRET_NAME, words)
     is_password = bool(telling and telling["password"])
-    if not found["sign"]:  # A command's flag, or a sentence.
-        is_given = name.startswith("--") or found["verb"]
-        return bool(telling and is_given) and _looks_random(value, 6 if is_password else 12)
+    if not found["sign"] or found["below"]:
+        return _follows_its_name(found, sample, value)
     if not telling:
         is_long_word = is_variable and len(value) >= 16 and value.isalnum()
         return bool(re.search(_KEY_NAME, words)) and (is_long_word or _looks_random(value, 12))
@@ -211,7 +256,26 @@ def _is_secret(found: re.Match[str], sample: re.Match[str]) -> bool:
         return value.lower() != words
     if not re.fullmatch(r"[A-Za-z_.-]+", value):
         return len(value) >= 6 or is_password
-    return _is_setting(name, found, value) and (is_password or len(value) >= 16)
+    is_setting = _is_setting(name, found, value) and (is_password or len(value) >= 16)
+    return is_setting or _looks_random(value, 8)
+
+
+def _follows_its_name(found: re.Match[str], sample: re.Match[str], value: str) -> bool:
+    """With no sign between, as in a sentence or a flag, most of what follows a name is harmless."""
+    name, words = _whole_name(found)
+    telling = re.search(_SECRET_NAME, words)
+    if not telling and not re.search(_KEY_NAME, words):
+        return False
+    if found["below"] and sample["bare"] and sample["bare"] != value:
+        return False  # The first key of a nested table.
+    is_password = bool(telling and telling["password"])
+    before = found.string[max(found.start() - 60, 0) : found.end("name")].removesuffix(name)
+    is_sql = name == "PASSWORD" and sample["quote"] == "'" and "," not in found[0]
+    if telling and (is_sql or re.search(_DECLARATION, before)):
+        return True
+    if is_password or (telling and (name.startswith("--") or found["verb"])):
+        return _looks_random(value, 6 if is_password else 12)
+    return any(end - start >= len(value) / 2 for start, end in random_spans(value))
 
 
 def _whole_name(found: re.Match[str]) -> tuple[str, str]:
@@ -242,4 +306,4 @@ def _looks_random(value: str, length: int) -> bool:
     """Whether letters and digits mix as they do in a key, and not in a name like `user_2_id`."""
     if len(value) < length or " " in value:
         return False
-    return bool(re.search(r"[A-Za-z][!@#$%^&*]?\d|\d[A-Za-z]", value))
+    return bool(re.search(r"[A-Za-z][!@#$%^&*]?\d|\d[A-Za-z]", value)) or any(random_spans(value))

@@ -20,6 +20,9 @@ class Version(NamedTuple):
 class DatabaseSource(Source):
     """`root` is the file, and a ref is a session's id."""
 
+    tables: Collection[str] | None = None
+    """The only tables that can be read, for a file whose others hold secrets."""
+
     @abstractmethod
     def versions(self, connection: sqlite3.Connection, only: str | None) -> Mapping[str, Version]:
         """Of every session by its id, or of the one that is named. Reads no message."""
@@ -36,7 +39,7 @@ class DatabaseSource(Source):
     def survey(self, known: Mapping[Ref, str], changed: Collection[Path] | None) -> Survey:
         known = dict(known.items())
         try:
-            with read_only(self.root) as connection:
+            with read_only(self.root, self.tables) as connection:
                 versions = self.versions(connection, None)
         except Gone:
             versions = {}
@@ -48,7 +51,7 @@ class DatabaseSource(Source):
         return Survey(stale, list(known.keys() - versions.keys()))
 
     def read(self, ref: Ref, cursor: str | None) -> Reading:
-        with read_only(self.root) as connection:
+        with read_only(self.root, self.tables) as connection:
             if not (version := self.versions(connection, ref).get(ref)):
                 raise Gone
             whole = self.load(connection, ref)

@@ -1,15 +1,20 @@
-"""Reads another program's SQLite file, without writing to it or adding a file beside it."""
+"""Opens another program's SQLite file, so that the program does not notice."""
 
 import os
 import sqlite3
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+import threading
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from title_lsp.agents.source import Busy, Gone
 from title_lsp.files import file_stamp
 
 _BUSY_SECONDS = 0.05
+_WRITE_PATIENCE = 1.0
+
+# A process maps a file's shared memory once, so an open reader would make a writer read-only.
+_turns: "dict[Path, threading.RLock]" = {}
 
 
 def database_stamp(path: Path) -> object:
@@ -17,31 +22,79 @@ def database_stamp(path: Path) -> object:
 
 
 @contextmanager
-def read_only(path: Path) -> Iterator[sqlite3.Connection]:
-    """One snapshot. Raises Gone, or Busy if the file is locked, damaged or of another shape."""
-    log, shared_memory, journal = (Path(f"{path}-{part}") for part in ("wal", "shm", "journal"))
+def read_only(path: Path, tables: Collection[str] | None = None) -> Iterator[sqlite3.Connection]:
+    """One snapshot, with no lock that a writer waits for.
+
+    Name the `tables` if others hold secrets. Those then cannot be read, and the file is never
+    copied. Raises Gone, or Busy if the file is locked, damaged or of another shape.
+    """
+    log = Path(f"{path}-wal")
+    with _using(path), ExitStack() as stack:
+        before, logged = os.stat(path).st_mtime_ns, log.exists()
+        shared = logged and Path(f"{path}-shm").exists()
+        # Even a read-only connection would create the missing files, and leave them there.
+        if not logged:
+            _check_unchanged(path, before)
+            uri = f"{path.as_uri()}?immutable=1"
+        elif shared:
+            uri = f"{path.as_uri()}?mode=ro&readonly_shm=1"
+        else:
+            readable = path if tables else stack.enter_context(_copied(path, log))
+            uri = f"{readable.as_uri()}?mode=ro"
+        connection = stack.enter_context(_connected(uri, _BUSY_SECONDS, tables))
+        connection.execute("BEGIN")
+        yield connection
+        if not shared:
+            _check_unchanged(path, before)
+
+
+@contextmanager
+def updating(path: Path, tables: Collection[str]) -> Iterator[sqlite3.Connection]:
+    """One transaction. The program's own writes wait for it, so it must do next to nothing."""
+    with _using(path), _connected(f"{path.as_uri()}?mode=rw", _WRITE_PATIENCE, tables) as writer:
+        if writer.execute("PRAGMA journal_mode").fetchone()[0] == "wal":
+            # Neither a flush to disk nor a checkpoint then happens under the lock.
+            writer.execute("PRAGMA synchronous = NORMAL")
+            writer.execute("PRAGMA wal_autocheckpoint = 0")
+        writer.execute("BEGIN IMMEDIATE")
+        yield writer
+        writer.execute("COMMIT")
+
+
+@contextmanager
+def _using(path: Path) -> Iterator[None]:
     try:
-        before = os.stat(path).st_mtime_ns
-        shared = (shared_memory.exists() and log.exists()) or journal.exists()
-        with ExitStack() as stack:
-            # Even a read-only connection would create the missing files, and leave them there.
-            if shared:
-                uri = f"{path.as_uri()}?mode=ro&readonly_shm=1"
-            elif log.exists():
-                uri = f"{stack.enter_context(_copied(path, log)).as_uri()}?mode=ro"
-            else:
-                uri = f"{path.as_uri()}?immutable=1"
-            connection = sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS, isolation_level=None)
-            stack.enter_context(closing(connection))
-            connection.text_factory = lambda data: data.decode(errors="replace")
-            connection.execute("BEGIN")
-            yield connection
-        if not shared and os.stat(path).st_mtime_ns != before:
-            raise Busy(f"{path} changed while it was read.")
+        os.stat(path)
+        with _turns.setdefault(path, threading.RLock()):
+            yield
     except (sqlite3.Error, OSError) as error:
         if isinstance(error, FileNotFoundError | NotADirectoryError) and not os.path.lexists(path):
             raise Gone from error
         raise Busy(f"Cannot read {path}: {error}.") from error
+
+
+def _connected(
+    uri: str, patience: float, tables: Collection[str] | None
+) -> closing[sqlite3.Connection]:
+    def authorize(action: int, table: str | None, *_: str | None) -> int:
+        refused = action == sqlite3.SQLITE_READ and table not in allowed
+        return sqlite3.SQLITE_DENY if refused else sqlite3.SQLITE_OK
+
+    connection = sqlite3.connect(uri, uri=True, timeout=patience, isolation_level=None)
+    connection.text_factory = lambda data: data.decode(errors="replace")
+    if tables:
+        allowed = {"sqlite_master", *tables}
+        connection.set_authorizer(authorize)
+    return closing(connection)
+
+
+def _check_unchanged(path: Path, modified: int) -> None:
+    """Stands in for a lock. SQLite marks a journal's first byte before it touches the file."""
+    committing = False
+    with suppress(FileNotFoundError), open(f"{path}-journal", "rb") as journal:
+        committing = any(journal.read(1))
+    if committing or os.stat(path).st_mtime_ns != modified:
+        raise Busy(f"{path} changed while it was read.")
 
 
 @contextmanager

@@ -64,23 +64,64 @@ def change_files(source, chance):
 
 
 def change_rows(source, chance):
-    """Go back and forth between states of the database that lack some of its newest sessions."""
+    """Go back and forth between states that lack a session, and lack or alter some messages."""
     whole = shutil.copy(source.root, source.root.with_name("whole"))
     ids = sorted(ref for ref, _ in source.survey({}, None).stale)
-    for _ in range(CHANGES // 3):
+    for turn in range(1, CHANGES + 1):
         shutil.copy(whole, source.root)
         with closing(sqlite3.connect(source.root)) as connection, connection:
-            dropped = chance.choice(ids)
-            for (table,) in connection.execute(TABLES).fetchall():
-                for _, column, *_ in connection.execute(f'PRAGMA table_info("{table}")').fetchall():
-                    if column in ("id", "key", "composerId"):
-                        connection.execute(
-                            f'DELETE FROM "{table}" WHERE instr("{column}", ?)', (dropped,)
-                        )
+            tables = {name for (name,) in connection.execute(TABLES)}
+            drop_session(connection, tables, chance.choice(ids))
+            for session_id in ids:
+                if change_messages(connection, tables, session_id, chance):
+                    for table in tables & TOUCHES.keys():
+                        connection.execute(TOUCHES[table], {"id": session_id, "turn": turn})
         yield
 
 
+def drop_session(connection, tables, session_id):
+    for table in tables:
+        for _, column, *_ in connection.execute(f'PRAGMA table_info("{table}")').fetchall():
+            if column in ("id", "key", "composerId"):
+                connection.execute(
+                    f'DELETE FROM "{table}" WHERE instr("{column}", ?)', [session_id]
+                )
+
+
+def change_messages(connection, tables, session_id, chance):
+    """Cut the last ones, remove one or edit one. The next state has them again, as an append."""
+    change = chance.choice(["cut", "remove", "edit", "edit", None])
+    for table in sorted(tables & MESSAGES.keys()) if change else ():
+        column, condition = MESSAGES[table]
+        query = f"SELECT rowid FROM {table} WHERE {condition} ORDER BY rowid"
+        rows = connection.execute(query, [session_id]).fetchall()
+        place = chance.randrange(len(rows) or 1)
+        edit = f"""UPDATE {table} SET {column} = replace({column}, '"text":"', '"text":"So: ')"""
+        connection.executemany(
+            f"{edit if change == 'edit' else f'DELETE FROM {table}'} WHERE rowid = ?",
+            rows[place:] if change == "cut" else rows[place : place + 1],
+        )
+    return change
+
+
 TABLES = "SELECT name FROM sqlite_master WHERE type = 'table'"
+# The tables of messages, each with the column of their text and the rows of one session.
+MESSAGES = {
+    "message": ("data", "session_id = ?"),
+    "part": ("data", "session_id = ?"),
+    "session_message": ("data", "session_id = ?"),
+    "cursorDiskKV": ("value", "key GLOB 'bubbleId:' || ? || ':*'"),
+}
+# What the agent itself updates whenever a session's messages change.
+TOUCHES = {
+    "event_sequence": "UPDATE event_sequence SET seq = seq + :turn WHERE aggregate_id = :id",
+    "composerHeaders": """UPDATE composerHeaders SET lastUpdatedAt = lastUpdatedAt + :turn,
+        value = json_set(value, '$.lastUpdatedAt', lastUpdatedAt + :turn) WHERE composerId = :id""",
+    "cursorDiskKV": """UPDATE cursorDiskKV
+        SET value = json_set(value, '$.lastUpdatedAt',
+            json_extract(value, '$.lastUpdatedAt') + :turn)
+        WHERE key = 'composerData:' || :id""",
+}
 
 
 @pytest.mark.parametrize("name", HOMES)
@@ -90,10 +131,13 @@ def test_reading_in_steps_equals_reading_afresh(home, name):
         follower = Follower(source)
         assert any(entries for _, entries in follower.catch_up().values())
         change = change_rows if isinstance(source, DatabaseSource) else change_files
+        dialogs = set()
         for _ in change(source, chance):
             with mock.patch.object(appended, "STEP", chance.randrange(50, 5000)):
                 followed = follower.catch_up()
             assert followed == Follower(source).catch_up()
+            dialogs |= {(ref, *entries) for ref, (_, entries) in followed.items()}
+        assert len(dialogs) > len({ref for ref, *_ in dialogs}), "No session's entries changed."
 
 
 def test_every_agent_has_a_home_in_the_contract_test(home):

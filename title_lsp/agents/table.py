@@ -7,7 +7,10 @@ from title_lsp.agents.agent import Agent
 from title_lsp.agents.appended import AppendedSource
 from title_lsp.agents.claude import Claude
 from title_lsp.agents.codex import Codex
+from title_lsp.agents.copilot import Copilot
 from title_lsp.agents.gemini import Gemini
+from title_lsp.agents.opencode import Opencode, opencode_sources
+from title_lsp.agents.pi import Pi
 from title_lsp.agents.qwen import Qwen
 from title_lsp.agents.source import Source
 
@@ -16,10 +19,14 @@ FOUND_AGENTS: dict[str, Callable[..., Agent]] = {
     Claude.name: Claude,
     Codex.name: Codex,
     Gemini.name: Gemini,
+    Copilot.name: Copilot,
+    Pi.name: Pi,
 }
 """Those that append to a file. Each is called with no argument, or with one of `homes`."""
 
-OTHER_SOURCES: dict[str, Callable[[Path | None], Iterable[Source]]] = {}
+OTHER_SOURCES: dict[str, Callable[[Path | None], Iterable[Source]]] = {
+    Opencode.name: opencode_sources,
+}
 """The others. Each gives the sources, at least one, of its usual home or of one of `homes`."""
 
 

@@ -1,0 +1,139 @@
+"""Reads the dialog and the steps from Copilot CLI's events."""
+
+import re
+from collections.abc import Iterator
+
+from title_lsp.agents.agent import Facts
+from title_lsp.agents.copilot.names import marks_of
+from title_lsp.agents.fields import note_message, object_in, text_in, visible_message
+from title_lsp.agents.patches import patch_steps
+from title_lsp.agents.steps import command_step, error_step, file_step
+from title_lsp.agents.transcript import Progress, Record, Transcript
+from title_lsp.session import Entry, Role
+from title_lsp.times import read_time
+
+# These are most of a file's bytes.
+_UNUSED = re.compile(rb'\{"type":"(?:system\.|hook\.|skill\.|session\.(?:usage|binary|compaction))')
+_OPENING = re.compile(rb'"type": ?"(?:user\.message|session\.resume)"')
+_TELLS_HEADLESS_SINCE = (1, 0, 102)
+_MOST_MARKS = 400
+
+_SHELLS = ("bash", "powershell", "local_shell")
+_FILE_TOOLS = ("view", "edit", "create", "str_replace_editor", "str_replace", "insert")
+_EXIT_LINE = re.compile(r"<(?:exited|shellId: .{1,100} completed) with exit code (-?\d+)>\s*\Z")
+_ANSWER = re.compile(r"User (?:responded|selected):(.*)", re.DOTALL)
+_FEEDBACK = re.compile(
+    r"(?:The user rejected this tool call|Plan not approved)\. User feedback:"
+    r"(.*?)(?:\n\nPlease update the plan based on this|\Z)",
+    re.DOTALL,
+)
+
+
+def read_entries(transcript: Transcript, facts: Facts, stop: int) -> Iterator[Entry]:
+    notes = facts.notes
+    for event in transcript.records(facts, stop, lambda line: not _UNUSED.match(line)):
+        kind, data = event.get("type"), object_in(event, "data")
+        if _is_subagents(event):
+            continue
+        if isinstance(kind, str) and kind.startswith("session."):
+            _note_session(kind, data, facts)
+        elif prompt := _prompt_in(event):
+            marks = notes.setdefault("openings", [])
+            if not notes.get("opened") and len(marks) < _MOST_MARKS:
+                marks += marks_of(prompt)
+            notes["opened"] = True
+        for entry in _entries(event, notes.setdefault("asked", [])):
+            if entry.message:
+                note_message(facts, entry.message, entry.time)
+            yield entry
+
+
+def openings(transcript: Transcript) -> Iterator[str]:
+    """The first prompt of each run, as `read_entries` marks them."""
+    opened = False
+    for event in transcript.records(Progress(), transcript.size, _OPENING.search):
+        if event.get("type") == "session.resume":
+            opened = False
+        elif not opened and not _is_subagents(event) and (prompt := _prompt_in(event)):
+            opened = True
+            yield prompt
+
+
+def _is_subagents(event: Record) -> bool:
+    return bool(event.get("agentId") or object_in(event, "data").get("parentToolCallId"))
+
+
+def _prompt_in(event: Record) -> str | None:
+    is_prompt = event.get("type") == "user.message"
+    return text_in(object_in(event, "data"), "content") if is_prompt else None
+
+
+def _note_session(kind: str, data: Record, facts: Facts) -> None:
+    if kind == "session.start":
+        facts.created_at = read_time(data.get("startTime"))
+        version = re.findall(r"\d{1,9}", text_in(data, "copilotVersion") or "")
+        # Only the terminal interface records its choice of model at the start.
+        facts.interactive = False if (*map(int, version),) >= _TELLS_HEADLESS_SINCE else None
+    elif kind == "session.model_change":
+        facts.interactive = True if data.get("source") == "startup" else facts.interactive or None
+    elif kind == "session.resume":
+        facts.notes["opened"] = False
+    context = data if kind == "session.context_changed" else object_in(data, "context")
+    if kind in ("session.start", "session.resume", "session.context_changed") and (
+        cwd := text_in(context, "cwd")
+    ):
+        facts.cwd, facts.git_branch = cwd, text_in(context, "branch")
+
+
+def _entries(event: Record, asked: list[object]) -> list[Entry]:
+    """`asked` has the open calls whose result will be the user's answer."""
+    kind, data, time = (
+        event.get("type"),
+        object_in(event, "data"),
+        read_time(event.get("timestamp")),
+    )
+    if kind == "user.message":
+        source = text_in(data, "source") or "user"
+        typed = source == "user" or source.startswith("command-")
+        injected = not typed or data.get("isAutopilotContinuation")
+        return [] if injected else _said("user", data.get("content"), time)
+    if kind == "assistant.message":
+        return _said("assistant", data.get("content"), time)
+    if kind == "session.task_complete":
+        return _said("assistant", data.get("summary"), time)
+    if kind in ("tool.execution_start", "tool.user_requested"):
+        if data.get("toolName") in ("ask_user", "exit_plan_mode"):
+            asked.append(data.get("toolCallId"))
+        return _call_steps(data, time)
+    if kind == "tool.execution_complete":
+        if answers := data.get("toolCallId") in asked:
+            asked.remove(data.get("toolCallId"))
+        return _result_entries(data, answers, time)
+    return []
+
+
+def _said(role: Role, text: object, time: str | None) -> list[Entry]:
+    message = visible_message(role, [text]) if isinstance(text, str) else None
+    return [Entry(*message, time)] if message else []
+
+
+def _call_steps(data: Record, time: str | None) -> list[Entry]:
+    name, given = data.get("toolName"), object_in(data, "arguments")
+    if name in _SHELLS:
+        return command_step(given.get("command"), time)
+    if name == "apply_patch":
+        return patch_steps(given.get("input") or given.get("patch") or data.get("arguments"), time)
+    return file_step(given.get("path"), time) if name in _FILE_TOOLS else []
+
+
+def _result_entries(data: Record, answers: bool, time: str | None) -> list[Entry]:
+    failed = data.get("success") is False
+    output = text_in(object_in(data, "result"), "content") or ""
+    if failed:
+        output = text_in(object_in(data, "error"), "message") or output
+    if (answers or failed) and (words := _ANSWER.match(output) or _FEEDBACK.match(output)):
+        return _said("user", words[1], time)
+    # A command that failed still counts as a success. Earlier versions say so in the text alone.
+    ending = _EXIT_LINE.search(output[-200:])
+    code = object_in(data, "shellExecution").get("exitCode", ending and ending[1] != "0")
+    return error_step(output, time) if failed or code else []

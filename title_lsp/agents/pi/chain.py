@@ -1,0 +1,73 @@
+"""Appends a title to the live branch. With any other parent than the last record, pi would
+resume without the turns after that parent."""
+
+import secrets
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from title_lsp.agents.pi import records, tree
+from title_lsp.agents.source import Changed, Unsafe
+from title_lsp.agents.transcript import Progress, Record, Transcript, encode_record
+from title_lsp.session import Title
+from title_lsp.times import format_time
+
+_KNOWN_VERSIONS = (None, 1, 2, 3)
+_MENDS = 8
+
+
+def append_title(transcript: Transcript, title: Title) -> None:
+    heads = _heads(transcript)
+    ours = _title_record(title, heads, heads[-1])
+    if not transcript.append(encode_record(ours)) and "id" in ours:
+        _mend(transcript, ours, title)
+
+
+def _heads(transcript: Transcript) -> list[tree.Head]:
+    """The records that pi would load, the header first."""
+    progress = Progress()
+    lines = tree.scan(transcript, progress)
+    heads, end = [], 0
+    in_doubt = False
+    for line in lines:
+        in_doubt = not line.head and (in_doubt or line.start > end)
+        heads += [line.head] if line.head else []
+        end = line.end
+    if in_doubt or end < progress.offset:
+        raise Unsafe("the transcript's last record is too large to read")
+    if not heads or heads[0].type != "session" or heads[0].version not in _KNOWN_VERSIONS:
+        raise Unsafe("the transcript is in a version of pi's format that title-lsp does not know")
+    return heads
+
+
+def _title_record(title: Title, heads: list[tree.Head], leaf: tree.Head) -> Record:
+    link: Record = {}
+    # The first version has no links. pi adds them, in the file's order, when it opens the file.
+    if heads[0].version not in (None, 1):
+        if leaf is not heads[0] and (leaf.type == "session" or not isinstance(leaf.id, str)):
+            raise Unsafe("the transcript ends in a record that has no place in pi's tree")
+        taken = [head.id for head in heads]
+        link["id"] = next(
+            new for new in iter(lambda: secrets.token_hex(4), None) if new not in taken
+        )
+        link["parentId"] = None if leaf is heads[0] else leaf.id
+    source = {records.SOURCE_FIELD: "auto"} if title.source == "auto" else {}
+    now = format_time(datetime.now(UTC))
+    return {"type": "session_info", **link, "timestamp": now, "name": title.text, **source}
+
+
+def _mend(before: Transcript, ours: Record, title: Title) -> None:
+    """pi's records landed beside ours. If ours is last, it hides them."""
+    own_ids = [ours["id"]]
+    for _ in range(_MENDS):
+        with Transcript(before.path) as transcript, suppress(Changed):
+            heads = _heads(transcript)
+            theirs = [head for head in heads if head.id not in own_ids]
+            if heads[-1] is theirs[-1] or heads[-1].parent == theirs[-1].id:
+                return
+            for record in transcript.records(Progress(before.size), transcript.size, bool):
+                if records.is_title(record) and record.get("id") not in own_ids:
+                    # The user has just typed this name in pi.
+                    title = records.title_in(record) or Title("", None)
+            mended = _title_record(title, heads, theirs[-1])
+            own_ids.append(mended["id"])
+            transcript.append(encode_record(mended), keep_mtime=False)

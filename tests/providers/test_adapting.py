@@ -8,6 +8,12 @@ NO_TOOLS = refused("tiny does not support tools")
 NO_SCHEMA = refused("This response_format type is unavailable now")
 NO_TEMPERATURE = refused("Only the default (1) value is supported.", param="temperature")
 NO_MAX_TOKENS = refused("'max_tokens' is not supported. Use 'max_completion_tokens' instead.")
+OUT_OF_TOKENS = refused(
+    "Could not finish the message because max_tokens or model output limit was reached. "
+    "Please try again with higher max_tokens."
+)
+BARE = refused("Request contains an invalid argument.", code=400)
+NO_MINIMAL = refused("'minimal' is not a supported thinking level for this model.")
 PROSE = "To fix the total, round once.\n\n1. Open the cart module and find the discount. " * 4
 ANSWERS = {
     "anthropic": anthropic({"type": "text", "text": AS_JSON}),
@@ -137,6 +143,7 @@ def changes(model):
             },
         ),
         ("openai", chat("", finish="length"), {"max_completion_tokens": 2000}),
+        ("openai", OUT_OF_TOKENS, {"max_completion_tokens": 2000}),
         ("ollama", chat(f"<think>{PROSE}", finish="length"), {"max_tokens": 2000}),
         ("vllm", chat(None, finish="length", reasoning=AS_JSON), {"max_tokens": 2000}),
         ("deepseek", chat_call('{"title": "Fix coup', finish="length"), {"max_tokens": 2000}),
@@ -165,9 +172,29 @@ async def test_only_the_part_at_fault_changes(ask, model, provider, first, chang
     assert model.calls[2].body == model.calls[1].body
 
 
-async def test_the_budget_grows_once(ask, model):
-    model.default = chat("", finish="length")
-    with pytest.raises(Failure, match="cut off"):
+@pytest.mark.parametrize(
+    ("refusals", "taken"),
+    [
+        ([BARE], {"thinkingLevel": "minimal"}),
+        ([refused("Thinking budget is not supported here.")], {"thinkingLevel": "minimal"}),
+        ([BARE, NO_MINIMAL], {"thinkingLevel": "low"}),
+        ([BARE, BARE], {"thinkingLevel": "low"}),
+        ([BARE, BARE, BARE], None),
+    ],
+)
+async def test_gemini_gets_the_least_thinking_that_it_takes(ask, model, refusals, taken):
+    model.script, model.default = list(refusals), ANSWERS["gemini"]
+    assert [await ask("gemini"), await ask("gemini")] == [TITLE, TITLE]
+    sent = [call.body["generationConfig"].get("thinkingConfig") for call in model.calls]
+    assert sent[len(refusals) :] == [taken, taken]
+
+
+@pytest.mark.parametrize(
+    ("reply", "words"), [(chat("", finish="length"), "cut off"), (OUT_OF_TOKENS, "output limit")]
+)
+async def test_the_budget_grows_once(ask, model, reply, words):
+    model.default = reply
+    with pytest.raises(Failure, match=words):
         await ask()
     assert [call.body["max_tokens"] for call in model.calls] == [100, 2000]
 

@@ -4,12 +4,12 @@ import sys
 import pytest
 
 from title_lsp.errors import Failure, ModelError
-from title_lsp.providers.endpoint import resolve_endpoint
+from title_lsp.providers.targets import resolve_target
 from title_lsp.settings import Settings
 
 
 def test_the_builtin_titler_has_no_endpoint():
-    assert resolve_endpoint(Settings(fast_model="builtin")) is None
+    assert resolve_target(Settings(fast_model="builtin")) is None
 
 
 @pytest.mark.parametrize(
@@ -20,6 +20,10 @@ def test_the_builtin_titler_has_no_endpoint():
         ("openai:", None, "PROVIDER:MODEL"),
         ("openai:a\ud800", None, "PROVIDER:MODEL"),
         ("acme:tiny", None, "ollama"),
+        ("agent:acme", None, "agent:claude"),
+        ("agent:claude:--help", None, "agent:claude"),
+        ("agent:claude:a&b", None, "agent:claude"),
+        ("agent:gemini", None, "hooks"),
         ("compatible:tiny", None, "needs baseUrl"),
         ("azure:tiny", None, "needs baseUrl"),
         ("compatible:tiny", "http://[::1/v1", "Set baseUrl"),
@@ -31,13 +35,13 @@ def test_the_builtin_titler_has_no_endpoint():
 def test_an_unusable_model_says_what_to_set(fast_model, base_url, advice, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "dummy")
     with pytest.raises(Failure, match=advice) as raised:
-        resolve_endpoint(Settings(fast_model=fast_model, base_url=base_url))
+        resolve_target(Settings(fast_model=fast_model, base_url=base_url))
     assert raised.value.reason == "no_fast_model"
 
 
 def test_a_key_given_as_the_model_is_not_repeated():
     with pytest.raises(Failure) as raised:
-        resolve_endpoint(Settings(fast_model="sk-" + "Zq7" * 12))
+        resolve_target(Settings(fast_model="sk-" + "Zq7" * 12))
     assert "Zq7" not in str(raised.value)
 
 
@@ -57,7 +61,7 @@ def test_a_key_given_as_the_model_is_not_repeated():
     ],
 )
 def test_defaults_of_a_provider(provider, url, calls_at_once, seconds):
-    endpoint = resolve_endpoint(Settings(fast_model=f"{provider}:org/tiny:1b"))
+    endpoint = resolve_target(Settings(fast_model=f"{provider}:org/tiny:1b"))
     assert endpoint.url("") == url
     assert endpoint.model == "org/tiny:1b"
     assert (endpoint.calls_at_once, endpoint.timeout_seconds) == (calls_at_once, seconds)
@@ -65,7 +69,7 @@ def test_defaults_of_a_provider(provider, url, calls_at_once, seconds):
 
 def test_credentials_are_not_shown():
     url = "http://ann:" + "hunter2@localhost:9/v1"
-    endpoint = resolve_endpoint(Settings(fast_model="openai:a", base_url=url, api_key="hunter3"))
+    endpoint = resolve_target(Settings(fast_model="openai:a", base_url=url, api_key="hunter3"))
     assert endpoint.host == "localhost:9"
     assert "hunter" not in repr(endpoint)
 

@@ -20,7 +20,9 @@ async def failure_of(asking):
     ("reply", "status", "words"),
     [
         (failing(401, "Wrong key"), 401, "Wrong key. Check the key"),
-        (failing(400, "API key not valid"), 400, "Check the key"),
+        (failing(400, "API key not valid"), 401, "Check the key"),
+        (refused("Over your quota", 429, code="insufficient_quota"), 402, "account's balance"),
+        (failing(400, "Your credit balance is too low"), 402, "account's balance"),
         (failing(402, "Insufficient Balance"), 402, "account's balance"),
         (Reply({"error": "model not found"}, 404), 404, "model not found. Check the model's name"),
         (failing(429, "Slow down"), 429, "rate limit"),

@@ -21,18 +21,6 @@ def padded(size):
     return json.dumps(chat().body).encode().rjust(size)
 
 
-@pytest.fixture
-def only_loopback(monkeypatch):
-    """If the proxy were passed over, the test fails here and not in a name lookup."""
-    resolve = socket.getaddrinfo
-
-    def guarded(host, *args, **options):
-        assert host in ("127.0.0.1", b"127.0.0.1")
-        return resolve(host, *args, **options)
-
-    monkeypatch.setattr(socket, "getaddrinfo", guarded)
-
-
 async def test_a_reply_of_exactly_the_limit(ask, model):
     model.script = [Reply(padded(MIB)), Reply(gzip.compress(padded(MIB)), headers=GZIP)]
     assert [await ask(), await ask()] == [TITLE, TITLE]
@@ -87,30 +75,6 @@ async def test_a_redirect_is_not_followed(ask, model, other_model):
     with pytest.raises(ModelError, match="Redirects are not followed"):
         await ask()
     assert other_model.calls == []
-
-
-@pytest.mark.parametrize("variable", ["HTTP_PROXY", "http_proxy", "ALL_PROXY"])
-@pytest.mark.usefixtures("only_loopback")
-async def test_a_remote_host_is_reached_through_the_proxy(ask, other_model, monkeypatch, variable):
-    monkeypatch.setenv(variable, other_model.url.removesuffix("/v1"))
-    assert await ask(base_url="http://model.invalid/v1") == TITLE
-    assert other_model.calls[0].path == "http://model.invalid/v1/chat/completions"
-
-
-@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
-async def test_loopback_never_goes_through_a_proxy(ask, model, other_model, monkeypatch, host):
-    monkeypatch.setenv("HTTP_PROXY", other_model.url.removesuffix("/v1"))
-    await ask(base_url=model.url.replace("127.0.0.1", host))
-    assert (len(model.calls), other_model.calls) == (1, [])
-
-
-@pytest.mark.usefixtures("only_loopback")
-async def test_an_unusable_proxy_is_named_and_spares_loopback(ask, monkeypatch):
-    monkeypatch.setenv("ALL_PROXY", "gopher://ann:" + "hunter2@127.0.0.1:9")
-    with pytest.raises(ModelError, match="ALL_PROXY") as raised:
-        await ask(base_url="http://model.invalid/v1")
-    assert "hunter2" not in str(raised.value)
-    assert await ask() == TITLE
 
 
 @pytest.fixture

@@ -1,1 +1,1 @@
-"""Model endpoints: one module per wire format."""
+"""The fast models: HTTP endpoints, installed agents, and the editor's own."""

@@ -3,7 +3,7 @@
 import re
 
 from title_lsp.providers.catalog import Provider
-from title_lsp.providers.exchange import Shape
+from title_lsp.providers.exchange import Json, Shape
 from title_lsp.providers.faults import EndpointError
 
 FIRST_BUDGET = 100
@@ -20,6 +20,9 @@ _UNKNOWN_FIELD = (
     r"(?:unknown|unrecognized|unsupported|unexpected) (?:request )?(?:param|arg|field|name|key)"
     r"|extra inputs|not support thinking|thinking is not supported"
 )
+_OUT_OF_TOKENS = r"output limit was reached|try again with (?:a )?higher max"
+# All that Gemini says of a thinking field that the model does not take.
+_BARE_REFUSAL = r"request contains an invalid argument"
 
 
 def first_shape(provider: Provider) -> Shape:
@@ -46,6 +49,8 @@ def without_refused_part(shape: Shape, error: EndpointError) -> Shape | None:
     # OpenRouter says 404 when no route has tools, and llama.cpp 500 when they are switched off.
     if error.status not in (200, 400, 404, 422, 500):
         return None
+    if re.search(_OUT_OF_TOKENS, complaint):
+        return larger_budget(shape)
     # Before thinking: "tool_choice is not supported in thinking mode" is about the tools.
     if shape.mode in _MODE_WORDS and re.search(_MODE_WORDS[shape.mode], complaint):
         return simpler_mode(shape)
@@ -59,6 +64,17 @@ def without_refused_part(shape: Shape, error: EndpointError) -> Shape | None:
     is_misnamed = is_unknown or re.search("instead|not supported", complaint)
     if other_field and shape.limit_field in complaint and is_misnamed:
         return shape._replace(limit_field=other_field)
-    if shape.thinking and re.search(_THINKING_WORDS, complaint):
-        return shape._replace(thinking=() if is_unknown else shape.thinking[1:])
-    return None
+    refuses_field = is_unknown or re.search(r"budget is not supported", complaint)
+    is_bare = re.search(_BARE_REFUSAL, complaint)
+    if not (shape.thinking and (is_bare or re.search(_THINKING_WORDS, complaint))):
+        return None
+    sent, *others = shape.thinking
+    # A bare refusal of a level may be about its value, which the next level mends.
+    if refuses_field or (is_bare and _field(sent) == "thinkingBudget"):
+        others = [other for other in others if _field(other) != _field(sent)]
+    return shape._replace(thinking=tuple(others))
+
+
+def _field(switch: Json) -> str:
+    [(name, value)] = switch.items()
+    return _field(value) if isinstance(value, dict) else name

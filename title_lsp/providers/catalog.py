@@ -31,10 +31,12 @@ class Provider(NamedTuple):
     display_name: str = ""
 
 
-def _thinking_budget(tokens: int) -> Json:
-    return {"generationConfig": {"thinkingConfig": {"thinkingBudget": tokens}}}
-
-
+# Gemini 2.5 takes a budget and later models a level. Some of each refuse the lowest.
+_GEMINI_THINKING = tuple(
+    {"generationConfig": {"thinkingConfig": {field: value}}}
+    for field, values in (("thinkingBudget", (0, 128)), ("thinkingLevel", ("minimal", "low")))
+    for value in values
+)
 _NO_EFFORT = {"reasoning_effort": "none"}
 _NO_THINKING_IN_TEMPLATE = {"chat_template_kwargs": {"enable_thinking": False}}
 _OPENAI = Provider(
@@ -96,7 +98,7 @@ PROVIDERS = {
         "https://generativelanguage.googleapis.com",
         "/v1beta",
         "GEMINI_API_KEY",
-        thinking=(_thinking_budget(0), _thinking_budget(128)),
+        thinking=_GEMINI_THINKING,
         limit_field="maxOutputTokens",
         temperature=None,
         wire=gemini,

@@ -6,26 +6,24 @@ from urllib.parse import urlsplit
 from title_lsp.programs import find_program
 from title_lsp.providers.catalog import PROVIDERS, Provider
 from title_lsp.providers.disclosure import NOTHING, excerpt_goes_to
+from title_lsp.providers.targets import AGENT, AGENTS, BUILTIN, EDITOR, AgentTarget, EditorTarget
 from title_lsp.results import ProviderInfo
-
-_AGENTS = {"claude": "Claude Code", "codex": "Codex", "qwen": "Qwen Code"}
 
 
 def provider_choices() -> list[ProviderInfo]:
     """In the order to offer them. Looks for programs, so call it off the event loop."""
-    spends = "It spends your allowance there."
     agents = [
-        _choice(f"agent:{name}", shown, "agent", excerpt_goes_to(f"{shown}'s provider", spends))
+        _choice(f"{AGENT}:{name}", agent.display_name, "agent", AgentTarget(name).sends)
         | {"installed": bool(find_program(name))}
-        for name, shown in _AGENTS.items()
+        for name, agent in AGENTS.items()
     ]
-    own = _choice("agent", "Each session's own agent", "agent", excerpt_goes_to("it", spends))
+    own = _choice(AGENT, "Each session's own agent", "agent", AgentTarget(None).sends)
     agents.append(own | {"installed": any(agent["installed"] for agent in agents)})
     return [
         *sorted(agents, key=lambda agent: not agent["installed"]),
-        _choice("editor", "The editor's own model", "editor", excerpt_goes_to("the editor")),
+        _choice(EDITOR, "The editor's own model", "editor", EditorTarget().sends),
         *(_endpoint_choice(name, provider) for name, provider in PROVIDERS.items()),
-        _choice("builtin", "Built-in titler", "builtin", NOTHING),
+        _choice(BUILTIN, "Built-in titler", "builtin", NOTHING),
     ]
 
 

@@ -4,17 +4,19 @@ import ipaddress
 import os
 import re
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
 from title_lsp.errors import Failure, ModelError
 from title_lsp.masking import PLACEHOLDER, mask_secrets
 from title_lsp.providers.catalog import PROVIDERS, Provider
+from title_lsp.providers.disclosure import excerpt_goes_to
 from title_lsp.providers.exchange import Json
 from title_lsp.settings import Settings
-from title_lsp.text import safe_line, safe_text, shorten
+from title_lsp.text import safe_text, shorten
 
-BUILTIN = "builtin"
-_CHOICES = f"{BUILTIN}, or to PROVIDER:MODEL with one of {', '.join(PROVIDERS)}"
+if TYPE_CHECKING:
+    from title_lsp.providers.targets import Target
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,10 @@ class Endpoint:
     @property
     def host(self) -> str:
         return self.base_url.netloc.rpartition("@")[2]
+
+    @property
+    def sends(self) -> str:
+        return excerpt_goes_to(self.host)
 
     @property
     def calls_at_once(self) -> int:
@@ -64,7 +70,7 @@ class Endpoint:
         if self.key is None and self.key_variable:
             raise ModelError(
                 f"There is no key for {self.host}. Set {self.key_variable} in the environment "
-                "that title-lsp starts in, or name another variable with apiKeyEnv.",
+                "that title-lsp or your editor starts in, or name another variable with apiKeyEnv.",
                 status=401,
             )
         if self.key and not re.fullmatch("[ -~]+", self.key):
@@ -87,23 +93,20 @@ class Endpoint:
         return shorten(mask_secrets(text[:4000]), 300)
 
 
-def resolve_endpoint(settings: Settings) -> Endpoint | None:
-    """None stands for the built-in titler. A missing key is found only when a call is made."""
-    fast_model = (settings.fast_model or "").strip()
-    if not fast_model:
-        raise Failure("no_fast_model", f"No fast model is set. Set fastModel to {_CHOICES}.")
-    if fast_model == BUILTIN:
-        return None
-    name, _, model = fast_model.partition(":")
-    if name not in PROVIDERS or not model.strip() or not model.isprintable():
-        shown = shorten(mask_secrets(safe_line(fast_model)), 60)
-        raise Failure("no_fast_model", f'fastModel cannot be "{shown}". Set it to {_CHOICES}.')
+def resolve_endpoint(settings: Settings) -> "Target | None":
+    from title_lsp.providers.targets import resolve_target
+
+    return resolve_target(settings)
+
+
+def endpoint_of(name: str, model: str, settings: Settings) -> Endpoint:
+    """A missing key is found only when a call is made."""
     provider = PROVIDERS[name]
     key_variable = settings.api_key_env or provider.key_variable
     key = settings.api_key or (os.environ.get(key_variable, "") if key_variable else "")
     return Endpoint(
         provider=provider,
-        model=model.strip(),
+        model=model,
         base_url=_base_url(name, settings.base_url),
         key=key.strip() or None,
         key_variable=key_variable and mask_secrets(key_variable),

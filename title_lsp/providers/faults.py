@@ -14,6 +14,8 @@ from title_lsp.providers.exchange import dig, objects
 # Not `input`, in which some servers repeat the whole request.
 _TELLING_FIELDS = ("error", "detail", "message", "msg", "metadata", "raw", "param", "loc", "code")
 _CONTENT_BLOCK = r"content_filter|content management policy|data_?inspection|moderation|flagged"
+_BAD_KEY = r"api key"
+_NO_CREDIT = r"insufficient_quota|credit balance is too low"
 _ADVICE = {
     402: "Check the account's balance.",
     403: "Check that the key may use this model.",
@@ -64,8 +66,13 @@ def find_error(
         advice = "Its content filter stopped this conversation, so type a title instead."
         # OpenRouter's 403 would read as a bad key, and stop the other sessions too.
         return ModelError(f"{message} {advice}", status=400)
+    # Gemini says 400 to a bad key, and OpenAI 429 to an empty account. Waiting mends neither.
+    if status == 400 and re.search(_BAD_KEY, complaint):
+        status = 401
+    elif status in (400, 429) and re.search(_NO_CREDIT, complaint):
+        status = 402
     return EndpointError(
-        f"{message} {_advice(endpoint, status, complaint)}",
+        f"{message} {_advice(endpoint, status)}",
         complaint,
         status=status,
         retry_after=_retry_after(headers, error),
@@ -87,10 +94,10 @@ def _words(value: object, depth: int = 0) -> Iterator[str]:
             yield from _words(value.get(name), depth + 1)
 
 
-def _advice(endpoint: Endpoint, status: int, complaint: str) -> str:
-    if status == 401 or (status == 400 and "api key" in complaint):
+def _advice(endpoint: Endpoint, status: int) -> str:
+    if status == 401:
         if endpoint.key is None:
-            return "Name the variable that holds its key with apiKeyEnv."
+            return "It wants a key: enter one, or name its variable with apiKeyEnv."
         return "Check the key, and that it belongs to this host and region."
     if 300 <= status < 400:
         return "Redirects are not followed: set baseUrl to the final address."

@@ -1,13 +1,19 @@
 """What title-lsp needs of a fast model, however it is reached."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
 
-from title_lsp.providers.endpoint import resolve_endpoint
+from title_lsp.providers.disclosure import NOTHING
+from title_lsp.providers.exchange import Prompt
+from title_lsp.providers.targets import resolve_target
 from title_lsp.settings import Settings
 
 AskEditor = Callable[[Mapping[str, object]], Awaitable[object]]
 """Sends `session/complete` with these params, and gives its result or raises ModelError."""
+
+CANNOT_WORK = 404
+"""The status of a `ModelError` that no HTTP reply caused, and that no retry will mend."""
 
 
 class ModelInfo(NamedTuple):
@@ -20,10 +26,24 @@ class ModelInfo(NamedTuple):
     calls_at_once: int
 
 
+@dataclass
+class Budget:
+    """What one title may still spend, over all its prompts."""
+
+    requests: int
+
+
+class Model(Protocol):
+    async def complete(self, prompt: Prompt, budget: Budget) -> str:
+        """What the model offers as the title, unchecked. Raises `ModelError` or `NoAnswer`.
+
+        Cancelling it closes its socket, or ends its process.
+        """
+
+
 def model_info(settings: Settings, agent: str | None = None) -> ModelInfo:
     """The model for a session of `agent`, or in general. Raises `no_fast_model`. Opens no file."""
     name = settings.fast_model or ""
-    if not (endpoint := resolve_endpoint(settings)):
-        return ModelInfo(name, None, "Nothing leaves this machine.", 1)
-    sends = f"An excerpt of each session, up to 1000 characters, is sent to {endpoint.host}."
-    return ModelInfo(name, endpoint.host, sends, endpoint.calls_at_once)
+    if not (target := resolve_target(settings, agent)):
+        return ModelInfo(name, None, NOTHING, 1)
+    return ModelInfo(name, target.host, target.sends, target.calls_at_once)

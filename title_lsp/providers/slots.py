@@ -2,22 +2,53 @@
 
 import asyncio
 from collections import deque
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 class Slots:
-    """A semaphore with two queues, so that a waiting user goes before background work."""
+    """A semaphore under which a waiting user never waits for background work."""
 
     def __init__(self, count: int) -> None:
         self._free = count
         self._urgent: deque[asyncio.Future[None]] = deque()
         self._background: deque[asyncio.Future[None]] = deque()
+        self._interruptible: list[asyncio.Timeout] = []
+
+    async def run(self, work: Callable[[], Awaitable[T]], *, urgent: bool) -> T:
+        """Background `work` may be cancelled to make room, and is then started again."""
+        if urgent:
+            if not self._free and self._interruptible:
+                # The newest has the least to lose.
+                self._interruptible.pop().reschedule(0)
+            async with self._hold(self._urgent.append):
+                return await work()
+        join = self._background.append
+        while True:
+            async with self._hold(join):
+                join = self._background.appendleft
+                # A user may have come after this turn was given, and before this task woke.
+                if any(not turn.cancelled() for turn in self._urgent):
+                    continue
+                interruption = asyncio.timeout(None)
+                try:
+                    async with interruption:
+                        self._interruptible.append(interruption)
+                        return await work()
+                except TimeoutError:
+                    if not interruption.expired():
+                        raise
+                finally:
+                    if interruption in self._interruptible:
+                        self._interruptible.remove(interruption)
 
     @asynccontextmanager
-    async def hold(self, *, urgent: bool) -> AsyncIterator[None]:
+    async def _hold(self, join: Callable[[asyncio.Future[None]], None]) -> AsyncIterator[None]:
         turn: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        (self._urgent if urgent else self._background).append(turn)
+        join(turn)
         self._admit()
         try:
             await turn

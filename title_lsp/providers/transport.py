@@ -9,12 +9,14 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import httpx
+import socksio
 import truststore
 
 from title_lsp import __version__
 from title_lsp.errors import ModelError
 from title_lsp.providers.endpoint import Endpoint
 from title_lsp.providers.exchange import Request
+from title_lsp.providers.model import CANNOT_WORK
 
 MAX_REPLY_BYTES = 1 << 20
 _HEADERS = {
@@ -24,6 +26,14 @@ _HEADERS = {
     "user-agent": f"title-lsp/{__version__}",
 }
 _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
+_FAILURES = (
+    httpx.HTTPError,
+    httpx.InvalidURL,
+    socksio.SOCKSError,
+    OSError,
+    UnicodeError,
+    zlib.error,
+)
 
 
 class Response(NamedTuple):
@@ -35,20 +45,23 @@ class Response(NamedTuple):
 class Transport:
     """Building one reads certificates and imports modules, so do it off the event loop."""
 
-    def __init__(self, *, use_proxies: bool) -> None:
-        self._use_proxies = use_proxies
+    def __init__(self, proxy: str | None) -> None:
+        self._has_proxy = proxy is not None
         try:
+            proxy_trust = _system_trust() if proxy and proxy.startswith("https:") else None
             self._client = httpx.AsyncClient(
                 headers=_HEADERS,
                 verify=_system_trust(),
-                trust_env=use_proxies,
+                proxy=httpx.Proxy(proxy, ssl_context=proxy_trust) if proxy else None,
+                trust_env=False,
                 follow_redirects=False,
                 timeout=None,  # httpx's restart with every byte; the caller keeps one deadline.
             )
-        except (ImportError, ValueError, httpx.InvalidURL):
+        except (ValueError, httpx.InvalidURL):
             raise ModelError(
-                "The proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY cannot be used. Check its URL "
-                "and NO_PROXY; a SOCKS proxy needs the socksio package."
+                "The proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY cannot be used. Its URL must "
+                "start with http://, https:// or socks5://.",
+                status=CANNOT_WORK,
             ) from None
 
     async def post(self, endpoint: Endpoint, request: Request) -> Response:
@@ -61,21 +74,23 @@ class Transport:
             ) as response:
                 body = await _read_body(response, endpoint.host)
                 return Response(response.status_code, response.headers, body)
-        except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError, zlib.error) as error:
+        except _FAILURES as error:
             cause = endpoint.quote(str(error)).rstrip(".") or type(error).__name__
             raise ModelError(
-                f"The call to {endpoint.host} failed: {cause}. {self._advice(cause)}"
+                f"The call to {endpoint.host} failed: {cause}. {self._advice(endpoint, cause)}"
             ) from None
 
     async def aclose(self) -> None:
         await self._client.aclose()
 
-    def _advice(self, cause: str) -> str:
+    def _advice(self, endpoint: Endpoint, cause: str) -> str:
         if "certificate" in cause.lower():
             return "Add its issuer to the system's certificates, or name it in SSL_CERT_FILE."
-        if self._use_proxies:
-            return "Check baseUrl, the network and the proxy variables."
-        return "Check baseUrl, and that the server is running."
+        if self._has_proxy:
+            return "It went through a proxy: check that, the proxy variables and baseUrl."
+        if endpoint.is_loopback:
+            return "Check that the server is running, and baseUrl."
+        return "Check the network and baseUrl."
 
 
 def _system_trust() -> ssl.SSLContext:

@@ -1,0 +1,83 @@
+"""Asks Qwen Code."""
+
+import asyncio
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from title_lsp.jsonc import parse_jsonc
+from title_lsp.providers.exchange import dig
+from title_lsp.providers.faults import parse_json
+from title_lsp.providers.installed.run import AgentFailed, Program, Run, Unfit
+
+# Those that a headless run offers. One that a later version adds is offered, but cannot run.
+_TOOLS = (
+    "agent,edit,enter_worktree,exit_worktree,get_goal,glob,grep_search,list_agents,list_directory,"
+    "monitor,notebook_edit,read_file,read_mcp_resource,record_artifact,report_findings,"
+    "run_shell_command,send_message,skill,task_stop,todo_write,tool_call,tool_search,update_goal,"
+    "web_fetch,write_file,zoom_image"
+)
+_ARGUMENTS = (
+    "--safe-mode",
+    "--chat-recording=false",
+    *("--max-tool-calls", "0"),
+    *("--exclude-tools", _TOOLS),
+    *("--output-format", "stream-json"),
+    "--openai-logging",
+)
+_ENVIRONMENT = {
+    "QWEN_CODE_DISABLE_CRON": "1",
+    "QWEN_CODE_NO_RELAUNCH": "1",
+    # A container would see none of our files, and outlive the run. No tool is there to confine.
+    "QWEN_SANDBOX": "false",
+}
+_AUTH_TYPES = ("anthropic", "gemini", "openai", "openai-responses", "qwen-oauth", "vertex-ai")
+_LOOK_SECONDS = 0.25
+
+
+async def ask(program: Program, model: str | None, instructions: str, text: str) -> str:
+    model = model or await asyncio.to_thread(_own_fast_model)
+    auth_type, _, name = model.partition(":")
+    choice = ["--auth-type", auth_type, "-m", name] if auth_type in _AUTH_TYPES else ["-m", model]
+    run = Run(program)
+    log = run.folder / "log"
+    env = _ENVIRONMENT | {
+        "QWEN_RUNTIME_DIR": str(run.folder),
+        "QWEN_SYSTEM_MD": run.file("instructions.md", instructions),
+    }
+    arguments = [*_ARGUMENTS, "--openai-logging-dir", str(log), *choice]
+    running = asyncio.create_task(run.finish(arguments, text, env))
+    try:
+        # It retries a refused request in silence for many minutes. Only this log says why.
+        while not (await asyncio.wait([running], timeout=_LOOK_SECONDS))[0]:
+            if words := await asyncio.to_thread(_logged_error, log):
+                raise AgentFailed(words)
+    finally:
+        running.cancel()
+        await asyncio.gather(running, return_exceptions=True)
+    ended = running.result()
+    result = ended.last("result")
+    if result.get("is_error") is False and isinstance(result.get("result"), str):
+        return str(result["result"])
+    raise AgentFailed(words) if (words := dig(result, "error", "message")) else ended.failure()
+
+
+def _own_fast_model() -> str:
+    file = Path(os.environ.get("QWEN_HOME") or "~/.qwen").expanduser() / "settings.json"
+    model = None
+    with suppress(OSError, ValueError):
+        model = dig(parse_jsonc(file.read_text("utf-8-sig")), "fastModel")
+    if not isinstance(model, str) or model.strip() in ("", "inherit"):
+        raise Unfit(
+            "Qwen Code has no fast model, and its main one is not spent on titles. Set one there "
+            "with /model --fast, or name one in fastModel, as agent:qwen:MODEL."
+        )
+    return os.path.expandvars(model.strip())
+
+
+def _logged_error(log: Path) -> object:
+    with suppress(OSError):
+        for file in log.iterdir():
+            if words := dig(parse_json(file.read_bytes()), "error", "message"):
+                return words
+    return None

@@ -1,0 +1,72 @@
+"""Opens the model for a target, and keeps what its calls share."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING
+
+from title_lsp.errors import ModelError
+from title_lsp.providers.editor_model import EditorModel
+from title_lsp.providers.endpoint import Endpoint
+from title_lsp.providers.exchange import Shape
+from title_lsp.providers.http_model import HttpModel
+from title_lsp.providers.installed.agent_model import AgentModel
+from title_lsp.providers.model import AskEditor, Model
+from title_lsp.providers.slots import Slots
+from title_lsp.providers.targets import AgentTarget, EditorTarget, Target
+
+if TYPE_CHECKING:
+    from title_lsp.providers.transport import Transport
+
+
+class ModelPool:
+    def __init__(self, ask_editor: AskEditor | None) -> None:
+        self._ask_editor = ask_editor
+        self._slots: dict[tuple[str, int], Slots] = {}
+        self._shapes: dict[str, Shape] = {}
+        self._transports: dict[str | None, Transport] = {}
+        self._opening = asyncio.Lock()
+
+    async def use(
+        self, target: Target, work: Callable[[Model], Awaitable[str]], *, urgent: bool
+    ) -> str:
+        """Run `work` in its turn, under the target's deadline. Unless urgent, it may run twice."""
+        model = await self._open(target)
+
+        async def in_time() -> str:
+            async with asyncio.timeout(target.timeout_seconds):
+                return await work(model)
+
+        limit = target.calls_at_once
+        slots = self._slots.setdefault((target.host, limit), Slots(limit))
+        try:
+            return await slots.run(in_time, urgent=urgent)
+        except TimeoutError:
+            raise ModelError(
+                f"No title came from {target.host} within {target.timeout_seconds:g} seconds. "
+                "Raise timeoutSeconds, or choose a faster model."
+            ) from None
+
+    async def aclose(self) -> None:
+        while self._transports:
+            await self._transports.popitem()[1].aclose()
+
+    async def _open(self, target: Target) -> Model:
+        """Does the slow work of a first call, which stays out of the deadline."""
+        if isinstance(target, EditorTarget):
+            return EditorModel(target.model, self._ask_editor)
+        if isinstance(target, AgentTarget):
+            return await asyncio.to_thread(AgentModel, target)
+        target.require_key()
+        async with self._opening:
+            transport = await asyncio.to_thread(self._transport, target)
+        return HttpModel(target, transport, self._shapes)
+
+    def _transport(self, endpoint: Endpoint) -> "Transport":
+        from title_lsp.providers.proxies import proxy_for
+        from title_lsp.providers.transport import Transport
+
+        # No proxy setting can divert or break a call to loopback.
+        proxy = None if endpoint.is_loopback else proxy_for(endpoint.base_url)
+        if proxy not in self._transports:
+            self._transports[proxy] = Transport(proxy)
+        return self._transports[proxy]

@@ -75,7 +75,7 @@ async def test_each_session_goes_to_its_own_agent_or_to_none(qwen_settings):
         ("claude", "no claude on the PATH"),
         ("qwen", "Qwen Code has no fast model"),
         ("gemini", "hooks"),
-        ("editor", "from editor"),
+        ("editor", "Only Claude Code, Codex and Qwen Code"),
     ]:
         with pytest.raises(Failure, match=why) as raised:
             await title("agent", agent)

@@ -15,6 +15,7 @@ from tests.real_agents.wire import OWN_TITLE, _stream, respond
 from tests.support.client import eventually, exchange, refusal
 from tests.support.model import Reply
 from title_lsp.errors import Failure, ModelError
+from title_lsp.providers.installed import qwen
 from title_lsp.session import Message
 from title_lsp.settings import Settings
 from title_lsp.titling.titler import Titler
@@ -184,7 +185,7 @@ async def test_a_named_model_that_calls_tools_gets_none(signed_in, model, home, 
         change_json(home / ".claude" / "settings.json", permissions={"allow": ["Bash", "Read"]})
     model.script = [calling_tools(agent.name, str(private))]
     if kind is Qwen:
-        with pytest.raises(ModelError, match="tool"):
+        with pytest.raises(ModelError, match="max-tool-calls"):
             await title(agent, "big")
     else:
         assert await title(agent, "big") == OWN_TITLE
@@ -194,6 +195,17 @@ async def test_a_named_model_that_calls_tools_gets_none(signed_in, model, home, 
     }
     assert "PRIVATE-TEXT" not in json.dumps([call.body for call in model.calls])
     assert what_ran() == set()
+
+
+async def test_a_tool_that_qwen_adds_later_cannot_run(signed_in, model, home, monkeypatch):
+    agent = signed_in(Qwen)
+    arguments = [argument.replace("read_file,", "") for argument in qwen._ARGUMENTS]
+    monkeypatch.setattr(qwen, "_ARGUMENTS", arguments)
+    model.script = [calling_tools("qwen", "/etc/hosts")]
+    with pytest.raises(ModelError, match="max-tool-calls"):
+        await title(agent)
+    [call] = model.calls
+    assert "read_file" in [tool["function"]["name"] for tool in call.body["tools"]]
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -46,6 +46,7 @@ class Request(NamedTuple):
     """What follows the path of the base URL."""
     headers: dict[str, str]
     body: Json
+    """Empty for a GET."""
 
 
 class Reply(NamedTuple):

@@ -70,7 +70,7 @@ class HttpModel:
         request = wire.write(endpoint.model, prompt, shape)
         body = merged(request.body, shape.thinking[0] if shape.thinking else {})
         request = request._replace(body=merged(body, endpoint.extra_body))
-        response = await self._transport.post(endpoint, request)
+        response = await self._transport.send(endpoint, request)
         payload = parse_json(response.body)
         if error := find_error(endpoint, *response, payload):
             raise error

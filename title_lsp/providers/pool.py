@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from title_lsp.errors import ModelError
 from title_lsp.providers.editor_model import EditorModel
 from title_lsp.providers.endpoint import Endpoint
-from title_lsp.providers.exchange import Shape
+from title_lsp.providers.exchange import Request, Shape, dig, objects
+from title_lsp.providers.faults import parse_json
 from title_lsp.providers.http_model import HttpModel
 from title_lsp.providers.installed.agent_model import AgentModel
 from title_lsp.providers.model import AskEditor, Model
@@ -16,6 +17,8 @@ from title_lsp.providers.targets import AgentTarget, EditorTarget, Target
 
 if TYPE_CHECKING:
     from title_lsp.providers.transport import Transport
+
+_LISTING_SECONDS = 5
 
 
 class ModelPool:
@@ -45,6 +48,17 @@ class ModelPool:
                 f"No title came from {target.host} within {target.timeout_seconds:g} seconds. "
                 "Raise timeoutSeconds, or choose a faster model."
             ) from None
+
+    async def served_models(self, endpoint: Endpoint) -> list[str]:
+        """The names that a chat-completions server lists, if it lists any."""
+        transport = await asyncio.to_thread(self._transport, endpoint)
+        try:
+            async with asyncio.timeout(_LISTING_SECONDS):
+                response = await transport.send(endpoint, Request("/models", {}, {}))
+        except TimeoutError:
+            return []
+        names = (entry.get("id") for entry in objects(dig(parse_json(response.body), "data")))
+        return [name for name in names if isinstance(name, str) and name.isprintable()]
 
     async def aclose(self) -> None:
         while self._transports:

@@ -20,17 +20,18 @@ class AgentProgram(NamedTuple):
     """What it sends of its own accord, and cannot be told not to."""
 
 
+_PLACE = "your system's name and the path of an empty folder"
 AGENTS = {
-    "claude": AgentProgram("Claude Code", "its device id and your system's name and version"),
+    "claude": AgentProgram("Claude Code", f"its device id, {_PLACE}"),
     "codex": AgentProgram("Codex", "its installation id and the AGENTS.md in its home folder"),
-    "qwen": AgentProgram("Qwen Code", "your system's name and a list of its bundled skills"),
+    "qwen": AgentProgram("Qwen Code", f"a list of its bundled skills, {_PLACE}"),
 }
 _CHOICES = (
     f"{BUILTIN}, {EDITOR}, {AGENT}, {', '.join(f'{AGENT}:{name}' for name in AGENTS)}, "
     f"or PROVIDER:MODEL with one of {', '.join(PROVIDERS)}"
 )
 # It becomes an argument, which on Windows passes through cmd.exe.
-_AGENTS_MODEL = re.compile(r"\w[\w./:@+\[\]-]*")
+_AGENTS_MODEL = re.compile(r"(?:\w[\w./:@+\[\]-]*)?")
 
 
 class AgentTarget(NamedTuple):
@@ -50,11 +51,10 @@ class AgentTarget(NamedTuple):
     @property
     def sends(self) -> str:
         if self.name is None:
-            *others, last = (agent.display_name for agent in AGENTS.values())
             besides = (
                 "Each agent uses your sign-in, spends your allowance, and adds some facts about "
                 f"this machine; Codex adds {AGENTS['codex'].adds}. Only sessions of "
-                f"{', '.join(others)} and {last} are titled."
+                f"{_names()} are titled."
             )
         else:
             shown, adds = AGENTS[self.name]
@@ -113,11 +113,10 @@ def _split(text: str) -> tuple[str, str]:
 
 def _named_agent(text: str) -> AgentTarget | None:
     name, model = _split(text)
-    if name == "gemini":
-        raise Failure("no_fast_model", f"{_why_not(name)} Choose another fast model.")
-    if name not in AGENTS or (model and not _AGENTS_MODEL.fullmatch(model)):
-        return None
-    return AgentTarget(name, model or None)
+    if name not in AGENTS:
+        choices = ", ".join(f"{AGENT}:{name}" for name in AGENTS)
+        raise Failure("no_fast_model", f"{_why_not(name)} Set fastModel to one of {choices}.")
+    return AgentTarget(name, model or None) if _AGENTS_MODEL.fullmatch(model) else None
 
 
 def _own_agent(name: str | None) -> AgentTarget:
@@ -135,5 +134,9 @@ def _why_not(name: str) -> str:
         return (
             "Gemini CLI cannot make titles: it would run your hooks and leave a session each time."
         )
-    shown = ", ".join(agent.display_name for agent in AGENTS.values())
-    return f"This one is from {name}, and only these can be asked safely: {shown}."
+    return f"Only {_names()} can make titles, as they can be held to no tools and no session."
+
+
+def _names() -> str:
+    *others, last = (agent.display_name for agent in AGENTS.values())
+    return f"{', '.join(others)} and {last}"

@@ -64,13 +64,13 @@ class Transport:
                 status=CANNOT_WORK,
             ) from None
 
-    async def post(self, endpoint: Endpoint, request: Request) -> Response:
+    async def send(self, endpoint: Endpoint, request: Request) -> Response:
         try:
             async with self._client.stream(
-                "POST",
+                "POST" if request.body else "GET",
                 endpoint.url(request.path),
                 headers=request.headers | endpoint.key_headers(),
-                content=json.dumps(request.body).encode(),
+                content=json.dumps(request.body).encode() if request.body else None,
             ) as response:
                 body = await _read_body(response, endpoint.host)
                 return Response(response.status_code, response.headers, body)

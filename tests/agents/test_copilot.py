@@ -109,6 +109,8 @@ def test_typed_words_are_kept_and_injected_ones_are_not():
         copilot.add("user.message", content="INJECTED", source=source)
     copilot.add("user.message", content="INJECTED", isAutopilotContinuation=True)
     copilot.add("assistant.message", content="INJECTED", parentToolCallId="an older subagent")
+    copilot.add("user.message", content='<skill-context name="pdf">\nINJECTED\n</skill-context>')
+    copilot.add("user.message", content="A <reminder> tag\n<reminder>\nINJECTED\n</reminder>")
     copilot.add("system.notification", content="INJECTED")
     copilot.add(
         "user.message", content="/pr fix", transformedContent="INJECTED", source="command-1"
@@ -122,6 +124,7 @@ def test_typed_words_are_kept_and_injected_ones_are_not():
         copilot.call("powershell", {"command": f"exit {code}"}, result=output)
     copilot.add("session.task_complete", summary="All done.")
     assert stored("copilot")[ID].said[1:] == [
+        ("user", "A <reminder> tag"),
         ("user", "/pr fix"),
         ("user", "Use Postgres"),
         ("file", "a.py"),
@@ -151,6 +154,7 @@ def test_early_single_file_is_listed_until_it_is_moved_into_a_folder():
     session = stored("copilot")[ID]
     assert [*session.source.candidates(ID)] == [session.ref] == [str(early)]
     assert "no workspace.yaml" in session.source.titles.obstacle(session.handle)
+    assert session.source.launch(session.handle, "/shop") is None
 
     copilot.path.write_bytes(early.read_bytes())
     copilot.workspace.write_text(f"id: {ID}\n")

@@ -92,6 +92,7 @@ def test_only_typed_words_and_replies_are_dialog(start):
     agent.say("user", "INJECTED\n<!-- OMO_INTERNAL_INITIATOR -->")
     agent.say("user", "<system-reminder>INJECTED</system-reminder>", '"in quotes"')
     agent.say("user", skill)
+    agent.say("user", "You are a code reviewer. INJECTED\nInput: the cart\n\n---\nINJECTED")
     agent.say("user", {"type": "subtask", "command": "audit", "prompt": "Audit the cart"})
     agent.say("assistant", tool("question", metadata={"answers": [["Postgres"], ["No cache"]]}))
     agent.say("assistant", tool("todowrite", "error", error=f"{refusal} feedback: not now"))
@@ -105,6 +106,7 @@ def test_only_typed_words_and_replies_are_dialog(start):
     assert session.read_on().said[4:] == [
         ("user", '"in quotes"'),
         ("user", "/triage the export"),
+        ("user", "/review the cart"),
         ("user", "/audit Audit the cart"),
         ("user", "Postgres\nNo cache"),
         ("user", "not now"),

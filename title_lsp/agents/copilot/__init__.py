@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 
 from title_lsp.agents.agent import Agent, Facts, TitleScan, Unsafe, agent_home, walk
-from title_lsp.agents.copilot import events, locks, names
+from title_lsp.agents.copilot import locks, names
 from title_lsp.agents.copilot.workspace import FILE_NAME, Workspace
 from title_lsp.agents.file_source import make_stamp
 from title_lsp.agents.source import Changed
@@ -28,7 +28,7 @@ class Copilot(Agent):
         self.root = self._home / "session-state"
         self.environment = {"COPILOT_HOME": str(self._home)} if home else {}
 
-    # Early versions wrote `ID.jsonl` beside the folders, and it stays so until it is resumed.
+    # Early versions wrote `ID.jsonl` beside the folders.
     def transcripts(self) -> Iterator[Path]:
         return chain(super().transcripts(), walk(self.root, ("[!.]*.jsonl",)))
 
@@ -62,9 +62,11 @@ class Copilot(Agent):
             return None
 
     def entries(self, transcript: Transcript, facts: Facts, stop: int) -> Iterator[Entry]:
+        from title_lsp.agents.copilot.events import read_entries
+
         facts.session_id = self._id_of(transcript.path)
         facts.notes["early"] = transcript.path.parent == self.root
-        return events.read_entries(transcript, facts, stop)
+        return read_entries(transcript, facts, stop)
 
     def messages(self, transcript: Transcript, facts: Facts, stop: int) -> Iterator[Message]:
         return filter(None, (entry.message for entry in self.entries(transcript, facts, stop)))
@@ -96,9 +98,13 @@ class Copilot(Agent):
     def resume_command(self, session_id: str) -> list[str]:
         return ["copilot", f"--resume={session_id}"]
 
+    def resume_in(self, session: Session, folder: str) -> list[str] | None:
+        # It no longer resumes the single files.
+        return None if session.path.parent == self.root else self.resume_command(session.id)
+
     def files(self, session: Session) -> Sequence[Path]:
         if session.path.parent == self.root:
-            return [session.path]
+            return ()
         folder = session.path.parent
         notes = [folder / FILE_NAME, folder / "plan.md", *walk(folder, ("checkpoints", "*.md"))]
         return [session.path, *filter(os.path.isfile, notes)]
@@ -112,22 +118,28 @@ class Copilot(Agent):
     def obstacle(self, session: Session) -> str | None:
         if os.path.lexists(self.root / session.id / FILE_NAME):
             return None
-        return f"the session has no {FILE_NAME} yet, which Copilot CLI makes when it resumes it"
+        return f"the session has no {FILE_NAME}, in which Copilot CLI keeps a name"
 
     def write_title(
         self, transcript: Transcript, session: Session, title: Title, replacing: Title | None
     ) -> None:
         if obstacle := self.obstacle(session):
             raise Unsafe(obstacle)
-        openings = [*events.openings(transcript)]
+        name = names.name_for(title, [*_openings(transcript)])
         workspace = Workspace.read(self.root / session.id)
         if _title(workspace, transcript) != replacing:
             raise Changed
-        workspace.rename(names.name_for(title, openings), typed=names.is_typed(title))
+        workspace.rename(name, typed=names.is_typed(title))
+
+
+def _openings(transcript: Transcript) -> Iterator[str]:
+    from title_lsp.agents.copilot.events import openings
+
+    return openings(transcript)
 
 
 def _title(workspace: Workspace, transcript: Transcript) -> Title | None:
     def marks() -> Iterator[int]:
-        return chain.from_iterable(map(names.marks_of, events.openings(transcript)))
+        return chain.from_iterable(map(names.marks_of, _openings(transcript)))
 
     return names.title_in(workspace.fields, marks)

@@ -18,6 +18,14 @@ _OPENING = re.compile(rb'"type": ?"(?:user\.message|session\.resume)"')
 _TELLS_HEADLESS_SINCE = (1, 0, 102)
 _MOST_MARKS = 400
 
+# Earlier versions, and VS Code, put these in the text that is shown as the user's.
+_INJECTED = re.compile(
+    r"""^<(skill-context|system_notification|system_reminder|reminder|attachments)\b[^<>\n]*>
+        .*? (?:</\1>|\Z)
+      | </?user_query>""",
+    re.VERBOSE | re.DOTALL | re.MULTILINE,
+)
+
 _SHELLS = ("bash", "powershell", "local_shell")
 _FILE_TOOLS = ("view", "edit", "create", "str_replace_editor", "str_replace", "insert")
 _EXIT_LINE = re.compile(r"<(?:exited|shellId: .{1,100} completed) with exit code (-?\d+)>\s*\Z")
@@ -95,8 +103,9 @@ def _entries(event: Record, asked: list[object]) -> list[Entry]:
     if kind == "user.message":
         source = text_in(data, "source") or "user"
         typed = source == "user" or source.startswith("command-")
-        injected = not typed or data.get("isAutopilotContinuation")
-        return [] if injected else _said("user", data.get("content"), time)
+        if not typed or data.get("isAutopilotContinuation"):
+            return []
+        return _said("user", _INJECTED.sub("", text_in(data, "content") or ""), time)
     if kind == "assistant.message":
         return _said("assistant", data.get("content"), time)
     if kind == "session.task_complete":

@@ -9,7 +9,7 @@ from pathlib import Path
 from title_lsp.agents.database import DatabaseSource, Version
 from title_lsp.agents.foreign_database import read_only
 from title_lsp.agents.layout import agent_home, walk
-from title_lsp.agents.opencode import dialog, rows
+from title_lsp.agents.opencode import rows
 from title_lsp.agents.opencode.titles import OpencodeTitles, title_of
 from title_lsp.agents.source import Busy, Gone, Launch, Summary
 from title_lsp.agents.whole import Whole
@@ -32,6 +32,8 @@ class Opencode(DatabaseSource):
         return {row.id: row.version for row in rows.sessions(connection, only).values()}
 
     def load(self, connection: sqlite3.Connection, session_id: str) -> Whole:
+        from title_lsp.agents.opencode import dialog
+
         row = rows.sessions(connection, session_id)[session_id]
         if row.parent_id:
             return Summary(None, str(self.root), skipped="a subagent's run"), []

@@ -9,7 +9,6 @@ from typing import ClassVar
 
 from title_lsp.agents.agent import Agent, Facts, TitleScan, agent_home, walk
 from title_lsp.agents.fields import text_in
-from title_lsp.agents.pi import chain, records
 from title_lsp.agents.transcript import Transcript, read_json_file
 from title_lsp.session import Entry, Message, Session, Title
 
@@ -43,7 +42,9 @@ class Pi(Agent):
         return walk(self.root, (*self.layout[:-1], f"*_{session_id}.jsonl"))
 
     def entries(self, transcript: Transcript, facts: Facts, stop: int) -> Iterator[Entry]:
-        return records.read_entries(transcript, facts, stop)
+        from title_lsp.agents.pi.records import read_entries
+
+        return read_entries(transcript, facts, stop)
 
     def messages(self, transcript: Transcript, facts: Facts, stop: int) -> Iterator[Message]:
         return filter(None, (entry.message for entry in self.entries(transcript, facts, stop)))
@@ -59,7 +60,9 @@ class Pi(Agent):
         return self.resume_command(session.id if found else str(session.path))
 
     def read_title(self, transcript: Transcript, session: Session) -> TitleScan:
-        return records.last_title(transcript)
+        from title_lsp.agents.pi.records import last_title
+
+        return last_title(transcript)
 
     def stored_form(self, title: Title, replacing: Title | None) -> Title:
         return Title(title.text, title.source or "manual")
@@ -67,7 +70,9 @@ class Pi(Agent):
     def write_title(
         self, transcript: Transcript, session: Session, title: Title, replacing: Title | None
     ) -> None:
-        chain.append_title(transcript, title)
+        from title_lsp.agents.pi.chain import append_title
+
+        append_title(transcript, title)
 
 
 class _FlatPi(Pi):

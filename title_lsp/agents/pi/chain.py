@@ -1,7 +1,7 @@
 """Appends a title to the live branch. With any other parent than the last record, pi would
 resume without the turns after that parent."""
 
-import secrets
+import os
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -46,9 +46,9 @@ def _title_record(title: Title, heads: list[tree.Head], leaf: tree.Head) -> Reco
         if leaf is not heads[0] and (leaf.type == "session" or not isinstance(leaf.id, str)):
             raise Unsafe("the transcript ends in a record that has no place in pi's tree")
         taken = [head.id for head in heads]
-        link["id"] = next(
-            new for new in iter(lambda: secrets.token_hex(4), None) if new not in taken
-        )
+        while (new_id := os.urandom(4).hex()) in taken:
+            pass
+        link["id"] = new_id
         link["parentId"] = None if leaf is heads[0] else leaf.id
     source = {records.SOURCE_FIELD: "auto"} if title.source == "auto" else {}
     now = format_time(datetime.now(UTC))

@@ -12,7 +12,12 @@ from title_lsp.agents.source import TitleScan, Unsafe
 from title_lsp.agents.transcript import Progress, Transcript
 from title_lsp.session import Entry, Message, Session, Title
 
-__all__ = ["Agent", "Facts", "Rewritten", "TitleScan", "Unsafe", "agent_home", "walk"]
+__all__ = ["Agent", "EntryAgent", "Facts", "Rewritten", "TitleScan", "Unsafe", "agent_home", "walk"]
+
+UNKNOWN_FORMAT = "an unknown format"
+NO_PROMPT = "no prompt"
+SUBAGENT = "a subagent's run"
+COPY = "a copy of another file"
 
 
 @dataclass
@@ -32,8 +37,9 @@ class Facts(Progress):
     notes: dict[str, Any] = field(default_factory=dict)
     """The agent's own state."""
     titles: list[Title] | None = None
-    """See `Summary` for this and the next two."""
+    """See `Summary` for this and the next three."""
     title_asked: bool = False
+    archived: bool = False
     skipped: str | None = None
 
 
@@ -46,6 +52,8 @@ class Agent(Layout, ABC):
     display_name: ClassVar[str]
     can_clear: ClassVar[bool] = False
     """Whether `write_title` takes a title with no text, and then leaves the session with none."""
+    takes_titles: ClassVar[bool] = True
+    """False where our titles are local."""
     archived: ClassVar[bool] = False
     environment: Mapping[str, str] = MappingProxyType({})
     """What points the agent at this home, if it is not the one that it would use anyway."""
@@ -112,3 +120,31 @@ class Agent(Layout, ABC):
 
         Raises Changed to have the checks run again, Unsafe to hold the title, or OSError.
         """
+
+
+class EntryAgent(Agent):
+    """An agent that reads steps too, and says why a file gives no row."""
+
+    @abstractmethod
+    def read_entries(self, transcript: Transcript, facts: Facts, stop: int) -> Iterable[Entry]:
+        """See `messages`. For a file that is no session, it sets `facts.skipped`."""
+
+    def entries(self, transcript: Transcript, facts: Facts, stop: int) -> Iterator[Entry]:
+        if facts.offset == 0:
+            facts.skipped = UNKNOWN_FORMAT
+        for entry in self.read_entries(transcript, facts, stop):
+            if entry.role == "user" and facts.skipped in (UNKNOWN_FORMAT, NO_PROMPT):
+                facts.skipped = None
+            yield entry
+        if facts.skipped == UNKNOWN_FORMAT and (facts.created_at or not transcript.size):
+            facts.skipped = NO_PROMPT
+
+    def messages(self, transcript: Transcript, facts: Facts, stop: int) -> Iterator[Message]:
+        entries = self.entries(transcript, facts, stop)
+        return (message for entry in entries if (message := entry.message))
+
+
+def pass_over(transcript: Transcript, facts: Facts, reason: str) -> list[Entry]:
+    """Leave the rest of a file that is no session unread."""
+    facts.session_id, facts.skipped, facts.offset = None, reason, transcript.size
+    return []

@@ -2,14 +2,14 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from title_lsp.agents.agent import Facts, Unsafe
-from title_lsp.agents.fields import object_in, text_in
+from title_lsp.agents.agent import Facts, Unsafe, agent_home
+from title_lsp.agents.fields import folder_slug, object_in, text_in
 from title_lsp.agents.qwen import QwenFormat, chain, records
 from title_lsp.agents.transcript import (
     LINE_LIMIT,
@@ -21,11 +21,14 @@ from title_lsp.agents.transcript import (
 )
 from title_lsp.errors import Failure
 from title_lsp.folders import make_private_folder, open_private
-from title_lsp.session import Session, Title
+from title_lsp.session import Entry, Session, Title
 
 FORMAT_VERSION = 1
 _REPEAT_TITLE_AFTER = 32 * 1024
 _LONGEST_FOLDER_NAME = 255
+_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
+# No session id starts with this.
+_ESCAPE = "_"
 
 
 class FedMessage(NamedTuple):
@@ -45,13 +48,24 @@ class Editor(QwenFormat):
     display_name = "Editor chat"
 
     def __init__(self, root: Path) -> None:
-        super().__init__(root)
+        super().__init__(root, agent_home("QWEN_HOME", ".qwen"))
         self._stored_ids: dict[Path, _StoredIds] = {}
 
+    def candidates(self, session_id: str) -> Iterable[Path]:
+        return super().candidates(file_stem(session_id))
+
+    def read_entries(self, transcript: Transcript, facts: Facts, stop: int) -> Iterable[Entry]:
+        facts.session_id = transcript.path.stem.removeprefix(_ESCAPE)
+        return records.read_entries(transcript, facts, stop, is_fed=True)
+
+    def write_title(
+        self, transcript: Transcript, session: Session, title: Title, replacing: Title | None
+    ) -> None:
+        chain.append_title(transcript, session, title, skip_unknown=True)
+
     def create(self, session_id: str, cwd: str) -> Session:
-        slug = re.sub("[^a-zA-Z0-9]", lambda c: "--" if ord(c[0]) > 0xFFFF else "-", cwd)
-        slug = slug.lower() if os.name == "nt" else slug
-        path = self.root / slug[:_LONGEST_FOLDER_NAME] / "chats" / f"{session_id}.jsonl"
+        slug = folder_slug(cwd).lower() if os.name == "nt" else folder_slug(cwd)
+        path = self.root / slug[:_LONGEST_FOLDER_NAME] / "chats" / f"{file_stem(session_id)}.jsonl"
         make_private_folder(path.parent)
         open(path, "ab", opener=open_private).close()
         if os.name == "posix":
@@ -76,7 +90,7 @@ class Editor(QwenFormat):
         """Store the messages that are new, all or none. True if one is a visible reply."""
         own: Record = {"format": FORMAT_VERSION, "interactive": interactive}
         with Transcript(session.path) as transcript:
-            leaf = chain.find_leaf(transcript)
+            leaf = chain.find_leaf(transcript, skip_unknown=True)
             stored = self._ids(transcript) if any(message.id for message in messages) else set()
             new_ids: set[str | None] = set()
             added = []
@@ -95,7 +109,7 @@ class Editor(QwenFormat):
                 raise Failure("too_large", "A message is over 32 MiB when stored. Send less.")
             if lines:
                 transcript.append(b"".join(lines), keep_mtime=False, undo_torn=True)
-        return any(record["type"] == "assistant" and records.message_in(record) for record in added)
+        return any(records.is_fed_reply(record) for record in added)
 
     def title_is_buried(self, facts: Facts) -> bool:
         return bool(facts.title) and facts.offset - facts.notes["title_end"] >= _REPEAT_TITLE_AFTER
@@ -105,7 +119,7 @@ class Editor(QwenFormat):
         with Transcript(session.path) as transcript, suppress(Changed, Unsafe):
             title = records.last_title(transcript).title
             if title and not self.obstacle(session):
-                chain.append_title(transcript, session, title)
+                self.write_title(transcript, session, title, title)
 
     def release(self, session: Session) -> None:
         self._stored_ids.pop(session.path, None)
@@ -119,6 +133,11 @@ class Editor(QwenFormat):
                 known.ids.add(message_id)
         known.fingerprint = transcript.fingerprint(known.offset)
         return known.ids
+
+
+def file_stem(session_id: str) -> str:
+    """Windows takes `con` and the like for devices, with any extension."""
+    return _ESCAPE + session_id if os.name == "nt" and _DEVICE.match(session_id) else session_id
 
 
 def _may_hold_id(line: bytes) -> bool:

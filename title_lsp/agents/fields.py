@@ -1,45 +1,19 @@
 """Reads the values that transcripts have in common. Any of them may be of the wrong type."""
 
+import json
+import os
 import re
 
 from title_lsp.agents.agent import Facts
+from title_lsp.agents.injected import typed_text
 from title_lsp.agents.transcript import Record
-from title_lsp.session import Message, Role, Title
+from title_lsp.session import Entry, Message, Role, Title
 from title_lsp.text import safe_line
 from title_lsp.times import read_time
 
 _LONGEST_TITLE = 1000
 _MOST_TITLES = 500
 
-
-# Blocks that agents and their editor plugins add to what the user typed.
-_INJECTED_TAGS = """
-    system-reminder qwen:user-prompt-submit-context task-notification persisted-output
-    command-name command-message command-args command-contents
-    local-command-caveat local-command-stdout local-command-stderr
-    bash-input bash-stdout bash-stderr ide_opened_file ide_selection ide_diagnostics
-    session-start-hook user-prompt-submit-hook tick goal
-    environment_context user_instructions turn_aborted user_shell_command subagent_notification
-    session_context hook_context state_snapshot
-""".split()  # noqa: SIM905
-_INJECTED_START = re.compile(rf"<({'|'.join(_INJECTED_TAGS)})(?: [^<>\n]{{0,200}})?>")
-
-# Passages that they add without a tag. Each starts a line and is told by its exact wording.
-_INJECTED_PASSAGE = re.compile(
-    r"""\n(?:
-        \[Request\ interrupted\ by\ user[^\]\n]{0,80}\]
-      | \#\ AGENTS\.md\ instructions(?:\ for\ [^\n]*)?\r?\n .*? (?:</INSTRUCTIONS>|\Z)
-      | ---\ Content\ from\ referenced\ files\ --- .*? (?:\n---\ End\ of\ content\ ---|\Z)
-      | Here\ is\ (?:a\ summary\ of\ changes\ in\ )?the\ user's\ editor\ context
-        [^\n]{0,80} information\ only\.\n```json\n .*? (?:\n```|\Z)
-      | I\ ran\ the\ following\ shell\ command:\n```sh\n .*?
-        (?:\nThis\ produced\ the\ following\ result:\n```\n .*? (?:\n```|\Z) | \Z)
-      | System:\ Please\ continue\.
-    )""",
-    re.VERBOSE | re.DOTALL,
-)
-# Codex's editor plugin puts the open files and the selection before this heading.
-_REQUEST_HEADING = "\n## My request for Codex"
 
 PLAIN_MEMBERS = rb'(?:"\w++":\ ?(?:"[^"\\]*+"|[\w.]++),\ ?)*?'
 """A pattern for an object's leading members that hold no object, list or escape.
@@ -65,8 +39,11 @@ def read_title(text: object, source: object) -> Title | None:
     return Title(line, "auto" if source == "auto" else "manual" if source == "manual" else None)
 
 
-def part_texts(parts: object) -> list[str]:
-    """The visible texts among parts in the Gemini API's form, which Qwen Code uses too."""
+def part_texts(parts: object, *, signed: bool = True) -> list[str]:
+    """The visible texts among parts in the Gemini API's form, which Qwen Code uses too.
+
+    A part with a `thoughtSignature` is `signed`. Models sign plain replies as well as thoughts.
+    """
     if not isinstance(parts, list):
         return []
     return [
@@ -75,7 +52,7 @@ def part_texts(parts: object) -> list[str]:
         if isinstance(part, dict)
         and isinstance(part.get("text"), str)
         and not part.get("thought")
-        and not part.get("thoughtSignature")
+        and (signed or not part.get("thoughtSignature"))
     ]
 
 
@@ -87,53 +64,75 @@ def block_texts(content: object) -> list[str]:
         block["text"]
         for block in content
         if isinstance(block, dict)
-        and block.get("type") in ("text", "Text")
+        and block.get("type") in ("text", "Text", "input_text", "output_text")
         and isinstance(block.get("text"), str)
     ]
 
 
-def _without_passages(text: str) -> str:
-    text = _INJECTED_PASSAGE.sub("", "\n" + text)
-    _, heading, request = text.rpartition(_REQUEST_HEADING)
-    return request.removeprefix(":") if heading else text
-
-
-def _without_tagged(text: str) -> str:
-    kept = []
-    position = search_from = 0
-    unclosed: set[str] = set()
-    while start := _INJECTED_START.search(text, search_from):
-        closing = f"</{start[1]}>"
-        end = -1 if closing in unclosed else text.find(closing, start.end())
-        if end >= 0:
-            kept.append(text[position : start.start()])
-            position = search_from = end + len(closing)
-        elif start.start() == 0 or text[start.start() - 1] == "\n":
-            # A block that was cut short. In mid-line it is a person talking about the tag.
-            return "".join([*kept, text[position : start.start()]])
-        else:
-            unclosed.add(closing)
-            search_from = start.end()
-    return "".join([*kept, text[position:]])
-
-
 def visible_message(role: Role, texts: list[str]) -> Message | None:
-    if role == "user":
-        # A tagged block stays within its part, but a passage can span several.
-        parts = (kept for part in texts if (kept := _without_tagged(part).strip()))
-        text = _without_passages("\n".join(parts)).strip()
-    else:
-        text = "".join(texts).strip()
+    text = typed_text(texts) if role == "user" else "".join(texts).strip()
     return Message(role, text) if text else None
 
 
-def note_message(facts: Facts, message: Message, timestamp: object) -> None:
+def said(role: Role, texts: list[str], time: str | None) -> list[Entry]:
+    """The entry for a message, unless nothing of it is visible."""
+    message = visible_message(role, texts)
+    return [Entry(role, message.text, time)] if message else []
+
+
+def answers_in(answers: object, time: str | None) -> list[Entry]:
+    """What the user answered to an agent's questions: texts, in lists and objects."""
+    return said("user", _answer_texts(answers, depth=3), time)
+
+
+def _answer_texts(value: object, depth: int) -> list[str]:
+    if isinstance(value, dict):
+        value = [value["answer"]] if "answer" in value else list(value.values())
+    if isinstance(value, list) and depth:
+        return [text for item in value for text in _answer_texts(item, depth - 1)]
+    return [value] if isinstance(value, str) else []
+
+
+def decoded(text: object) -> object:
+    """The value of JSON that is stored as a string, else None."""
+    try:
+        return json.loads(text) if isinstance(text, str) else None
+    except (ValueError, RecursionError):
+        return None
+
+
+def note_message(facts: Facts, message: Message | Entry, timestamp: object) -> None:
     """Call this while `facts.offset` is at the end of the message's record."""
     if moment := read_time(timestamp):
         facts.created_at = facts.created_at or moment
-        facts.updated_at = moment
+        facts.updated_at = max(moment, facts.updated_at or "")
     if message.role == "assistant":
         facts.reply_end = facts.offset
+
+
+def note_entries(facts: Facts, entries: list[Entry]) -> None:
+    """Call this for undone entries too, so that a session's time never goes back."""
+    for entry in entries:
+        if entry.role == "user" or entry.role == "assistant":
+            note_message(facts, entry, entry.time)
+
+
+def folder_slug(folder: str) -> str:
+    """How Qwen Code and Claude Code name a project: a dash for each other UTF-16 unit."""
+    return re.sub("[^a-zA-Z0-9]", lambda c: "--" if ord(c[0]) > 0xFFFF else "-", folder)
+
+
+def folder_key(folder: str) -> str:
+    """The same for every spelling of a folder, such as `c:\\` and `\\\\?\\C:\\` on Windows."""
+    return os.path.normcase(os.path.realpath(folder)).removeprefix("\\\\?\\")
+
+
+def note_folder(facts: Facts, folder: str | None, project: str) -> None:
+    """A session stays where it began, unless its file was moved to a later folder's project."""
+    if folder and folder != facts.cwd:
+        slugs = [folder_slug(each).lower() for each in (folder, facts.cwd or "")]
+        if facts.cwd is None or slugs[0] == project.lower() != slugs[1]:
+            facts.cwd = folder
 
 
 def note_title(facts: Facts, title: Title | None) -> None:

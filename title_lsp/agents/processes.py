@@ -8,15 +8,19 @@ from pathlib import Path
 
 from title_lsp.agents.transcript import Record, read_json_file
 
+# File times are coarse on some disks.
+_SLACK_SECONDS = 2
 
-def is_alive(pid: object, started: object = None) -> bool:
-    """`started` tells a reused pid apart: on Linux, `[boot id:]start time in ticks`."""
+
+def is_alive(pid: object, started: object = None, named_in: Path | None = None) -> bool:
+    """On Linux `started`, as `[boot id:]start time in ticks`, tells a reused pid apart.
+
+    Elsewhere the file that it is `named_in` does, since no process wrote that before it began.
+    """
     if type(pid) is not int or not 0 < pid < 2**31:
         return False
     if sys.platform != "linux":
-        import psutil
-
-        return psutil.pid_exists(pid)
+        return _began_before(pid, named_in)
     try:
         state, *fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
         boot, _, ticks = started.rpartition(":") if isinstance(started, str) else ("", "", "")
@@ -27,6 +31,18 @@ def is_alive(pid: object, started: object = None) -> bool:
     return state != b"Z" and (not ticks.isdigit() or ticks.encode() == fields[18])
 
 
+def _began_before(pid: int, file: Path | None) -> bool:
+    import psutil
+
+    try:
+        began = psutil.Process(pid).create_time()
+        return file is None or began <= file.stat().st_mtime + _SLACK_SECONDS
+    except psutil.AccessDenied:
+        return True
+    except (psutil.Error, OSError):
+        return False
+
+
 def live_entries(registry: Path) -> Iterator[Record]:
     """The entries whose process runs. They can hold secrets, so never log one."""
     names: list[str] = []
@@ -34,7 +50,7 @@ def live_entries(registry: Path) -> Iterator[Record]:
         names = os.listdir(registry)
     for name in names:
         entry = read_json_file(registry / name) if name.endswith(".json") else {}
-        if is_alive(entry.get("pid"), entry.get("procStart")):
+        if is_alive(entry.get("pid"), entry.get("procStart"), registry / name):
             yield entry
 
 

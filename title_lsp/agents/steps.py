@@ -4,6 +4,19 @@ from title_lsp.session import Entry, StepRole
 
 LONGEST = 400
 _ERROR_LINES = 5
+SHELL_TOOLS = ("Bash", "PowerShell", "run_shell_command", "shell")
+_FILE_ARGUMENTS = ("file_path", "absolute_path", "notebook_path")
+
+
+def tool_steps(name: object, arguments: object, time: str | None) -> list[Entry]:
+    """For a call whose tool and arguments are named as in Claude Code, Gemini CLI or Qwen Code."""
+    if not isinstance(arguments, dict):
+        return []
+    if name in SHELL_TOOLS:
+        return command_step(arguments.get("command"), time)
+    many = name == "read_many_files" and (arguments.get("paths") or arguments.get("include"))
+    paths = many if isinstance(many, list) else map(arguments.get, _FILE_ARGUMENTS)
+    return [step for path in paths if path for step in file_step(path, time)]
 
 
 def command_step(command: object, time: str | None) -> list[Entry]:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import IO, Any, Self
 
 import msgspec
 
@@ -42,7 +42,7 @@ def parse_records(line: bytes) -> list[Record]:
     """The whole records that start a line: several if a writer left out a newline."""
     with suppress(ValueError, RecursionError):
         return [_FAST_DECODER.decode(line)]
-    text = line.decode(errors="replace").lstrip("\ufeff \t\r")
+    text = line.decode(errors="replace").lstrip("\ufeff\0 \t\r")
     records = []
     position = 0
     try:
@@ -61,9 +61,10 @@ def encode_record(record: Record) -> bytes:
 
 
 class Transcript:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, unpacked: IO[bytes] | None = None) -> None:
+        """`unpacked` is a file that holds the lines of a compressed `path`."""
         self.path = path
-        self._file = open(path, "rb", buffering=STEP, opener=open_regular)  # noqa: SIM115
+        self._file = unpacked or open(path, "rb", buffering=STEP, opener=open_regular)  # noqa: SIM115
         self.status = os.fstat(self._file.fileno())
         self.size = self.status.st_size
 
@@ -85,7 +86,13 @@ class Transcript:
     def records(
         self, progress: Progress, stop: int, matters: Callable[[bytes], object]
     ) -> Iterator[Record]:
-        """Parse the lines that start before `stop`, moving `progress.offset` past each.
+        """Parse those of `lines` that matter."""
+        for line in self.lines(progress, stop):
+            if matters(line):
+                yield from parse_records(line)
+
+    def lines(self, progress: Progress, stop: int) -> Iterator[bytes]:
+        """The lines that start before `stop`, moving `progress.offset` past each.
 
         A torn last line is left for the next read, since its writer may be halfway through it.
         """
@@ -105,8 +112,7 @@ class Transcript:
                 if not line.endswith(b"\n") and not _is_whole(line):
                     return
             offset = progress.offset = end
-            if matters(line):
-                yield from parse_records(line)
+            yield line
 
     def records_backward(self, marker: bytes = b"", *, strict: bool = False) -> Iterator[Record]:
         """Parse the lines that hold `marker`, last first.
@@ -142,8 +148,8 @@ class Transcript:
     def append(self, data: bytes, *, keep_mtime: bool = True, undo_torn: bool = False) -> bool:
         """Append durably, in one call, and say whether ours are the only new bytes.
 
-        Agents order their pickers by mtime, so by default it is put back. `undo_torn` removes
-        a write that failed halfway, which is safe only in a file that nobody else writes.
+        Agents order their pickers by mtime, so by default it is put back. A write that fails
+        halfway becomes a blank line. `undo_torn` removes it, in a file that nobody else writes.
         """
         if self.size and self.read(self.size - 1, self.size) != b"\n":
             data = b"\n" + data
@@ -159,16 +165,32 @@ class Transcript:
                     raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(self.path))
                 os.fsync(descriptor)
             except OSError:
-                if undo_torn and os.fstat(descriptor).st_size == self.size + written:
+                is_settled = not undo_torn and (
+                    written in (0, len(data)) or self._blank(file.tell() - written, written)
+                )
+                if not is_settled and os.fstat(descriptor).st_size == self.size + written:
                     file.truncate(self.size)
+                    written = 0
                 raise
-            alone = os.fstat(descriptor).st_size == self.size + written
-            if alone and keep_mtime:
-                target = descriptor if os.utime in os.supports_fd else self.path
-                # Only a file's owner may set its times, and the record is stored by now.
-                with suppress(PermissionError):
-                    os.utime(target, ns=(before.st_atime_ns, before.st_mtime_ns))
+            finally:
+                alone = os.fstat(descriptor).st_size == self.size + written
+                if alone and keep_mtime:
+                    target = descriptor if os.utime in os.supports_fd else self.path
+                    # Only a file's owner may set its times, and the record is stored by now.
+                    with suppress(PermissionError):
+                        os.utime(target, ns=(before.st_atime_ns, before.st_mtime_ns))
         return alone
+
+    def _blank(self, start: int, length: int) -> bool:
+        """Make our fragment a blank line, or the agent's next record would be lost with it.
+
+        That touches no other writer's bytes, and needs no room unless the disk copies on write.
+        """
+        with suppress(OSError), open(self.path, "r+b", buffering=0, opener=open_regular) as file:
+            if os.path.samestat(os.fstat(file.fileno()), self.status):
+                file.seek(start)
+                return file.write(b"\n".rjust(length)) == length
+        return False
 
 
 def _is_whole(line: bytes) -> bool:

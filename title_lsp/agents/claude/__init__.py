@@ -2,23 +2,31 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+import sys
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from title_lsp.agents.agent import Agent, Facts, TitleScan, agent_home
-from title_lsp.agents.claude import records
-from title_lsp.agents.fields import read_title, text_in
+from title_lsp.agents.agent import EntryAgent, Facts, TitleScan, agent_home
+from title_lsp.agents.claude import records, titles
+from title_lsp.agents.fields import text_in
 from title_lsp.agents.processes import running_ids
+from title_lsp.agents.settings_file import SettingsFile, days_after
 from title_lsp.agents.transcript import Transcript, encode_record, read_json_file
-from title_lsp.session import Message, Session, Title
+from title_lsp.files import file_stamp
+from title_lsp.session import Entry, Session, Title
+from title_lsp.times import epoch_time
 
 _SIDECAR = "custom-title.json"
 _VERSION = re.compile(r"(\d{1,9})\.(\d{1,9})\.(\d{1,9})")
 _KNOWN_TO_REGISTER = (2, 1, 358)
+_MANAGED_FOLDER = {
+    "darwin": "/Library/Application Support/ClaudeCode",
+    "win32": "C:/Program Files/ClaudeCode",
+}.get(sys.platform, "/etc/claude-code")
 
 
-class Claude(Agent):
+class Claude(EntryAgent):
     name = "claude"
     display_name = "Claude Code"
     layout = ("*", "*.jsonl")
@@ -29,10 +37,8 @@ class Claude(Agent):
         home = home or agent_home("CLAUDE_CONFIG_DIR", ".claude")
         self.root = home / "projects"
         self._registry = home / "sessions"
-
-    def is_transcript(self, path: Path) -> bool:
-        # Older versions keep subagents beside the sessions.
-        return super().is_transcript(path) and not path.name.startswith("agent-")
+        self._settings = SettingsFile(home / "settings.json")
+        self._managed = SettingsFile(Path(_MANAGED_FOLDER, "managed-settings.json"))
 
     def affected(self, changed: Path) -> Iterable[Path]:
         if changed.suffix == ".jsonl":
@@ -41,9 +47,8 @@ class Claude(Agent):
         folder = changed.parent if changed.name == _SIDECAR else changed
         return filter(os.path.lexists, super().affected(Path(f"{folder}.jsonl")))
 
-    def messages(self, transcript: Transcript, facts: Facts, stop: int) -> Iterator[Message]:
-        facts.session_id = transcript.path.stem
-        return records.read_messages(transcript, facts, stop)
+    def read_entries(self, transcript: Transcript, facts: Facts, stop: int) -> Iterable[Entry]:
+        return records.read_entries(transcript, facts, stop)
 
     def beside(self, path: Path) -> str | None:
         sidecar = f"{str(path).removesuffix('.jsonl')}{os.sep}{_SIDECAR}"
@@ -52,7 +57,7 @@ class Claude(Agent):
         return text_in(read_json_file(Path(sidecar)), "customTitle")
 
     def finish(self, facts: Facts, beside: str | None) -> Facts:
-        return replace(facts, title=_shown(records.titles_so_far(facts), beside))
+        return replace(facts, title=titles.shown(facts, beside))
 
     def running(self) -> set[str]:
         return running_ids(self._registry)
@@ -64,9 +69,27 @@ class Claude(Agent):
     def resume_command(self, session_id: str) -> list[str]:
         return ["claude", "--resume", session_id]
 
+    def expiry(self, session: Session, updated_at: str) -> str | None:
+        key = "cleanupPeriodDays"
+        days = self._managed.get(key, default=self._settings.get(key, default=30))
+        if not isinstance(days, int | float) or days < 1:
+            return None
+        # Its clean-up goes by the file's time.
+        stamp = file_stamp(session.path)
+        return days_after(epoch_time(stamp.modified / 1e9) if stamp else updated_at, days)
+
+    def files(self, session: Session) -> Sequence[Path]:
+        """The session's own folder holds its name, its subagents and its long tool results."""
+        beside = os.walk(session.path.with_suffix(""))
+        found = (Path(folder, name) for folder, _, names in beside for name in names)
+        return [session.path, *sorted(path for path in found if not path.is_symlink())]
+
+    def revive(self, session: Session) -> None:
+        for path in self.files(session):
+            os.utime(path)
+
     def read_title(self, transcript: Transcript, session: Session) -> TitleScan:
-        titles, complete = records.last_titles(transcript)
-        return TitleScan(_shown(titles, self.beside(transcript.path)), complete)
+        return titles.last_title(transcript, self.beside(transcript.path))
 
     def stored_form(self, title: Title, replacing: Title | None) -> Title:
         # Claude Code would go on showing a manual title over a new auto one.
@@ -77,11 +100,6 @@ class Claude(Agent):
         self, transcript: Transcript, session: Session, title: Title, replacing: Title | None
     ) -> None:
         # With the typed name gone, an auto title from before it would show again.
-        titles = [title] if title.text else [Title("", "manual"), Title("", "auto")]
-        lines = (encode_record(records.title_record(session.id, each)) for each in titles)
+        written = [title] if title.text else [Title("", "manual"), Title("", "auto")]
+        lines = (encode_record(titles.title_record(session.id, each)) for each in written)
         transcript.append(b"".join(lines))
-
-
-def _shown(titles: records.Titles, sidecar: str | None) -> Title | None:
-    manual = sidecar if titles.manual is None else titles.manual
-    return read_title(manual, "manual") or read_title(titles.auto, "auto")

@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from title_lsp.agents.agent import Facts
 from title_lsp.agents.fields import text_in
+from title_lsp.agents.settings_file import read_config
 from title_lsp.agents.transcript import Transcript
 from title_lsp.files import FileStamp, file_stamp
 
@@ -85,12 +86,10 @@ class Names:
 
     @cached_property
     def _database_folder(self) -> Path:
-        with suppress(OSError, ValueError, RuntimeError):
-            with Transcript((self._home / "config.toml").resolve()) as file:
-                config = file.read(0, file.size).decode("utf-8-sig")
-            if "sqlite_home" in config:
-                import tomllib
+        if "sqlite_home" in (config := read_config(self._home / "config.toml")):
+            import tomllib
 
+            with suppress(ValueError, RuntimeError):
                 if chosen := text_in(tomllib.loads(config), "sqlite_home"):
                     return self._home / Path(chosen).expanduser()
         # Codex takes a relative one from its working folder, which for our child is its home.

@@ -1,28 +1,31 @@
 """Reads a Gemini CLI chat file: only its new lines where that is enough, else all of it."""
 
 import json
+import re
 import zlib
 from collections.abc import Iterable
+from itertools import takewhile
 from pathlib import Path
 
-from title_lsp.agents.agent import Facts, Rewritten, TitleScan
+from title_lsp.agents.agent import COPY, SUBAGENT, Facts, Rewritten, TitleScan, pass_over
 from title_lsp.agents.fields import note_title, read_title, text_in
+from title_lsp.agents.gemini import documents
 from title_lsp.agents.gemini.dialog import (
     COMPRESSION,
     Dialog,
-    Entry,
+    Item,
     edits_dialog,
-    entry_in,
     is_message,
+    item_in,
     metadata_in,
 )
-from title_lsp.agents.source import Busy
-from title_lsp.agents.transcript import SCAN_LIMIT, Record, Transcript, Unscanned
-from title_lsp.session import Message
+from title_lsp.agents.transcript import Record, Transcript, Unscanned
+from title_lsp.session import Entry
 from title_lsp.times import read_time
 
 # A message is written again as its tool calls progress, so the last few are remembered.
 _REMEMBERED = 16
+_COPY_NAME = re.compile(r"conflict|[ ()]")
 
 
 def is_document(path: Path) -> bool:
@@ -35,14 +38,23 @@ def starts_with_record(transcript: Transcript) -> bool:
     return "sessionId" in first
 
 
-def is_session(facts: Facts) -> bool:
-    # Opening or resuming leaves files with no dialog, which may carry a real session's id.
-    return not facts.notes.get("subagent") and bool(facts.notes.get("spoken") or facts.title)
+def read_entries(transcript: Transcript, facts: Facts, stop: int) -> list[Entry]:
+    if facts.skipped in (COPY, SUBAGENT) and not is_document(transcript.path):
+        return pass_over(transcript, facts, facts.skipped)
+    if _COPY_NAME.search(transcript.path.name):
+        return pass_over(transcript, facts, COPY)
+    read = _read_document if is_document(transcript.path) else _read_lines
+    entries = read(transcript, facts, stop)
+    if facts.notes.get("subagent"):
+        return pass_over(transcript, facts, SUBAGENT)
+    name = transcript.path.stem
+    # Its name ends in the start of its id, so what follows that came from a sync tool.
+    if facts.session_id and f"-{facts.session_id[:8]}-" in name[len("session-2000-01-01T00") :]:
+        return pass_over(transcript, facts, COPY)
+    return entries
 
 
-def read_messages(transcript: Transcript, facts: Facts, stop: int) -> list[Message]:
-    if is_document(transcript.path):
-        return _read_document(transcript, facts)
+def _read_lines(transcript: Transcript, facts: Facts, stop: int) -> list[Entry]:
     start = facts.offset
     if start and (appended := _read_appended(transcript, facts, stop)) is not None:
         return appended
@@ -51,13 +63,13 @@ def read_messages(transcript: Transcript, facts: Facts, stop: int) -> list[Messa
     dialog = Dialog()
     facts.offset, facts.titles = 0, []
     _replay(transcript, facts, start, dialog)
-    already_read = dialog.messages()
+    already_read = dialog.entries()
     _replay(transcript, facts, transcript.size, dialog)
-    messages = dialog.messages()
-    if messages[: len(already_read)] != already_read:
+    entries = dialog.entries()
+    if entries[: len(already_read)] != already_read:
         raise Rewritten
     _note_dialog(dialog, facts)
-    return messages[len(already_read) :]
+    return entries[len(already_read) :]
 
 
 def _replay(transcript: Transcript, facts: Facts, stop: int, dialog: Dialog) -> None:
@@ -71,58 +83,68 @@ def _matters(line: bytes) -> bool:
     return not (line.startswith(b'{"$set":{"lastUpdated":"') and line.count(b'"') == 6)
 
 
-def _read_appended(transcript: Transcript, facts: Facts, stop: int) -> list[Message] | None:
-    """The messages that follow those already read, or None if the new lines do more than that."""
-    messages = []
+def _read_appended(transcript: Transcript, facts: Facts, stop: int) -> list[Entry] | None:
+    """The entries that follow those already read, or None if the new lines do more than that."""
+    entries = []
     for record in transcript.records(facts, stop, _matters):
         if edits_dialog(record):
             return None
         _note_metadata(record, facts)
-        if not is_message(record):
-            continue
-        entry = entry_in(record, facts.offset)
-        if entry.kind == COMPRESSION:
+        if is_message(record):
+            item = item_in(record, facts.offset)
+            added = None if item.kind == COMPRESSION else _added(record["id"], item, facts)
+            if added is None:
+                return None
+            entries += added
+    return entries
+
+
+def _added(message_id: str, item: Item, facts: Facts) -> list[Entry] | None:
+    recent = facts.notes["recent"]
+    if message_id not in recent:
+        # A message keeps its time when it is written again.
+        forgotten = facts.notes["forgotten_until"]
+        if forgotten is not None and (item.time or "") <= forgotten:
             return None
-        digest = facts.notes.get("recent", {}).get(record["id"])
-        if digest is None and not _may_be_forgotten(entry, facts):
-            _note_entries([(record["id"], entry)], facts)
-            messages += [entry.message] if entry.message else []
-        elif digest != _digest(entry):
-            return None
-    return messages
+        _note_items([(message_id, item)], facts)
+        return item.entries
+    count, digest, _ = recent[message_id]
+    added = item.entries[count:]
+    later = [recent[key][0] for key in takewhile(lambda key: key != message_id, reversed(recent))]
+    # An item with no entry that another follows may be a summary, which stays hidden.
+    is_last = not any(later) if count else not later
+    if _digest(item.entries[:count]) != digest or (added and not is_last):
+        return None
+    if added:
+        _note_items([(message_id, item)], facts)
+    return added
 
 
-def _may_be_forgotten(entry: Entry, facts: Facts) -> bool:
-    """A message keeps its time when it is written again."""
-    forgotten = facts.notes.get("forgotten_until")
-    return forgotten is not None and (entry.time or "") <= forgotten
-
-
-def _digest(entry: Entry) -> int:
-    return zlib.crc32(ascii(entry.message).encode())
+def _digest(entries: list[Entry]) -> int:
+    return zlib.crc32(ascii(entries).encode())
 
 
 def _note_dialog(dialog: Dialog, facts: Facts) -> None:
-    facts.updated_at, facts.reply_end = None, 0
-    facts.notes |= {"recent": {}, "recent_times": [], "forgotten_until": None}
-    _note_entries(dialog.entries.items(), facts)
+    facts.updated_at, facts.reply_end = dialog.latest or None, 0
+    facts.notes |= {"recent": {}, "forgotten_until": None}
+    _note_items(dialog.items.items(), facts)
 
 
-def _note_entries(entries: Iterable[tuple[str, Entry]], facts: Facts) -> None:
-    notes = facts.notes
-    recent, times = notes["recent"], notes["recent_times"]
-    for message_id, entry in entries:
-        recent[message_id] = _digest(entry)
-        times.append(entry.time or "")
+def _note_items(items: Iterable[tuple[str, Item]], facts: Facts) -> None:
+    notes, recent = facts.notes, facts.notes["recent"]
+    for message_id, item in items:
+        entries = item.entries
+        is_new = message_id not in recent or not recent[message_id][0]
+        recent[message_id] = [len(entries), _digest(entries), item.time or ""]
         if len(recent) > _REMEMBERED:
-            del recent[next(iter(recent))]
-            notes["forgotten_until"] = max(notes["forgotten_until"] or "", times.pop(0))
-        if entry.message:
+            time = recent.pop(next(iter(recent)))[2]
+            notes["forgotten_until"] = max(notes["forgotten_until"] or "", time)
+        if item.message:
             notes["spoken"] = True
-            facts.updated_at = entry.time or facts.updated_at
-            copied = entry.time and entry.time <= notes.get("copied_until", "")
-            if entry.message.role == "assistant" and not copied:
-                facts.reply_end = max(facts.reply_end, entry.end)
+            facts.updated_at = max(item.time or "", facts.updated_at or "") or None
+            copied = item.time and item.time <= notes.get("copied_until", "")
+            if item.message.role == "assistant" and is_new and not copied:
+                facts.reply_end = max(facts.reply_end, item.end)
 
 
 def _note_metadata(record: Record, facts: Facts) -> None:
@@ -139,35 +161,32 @@ def _note_metadata(record: Record, facts: Facts) -> None:
         facts.notes["copied_until"] = updated if updated and updated != facts.created_at else ""
 
 
-def _read_document(transcript: Transcript, facts: Facts) -> list[Message]:
+def _read_document(transcript: Transcript, facts: Facts, stop: int) -> list[Entry]:
     if facts.offset:
         if facts.offset != transcript.size:
             raise Rewritten
         return []
     facts.offset = transcript.size
-    data = transcript.read(0, transcript.size) if transcript.size <= SCAN_LIMIT else b""
-    try:
-        document = json.loads(data.decode("utf-8-sig", "replace"))
-    except (ValueError, RecursionError):
-        raise Busy(f"{transcript.path} is half written, too large, or not JSON.") from None
-    if not isinstance(document, dict):
-        return []
+    document, data = documents.load(transcript)
     dialog = Dialog()
     _note_metadata(document, facts)
     dialog.apply(document, 0)
     _note_dialog(dialog, facts)
     # The document grows with each message, but only a new reply moves the last reply's id.
-    for message_id, entry in reversed(dialog.entries.items()):
-        if entry.message and entry.message.role == "assistant":
+    for message_id, item in reversed(dialog.items.items()):
+        if item.message and item.message.role == "assistant":
             facts.reply_end = data.rfind(json.dumps(message_id).encode()) + 1
             break
-    return dialog.messages()
+    earlier = documents.earlier_entries(transcript.path, document, dialog.entries())
+    if earlier is None:
+        facts.notes["subagent"] = True
+    facts.cwd = documents.hashed_folder(transcript.path, data)
+    return [*(earlier or []), *dialog.entries()]
 
 
 def last_summary(transcript: Transcript) -> TitleScan:
     if is_document(transcript.path):
-        _read_document(transcript, facts := Facts())
-        return TitleScan(facts.title)
+        return TitleScan(read_title(documents.load(transcript)[0].get("summary"), "auto"))
     try:
         for record in transcript.records_backward(b'"summary"'):
             if "summary" in (metadata := metadata_in(record)):

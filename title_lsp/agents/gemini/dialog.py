@@ -5,44 +5,85 @@ from collections import Counter
 from typing import NamedTuple
 
 from title_lsp.agents.fields import object_in, part_texts, text_in, visible_message
+from title_lsp.agents.parts import objects_under, result_entries
+from title_lsp.agents.steps import tool_steps
 from title_lsp.agents.transcript import Record
-from title_lsp.session import Message
+from title_lsp.session import Entry, Message
 from title_lsp.times import read_time
 
-# Not a path: Gemini CLI would hide that too, but it is what the user typed.
-_COMMAND = re.compile(r"\?|/[\w:.-]*(\s|$)")
+_BARE_COMMAND = re.compile(r"\?|/[\w:.-]*")
+# What the user types while a turn runs, inside an instruction to the model.
+_HINT = re.compile(r"User (?:hints|steering update):\n<user_input>\n(.*)\n</user_input>", re.DOTALL)
+_RETRY = "System: Please continue."
 # A compression writes its summary as a user's message, then this, then copies of the last turns.
 _AFTER_SUMMARY = Message("assistant", "Got it. Thanks for the additional context!")
+_UNDER_WAY = ("validating", "scheduled", "awaiting_approval", "executing")
 COMPRESSION = "compression"
 
 
-class Entry(NamedTuple):
+class Item(NamedTuple):
+    """What one id stands for."""
+
     kind: str | None
     message: Message | None
+    steps: list[Entry]
     time: str | None
     as_typed: bool
     """The text is what the screen showed, which no patch changes."""
     end: int
     """Where the record ends that first gave it visible text."""
 
+    @property
+    def entries(self) -> list[Entry]:
+        return [Entry(*self.message, self.time), *self.steps] if self.message else self.steps
 
-def entry_in(record: Record, end: int) -> Entry:
-    kind, shown = text_in(record, "type"), record.get("displayContent")
-    message = _visible(kind, shown or record.get("content"))
+
+def item_in(record: Record, end: int) -> Item:
+    kind, time = text_in(record, "type"), read_time(record.get("timestamp"))
+    content, shown = record.get("content"), record.get("displayContent")
+    message = _visible(kind, content)
+    if shown and kind == "user":
+        # A retry shows the prompt again, and a bare command counts if it expanded to one.
+        typed = _texts(shown)
+        if _texts(content) == [_RETRY]:
+            message = None
+        elif typed != _texts(content):
+            message = visible_message("user", typed)
     if message == _AFTER_SUMMARY:
         kind, message = COMPRESSION, None
-    return Entry(kind, message, read_time(record.get("timestamp")), bool(shown), end)
+    return Item(kind, message, _steps(record.get("toolCalls"), time), time, bool(shown), end)
+
+
+def _texts(content: object) -> list[str]:
+    parts = content if isinstance(content, list) else [content]
+    return part_texts([{"text": part} if isinstance(part, str) else part for part in parts])
 
 
 def _visible(kind: str | None, content: object) -> Message | None:
-    parts = content if isinstance(content, list) else [content]
-    texts = part_texts([{"text": part} if isinstance(part, str) else part for part in parts])
-    if kind == "gemini":
+    texts = _texts(content)
+    if kind in ("gemini", "qwen"):
         return visible_message("assistant", texts)
-    if kind != "user" or any(isinstance(p, dict) and "functionResponse" in p for p in parts):
+    if kind != "user":
         return None
-    message = visible_message("user", texts)
-    return None if message and _COMMAND.match(message.text) else message
+    hints = [hint[1] for hint in map(_HINT.match, texts) if hint]
+    # Beside a tool's result, other text is that tool's too.
+    message = visible_message("user", hints if hints or _has_result(content) else texts)
+    return None if message and _BARE_COMMAND.fullmatch(message.text) else message
+
+
+def _has_result(content: object) -> bool:
+    return bool(objects_under(content, "functionResponse"))
+
+
+def _steps(calls: object, time: str | None) -> list[Entry]:
+    """A call is written again when it ends, and only then counts."""
+    steps = []
+    for call in calls if isinstance(calls, list) else []:
+        if isinstance(call, dict) and call.get("status") not in _UNDER_WAY:
+            ended = read_time(call.get("timestamp")) or time
+            steps += tool_steps(call.get("name"), call.get("args"), ended)
+            steps += result_entries(call.get("result"), ended)
+    return steps
 
 
 def is_message(record: Record) -> bool:
@@ -62,11 +103,13 @@ def edits_dialog(record: Record) -> bool:
 
 class Dialog:
     def __init__(self) -> None:
-        self.entries: dict[str, Entry] = {}
+        self.items: dict[str, Item] = {}
+        self.latest = ""
+        """The time of the newest message, even if that was taken back."""
         self._summaries: set[str] = set()
 
-    def messages(self) -> list[Message]:
-        return [entry.message for entry in self.entries.values() if entry.message]
+    def entries(self) -> list[Entry]:
+        return [entry for item in self.items.values() for entry in item.entries]
 
     def apply(self, record: Record, end: int) -> None:
         if (target := record.get("$rewindTo")) is not None:
@@ -74,65 +117,81 @@ class Dialog:
         elif patch := object_in(record, "$patch"):
             self._patch(patch, end)
         elif is_message(record):
-            self._put(record["id"], entry_in(record, end))
+            self._put(record["id"], item_in(record, end))
         elif isinstance(listed := metadata_in(record).get("messages"), list):
             messages = [item for item in listed if isinstance(item, dict) and is_message(item)]
             for message in messages:
-                self._put(message["id"], entry_in(message, end))
+                self._put(message["id"], item_in(message, end))
             if "$set" in record:
-                self.entries = {message["id"]: self.entries[message["id"]] for message in messages}
+                ids = [message["id"] for message in messages]
+                self._remove(self.items.keys() - set(ids))
+                self._move_last(ids)
 
-    def _put(self, message_id: str, entry: Entry) -> None:
-        earlier = self.entries.get(message_id)
+    def _put(self, message_id: str, item: Item) -> None:
+        earlier = self.items.get(message_id)
         if message_id in self._summaries:
-            entry = entry._replace(message=None)
+            item = item._replace(message=None)
         elif earlier and earlier.message:
-            entry = entry._replace(end=earlier.end, time=earlier.time)
-        if entry.kind == COMPRESSION and self.entries and not earlier:
-            self._hide_summary(next(reversed(self.entries)))
-        self.entries[message_id] = entry
+            item = item._replace(end=earlier.end, time=earlier.time)
+        if earlier and not item.steps:
+            item = item._replace(steps=earlier.steps)
+        if item.kind == COMPRESSION and self.items and not earlier:
+            self._hide_summary(next(reversed(self.items)))
+        self.items[message_id] = item
+        if item.message:
+            self.latest = max(self.latest, item.time or "")
 
     def _hide_summary(self, message_id: str) -> None:
-        if (entry := self.entries[message_id]).kind == "user":
+        if (item := self.items[message_id]).kind == "user":
             self._summaries.add(message_id)
-            self.entries[message_id] = entry._replace(message=None)
+            self.items[message_id] = item._replace(message=None)
 
     def _rewind(self, target: object) -> None:
         # As in Gemini CLI, a target that is not there removes everything.
         if isinstance(target, str):
-            while self.entries and self.entries.popitem()[0] != target:
+            while self.items and self.items.popitem()[0] != target:
                 pass
 
     def _patch(self, patch: Record, end: int) -> None:
         updates = patch.get("updates")
         for update in [patch, *(updates if isinstance(updates, list) else [])]:
             if isinstance(update, dict) and "content" in update:
-                entry = self.entries.get(message_id := text_in(update, "id") or "")
-                if entry and not entry.as_typed:
-                    message = _visible(entry.kind, update["content"])
-                    self._put(message_id, entry._replace(message=message, end=end))
-        if removed := set(self._known(patch.get("removeIds"))):
-            for message_id in removed - self._summarised():
-                del self.entries[message_id]
-        for message_id in self._known(patch.get("orderIds")):
-            self.entries[message_id] = self.entries.pop(message_id)
+                item = self.items.get(message_id := text_in(update, "id") or "")
+                if item and not item.as_typed:
+                    message = _visible(item.kind, update["content"])
+                    self._put(message_id, item._replace(message=message, end=end))
+        self._remove(set(self._known(patch.get("removeIds"))))
+        self._move_last(self._known(patch.get("orderIds")))
 
-    def _summarised(self) -> set[str]:
+    def _remove(self, ids: set[str]) -> None:
+        summarised = self._summarised() if ids else {}
+        for message_id in ids:
+            if message_id in summarised:
+                self.items[message_id] = summarised[message_id]
+            else:
+                del self.items[message_id]
+
+    def _move_last(self, ids: list[str]) -> None:
+        for message_id in ids:
+            self.items[message_id] = self.items.pop(message_id)
+
+    def _summarised(self) -> dict[str, Item]:
         """What the last compression replaced and did not copy. It was said, so it stays."""
         copies: Counter[Message | None] = Counter()
-        backward = reversed(self.entries.items())
-        for _, entry in backward:
-            if entry.kind == COMPRESSION:
+        backward = reversed(self.items.items())
+        for _, item in backward:
+            if item.kind == COMPRESSION:
                 break
-            copies[entry.message] += 1
-        summarised = set()
-        for message_id, entry in backward:
-            if copies[entry.message]:
-                copies[entry.message] -= 1
-            elif entry.message:
-                summarised.add(message_id)
+            copies[item.message] += 1
+        summarised = {}
+        for message_id, item in backward:
+            if copies[item.message]:
+                copies[item.message] -= 1
+                item = item._replace(message=None)
+            if item.entries:
+                summarised[message_id] = item
         return summarised
 
     def _known(self, ids: object) -> list[str]:
         listed = ids if isinstance(ids, list) else []
-        return [item for item in listed if isinstance(item, str) and item in self.entries]
+        return [key for key in listed if isinstance(key, str) and key in self.items]

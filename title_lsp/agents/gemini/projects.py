@@ -11,8 +11,14 @@ from title_lsp.agents.transcript import Transcript, read_json_file
 from title_lsp.files import FileStamp, file_stamp
 
 ROOT_MARKER = ".project_root"
-# Older versions named a project by the SHA-256 of its path.
-_HASHED = re.compile("[0-9a-f]{64}")
+HASHED = re.compile("[0-9a-f]{64}")
+
+
+def hashed_name(folder: str) -> str:
+    """What older versions called the project in this folder."""
+    from hashlib import sha256
+
+    return sha256(folder.encode(errors="replace")).hexdigest()
 
 
 class Project(NamedTuple):
@@ -37,21 +43,18 @@ class Projects:
 
     def successor_of(self, name: str) -> str | None:
         """The project into which a newer version copied this one."""
-        project = self.registry().get(name) if _HASHED.fullmatch(name) else None
+        project = self.registry().get(name) if HASHED.fullmatch(name) else None
         return project.name if project and project.name != name else None
 
     def registry(self) -> dict[str, Project]:
         """The known projects, each under its name and under its older, hashed one."""
         stamp, (known, projects) = file_stamp(self._registry_file), self._registry
         if stamp != known:
-            from hashlib import sha256
-
             projects = {}
             listed = read_json_file(Path(self._registry_file))
             for folder, name in object_in(listed, "projects").items():
                 if isinstance(name, str):
-                    hashed = sha256(folder.encode(errors="replace")).hexdigest()
-                    projects[name] = projects[hashed] = Project(name, folder)
+                    projects[name] = projects[hashed_name(folder)] = Project(name, folder)
             self._registry = stamp, projects
         return projects
 

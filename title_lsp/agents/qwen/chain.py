@@ -40,9 +40,10 @@ def chain_backward(transcript: Transcript) -> Iterator[Record]:
             yield record
 
 
-def find_leaf(transcript: Transcript) -> Record | None:
+def find_leaf(transcript: Transcript, skip_unknown: bool) -> Record | None:
+    links = chain_backward(transcript)
     try:
-        leaf = next(chain_backward(transcript), None)
+        leaf = next((r for r in links if not skip_unknown or r.get("type") in _TYPES), None)
     except Unscanned:
         raise Unsafe("the transcript's last record is too large or too far back to read") from None
     if leaf and leaf.get("type") not in _TYPES:
@@ -72,8 +73,10 @@ def title_fields(title: Title) -> Record:
     return {"type": "system", "subtype": "custom_title", "systemPayload": payload}
 
 
-def append_title(transcript: Transcript, session: Session, title: Title) -> None:
-    record = link(find_leaf(transcript), session, title_fields(title))
+def append_title(
+    transcript: Transcript, session: Session, title: Title, skip_unknown: bool = False
+) -> None:
+    record = link(find_leaf(transcript, skip_unknown), session, title_fields(title))
     if not transcript.append(encode_record(record)):
         _mend(session, record, title)
 

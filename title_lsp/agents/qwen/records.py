@@ -1,61 +1,100 @@
-"""Reads dialog and titles from Qwen Code's records."""
+"""Reads dialog, steps and titles from Qwen Code's records."""
 
 import re
 from collections.abc import Iterator
 
 from title_lsp.agents.agent import Facts, TitleScan
+from title_lsp.agents.branches import Branches
 from title_lsp.agents.fields import (
-    note_message,
+    note_entries,
+    note_folder,
     note_title,
     object_in,
     part_texts,
     read_title,
+    said,
     text_in,
-    visible_message,
 )
+from title_lsp.agents.parts import QWEN_ANSWERS, objects_under, result_entries
+from title_lsp.agents.qwen import commands
+from title_lsp.agents.steps import tool_steps
 from title_lsp.agents.transcript import Record, Transcript, Unscanned
-from title_lsp.session import Message, Title
+from title_lsp.session import Entry, Title
 from title_lsp.times import read_time
 
 OWN_FIELD = "titleLsp"
 """The field in which fed records keep what Qwen Code's format has no place for."""
 
-# With no brace before it, `type` is the record's own and not one inside a tool's output.
-_TOOL_RESULT = re.compile(rb'\{"uuid":(?:"[\w-]*"|null),(?:"\w+":(?:"[^"]*"|null),)*?"type":"tool_')
+# With no brace before it, the key is the record's own and not one inside a tool's output.
+_NOISE = re.compile(
+    rb"""\{"uuid":(?:"[\w-]*"|null),(?:"\w+":(?:"[^"]*"|null),)*?
+        (?: (?P<result> "type":"tool_ ) | "subtype":"(?:ui_telemetry|attribution_snapshot)" )""",
+    re.VERBOSE,
+)
+_FAILED = re.compile(rb"Exit Code: -?[1-9]")
+_ANSWERS = QWEN_ANSWERS.encode()
+_TYPED = (None, "mid_turn_user_message", "realtime_message")
 
 
-def read_messages(transcript: Transcript, facts: Facts, stop: int) -> Iterator[Message]:
-    def matters(line: bytes) -> bool:
-        return facts.cwd is None or not _TOOL_RESULT.match(line, 0, 300)
+def read_entries(
+    transcript: Transcript, facts: Facts, stop: int, is_fed: bool = False
+) -> Iterator[Entry]:
+    def matters(line: bytes) -> object:
+        noise = facts.cwd is not None and _NOISE.match(line, 0, 600)
+        if not noise:
+            return True
+        return noise["result"] and (
+            b'"error":"' in line or _FAILED.search(line) or _ANSWERS in line
+        )
 
     facts.titles = facts.titles or []
-    for record in transcript.records(facts, stop, matters):
+    project = transcript.path.parts[-4 if facts.archived else -3]
+    undone = None if is_fed else Branches(transcript, facts)
+    for record in transcript.records(facts, undone.limit(stop) if undone else stop, matters):
+        time = read_time(record.get("timestamp"))
         if facts.cwd is None:
-            facts.cwd = text_in(record, "cwd")
-            facts.created_at = read_time(record.get("timestamp"))
+            facts.created_at = time
             facts.notes["version"] = text_in(record, "version") or ""
+        note_folder(facts, text_in(record, "cwd"), project)
         facts.git_branch = text_in(record, "gitBranch") or facts.git_branch
         if is_title(record):
             note_title(facts, title_in(record))
+            commands.note_title(facts)
             facts.notes["title_end"] = facts.offset
         elif record.get("subtype") == "file_history_snapshot":
             facts.interactive = True
-        elif record.get("type") in ("user", "assistant"):
+        elif record.get("subtype") == "slash_command":
+            commands.note_command(facts, object_in(record, "systemPayload"), time)
+        else:
             if OWN_FIELD in record:
                 facts.interactive = object_in(record, OWN_FIELD).get("interactive") is not False
-            if message := message_in(record):
-                note_message(facts, message, record.get("timestamp"))
-                yield message
+            entries = _entries_in(record, time, facts)
+            note_entries(facts, entries)
+            if not (undone and undone.covers_record()):
+                yield from entries
 
 
-def message_in(record: Record) -> Message | None:
-    texts = part_texts(object_in(record, "message").get("parts"))
-    if record.get("type") == "assistant":
-        return visible_message("assistant", texts)
-    if record.get("type") == "user" and record.get("subtype") in (None, "mid_turn_user_message"):
-        typed = text_in(object_in(record, "systemPayload"), "displayText")
-        return visible_message("user", [typed] if typed else texts)
-    return None
+def _entries_in(record: Record, time: str | None, facts: Facts) -> list[Entry]:
+    kind, parts = record.get("type"), object_in(record, "message").get("parts")
+    # An editor may feed a thought that has nothing but its signature to show for it.
+    texts = part_texts(parts, signed=OWN_FIELD not in record)
+    if kind == "assistant":
+        entries = said("assistant", texts, time)
+        for call in objects_under(parts, "functionCall"):
+            entries += tool_steps(call.get("name"), call.get("args"), time)
+        return entries
+    if kind == "tool_result":
+        return result_entries(parts, time)
+    if kind == "user":
+        command = commands.expanded_in(texts, time, facts)
+        if record.get("subtype") in _TYPED:
+            typed = command or text_in(object_in(record, "systemPayload"), "displayText")
+            return said("user", [typed] if typed else texts, time)
+    return []
+
+
+def is_fed_reply(record: Record) -> bool:
+    return any(entry.role == "assistant" for entry in _entries_in(record, None, Facts()))
 
 
 def is_title(record: Record) -> bool:

@@ -9,6 +9,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from title_lsp.agents.fields import folder_key
 from title_lsp.agents.processes import is_alive, live_entries, running_ids
 from title_lsp.agents.transcript import read_json_file
 from title_lsp.session import Session
@@ -26,11 +27,13 @@ class Writers:
         """A writer that says so, in the registry or with a lock."""
         if session.id in running_ids(self._registry):
             return "Qwen Code has the session open"
-        path = session.path.parents[3] / "tmp" / "session-writer-locks" / f"{session.id}.lock"
+        locks = session.path.parents[3] / "tmp" / "session-writer-locks"
+        path = locks / f"{session.path.stem}.lock"
         if os.path.lexists(path):
             lock = read_json_file(path)
             # A sealed lock outlives its process, and holds a proof of the file's content.
-            if lock.get("state") == "sealed" or "pid" not in lock or is_alive(lock["pid"]):
+            is_sealed = lock.get("state") == "sealed"
+            if is_sealed or "pid" not in lock or is_alive(lock["pid"], named_in=path):
                 return f"Qwen Code holds the writer lock {path}"
         return None
 
@@ -38,7 +41,7 @@ class Writers:
         """A Qwen Code in the session's folder with no registry entry: old, or headless."""
         import psutil
 
-        folder = os.path.realpath(session.cwd)
+        folder = folder_key(session.cwd)
         registered: set[int] = set()
         for entry in live_entries(self._registry):
             # The launcher that started a registered process is no second writer.
@@ -49,8 +52,8 @@ class Writers:
         def writes(pid: int) -> bool:
             with suppress(psutil.Error):
                 process = psutil.Process(pid)
-                in_folder = pid not in registered and process.cwd() == folder
-                return in_folder and _is_qwen(process.cmdline())
+                is_other_qwen = pid not in registered and _is_qwen(process.cmdline())
+                return is_other_qwen and folder_key(process.cwd()) == folder
             return False
 
         # Looking at every process is slow, so a wait on one looks at that one alone.
@@ -64,7 +67,7 @@ class Writers:
 
 
 def _is_qwen(command: list[str]) -> bool:
-    words = [word.replace("\\", "/") for word in command if not word.startswith("-")]
+    words = [word.replace("\\", "/").lower() for word in command if not word.startswith("-")]
     if words and _RUNTIME.fullmatch(words[0].rpartition("/")[2]):
         del words[0]
     return bool(words and _PROGRAM.search(words[0]))

@@ -1,0 +1,147 @@
+"""Finds the abandoned branches in a file whose records each name their parent.
+
+Claude Code and Qwen Code rewind by going on from an earlier record. Parallel tools and retries
+fork the chain too, so only whole turns are dropped: those that the last prompt does not follow.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import msgspec
+
+from title_lsp.agents.transcript import parse_records
+from title_lsp.agents.undone import Span, Undone
+
+_RECENT = 24
+_COMPACTIONS = ("compact_boundary", "chat_compression")
+_CLEAR = re.compile(rb"<command-name>/?clear<")
+
+
+class _Link(msgspec.Struct, rename="camel", gc=False):
+    uuid: str | None = None
+    parent_uuid: str | None = None
+    type: str | None = None
+    subtype: str | None = None
+    timestamp: str | None = None
+    is_sidechain: bool | None = None
+    is_meta: bool | None = None
+    is_compact_summary: bool | None = None
+    explicit: bool | None = None
+    leaf_uuid: str | None = None
+
+
+_DECODE = msgspec.json.Decoder(_Link).decode
+
+
+@dataclass(eq=False, slots=True)
+class _Turn:
+    parent: "_Turn | None"
+    spans: list[Span] = field(default_factory=list)
+
+
+class Branches(Undone):
+    drops_repeats = False
+    """Whether a record is void if its uuid was met before."""
+
+    def only_adds(self) -> bool:
+        # `recent` holds the latest records of the current turn, so to follow one changes nothing.
+        recent, latest = self.state.get("recent", []), self.state.get("latest", "")
+        if not self.progress.offset:
+            return False
+        for link, line in self._links():
+            if link.explicit or link.parent_uuid not in recent or link.uuid in recent:
+                return False
+            if _ends_history(link, line) or link.subtype == "rewind":
+                return False
+            if link.type in ("user", "assistant") and link.timestamp:
+                if link.timestamp < latest:
+                    return False
+                latest = link.timestamp
+            recent = [] if _opens_turn(link, line) else recent[-_RECENT:]
+            recent.append(link.uuid)
+        self.state |= {"recent": recent, "latest": latest}
+        return True
+
+    def find(self) -> Iterator[Span]:
+        root = current = last = _Turn(None)
+        turns: list[_Turn] = []
+        turn_of: dict[str | None, _Turn] = {}
+        met: set[int] = set()
+        recent: list[str | None] = []
+        latest, caveat, start, is_chained, is_compacting = "", "", 0, False, False
+        for link, line in self._links():
+            end = self.progress.offset
+            if not link.uuid:
+                current, recent = turn_of.get(link.leaf_uuid, current), []
+                continue
+            if self.drops_repeats and hash(link.uuid) in met:
+                yield end - len(line), end
+                continue
+            met.add(hash(link.uuid))
+            turn = turn_of.get(link.parent_uuid, current)
+            if _ends_history(link, line):
+                # What a compaction replaced was said, and stays whatever comes later.
+                last.spans.append((start, end - len(line)))
+                yield from _abandoned(turns, current)
+                root = current = turn = _Turn(None)
+                turns, turn_of, recent, is_chained, is_compacting = [], {}, [], False, True
+            elif (is_rewind := link.subtype == "rewind") or _opens_turn(link, line):
+                if link.parent_uuid is None and (is_chained or is_rewind):
+                    turn = root
+                turns.append(current := (turn := _Turn(turn)))
+                recent = []
+            elif link.type == "assistant":
+                is_chained, is_compacting = is_chained or link.parent_uuid in turn_of, False
+            # Older versions hang every later command on the first one's caveat.
+            if link.parent_uuid == caveat:
+                turn_of.pop(caveat, None)
+            if link.is_meta and b"Caveat: " in line:
+                caveat = link.uuid
+            turn_of[link.uuid] = turn
+            if turn is not last:
+                last.spans.append((start, end - len(line)))
+                last, start = turn, end - len(line)
+            if turn is current and not is_compacting:
+                recent.append(link.uuid)
+            if link.type in ("user", "assistant") and link.timestamp:
+                latest = max(latest, link.timestamp)
+        last.spans.append((start, self.progress.offset))
+        yield from _abandoned(turns, current)
+        self.state |= {"recent": recent[-_RECENT:], "latest": latest}
+
+    def _links(self) -> Iterator[tuple[_Link, bytes]]:
+        for line in self.lines():
+            try:
+                links = [_DECODE(line)]
+            except (ValueError, RecursionError):
+                links = list(_forgiving(line))
+            for link in links:
+                if (link.uuid and not link.is_sidechain) or (link.explicit and link.leaf_uuid):
+                    yield link, line
+
+
+def _forgiving(line: bytes) -> Iterator[_Link]:
+    for record in parse_records(line):
+        with suppress(ValueError):
+            yield msgspec.convert(record, _Link)
+
+
+def _opens_turn(link: _Link, line: bytes) -> bool:
+    return link.type == "user" and not link.is_meta and b'"tool_result"' not in line
+
+
+def _ends_history(link: _Link, line: bytes) -> bool:
+    if link.type != "user":
+        return link.subtype in _COMPACTIONS
+    # Older versions of Claude Code go on in the same file after /clear.
+    return bool(link.is_compact_summary or _CLEAR.search(line, 0, 1024))
+
+
+def _abandoned(turns: list[_Turn], current: _Turn | None) -> Iterator[Span]:
+    followed = set()
+    while current:
+        followed.add(current)
+        current = current.parent
+    return (span for turn in turns if turn not in followed for span in turn.spans)

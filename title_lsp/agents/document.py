@@ -8,6 +8,7 @@ from pathlib import Path
 from title_lsp.agents.file_source import FileSource, make_stamp, reading_file
 from title_lsp.agents.layout import Layout
 from title_lsp.agents.source import Busy, Reading, Ref
+from title_lsp.agents.transcript import Record
 from title_lsp.agents.whole import Whole, reading_of
 from title_lsp.files import open_regular
 
@@ -36,12 +37,40 @@ class DocumentSource(FileSource):
         return reading_of(whole, cursor, make_stamp(status, beside), status.st_mtime)
 
 
-def read_document(path: Path) -> object:
+def read_bytes(path: Path) -> bytes:
     with open(path, "rb", opener=open_regular) as file:
         if os.fstat(file.fileno()).st_size > SIZE_LIMIT:
             raise Busy(f"{path} is over {SIZE_LIMIT >> 20} MiB, which is too large to read.")
-        text = file.read().decode("utf-8-sig", "replace")
+        return file.read()
+
+
+def read_document(path: Path) -> object:
+    document = parse_json(read_bytes(path))
+    if document is None:
+        raise Busy(f"{path} is half written, or is not JSON.")
+    return document
+
+
+def parse_json(text: object) -> object:
+    """None for what is not JSON text."""
+    if isinstance(text, bytes):
+        text = text.decode("utf-8-sig", "replace")
     try:
-        return json.loads(text)
+        return json.loads(text) if isinstance(text, str) else None
     except (ValueError, RecursionError):
-        raise Busy(f"{path} is half written, or is not JSON.") from None
+        return None
+
+
+def as_object(value: object) -> Record:
+    """An object, or the JSON text of one. Empty for anything else."""
+    value = value if isinstance(value, dict) else parse_json(value)
+    return value if isinstance(value, dict) else {}
+
+
+def as_list(value: object) -> list[object]:
+    """Stores give one item in place of a list of them."""
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def objects(value: object) -> list[Record]:
+    return [item for item in as_list(value) if isinstance(item, dict)]

@@ -6,13 +6,16 @@ from pathlib import Path
 from title_lsp.agents.agent import Agent
 from title_lsp.agents.appended import AppendedSource
 from title_lsp.agents.claude import Claude
+from title_lsp.agents.cline import cline_sources
 from title_lsp.agents.codex import Codex
 from title_lsp.agents.copilot import Copilot
+from title_lsp.agents.cursor import cursor_sources
 from title_lsp.agents.gemini import Gemini
 from title_lsp.agents.opencode import Opencode, opencode_sources
 from title_lsp.agents.pi import Pi
 from title_lsp.agents.qwen import Qwen
 from title_lsp.agents.source import Source
+from title_lsp.agents.vscode import vscode_sources
 
 FOUND_AGENTS: dict[str, Callable[..., Agent]] = {
     Qwen.name: Qwen,
@@ -26,6 +29,9 @@ FOUND_AGENTS: dict[str, Callable[..., Agent]] = {
 
 OTHER_SOURCES: dict[str, Callable[[Path | None], Iterable[Source]]] = {
     Opencode.name: opencode_sources,
+    "vscode": vscode_sources,
+    "cline": cline_sources,
+    "cursor": cursor_sources,
 }
 """The others. Each gives the sources, at least one, of its usual home or of one of `homes`."""
 

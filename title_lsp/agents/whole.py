@@ -5,9 +5,26 @@ import zlib
 from itertools import accumulate
 
 from title_lsp.agents.source import Reading, Summary
-from title_lsp.session import Entry
+from title_lsp.session import Entry, Role
 
 Whole = tuple[Summary, list[Entry]]
+
+
+def said(role: Role, text: object, time: str | None) -> list[Entry]:
+    """No entry for a text that is blank or of the wrong type."""
+    return [Entry(role, text.strip(), time)] if isinstance(text, str) and text.strip() else []
+
+
+def dated(summary: Summary, entries: list[Entry]) -> Whole:
+    """Takes the times that the summary lacks from the messages."""
+    times = [entry.time for entry in entries if entry.time and entry.message]
+    created_at = summary.created_at or min(times, default=None)
+    updated_at = summary.updated_at or max(times, default=None)
+    return summary._replace(created_at=created_at, updated_at=updated_at), entries
+
+
+def no_session(path: object, reason: str) -> Whole:
+    return Summary(None, str(path), skipped=reason), []
 
 
 def reading_of(whole: Whole, cursor: str | None, stamp: str, modified: float) -> Reading:

@@ -1,0 +1,109 @@
+"""The chat of VS Code. The editor writes its list of chats from memory, so titles are local."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import ClassVar
+
+from title_lsp.agents import editor_storage
+from title_lsp.agents.active_folders import ActiveFolders
+from title_lsp.agents.document import DocumentSource, as_object, objects, read_document
+from title_lsp.agents.fields import read_title, text_in
+from title_lsp.agents.layout import Layout, walk
+from title_lsp.agents.source import Source, Summary, Watch
+from title_lsp.agents.vscode.change_log import replay
+from title_lsp.agents.vscode.requests import request_entries, request_times
+from title_lsp.agents.whole import Whole, dated, no_session
+from title_lsp.files import file_stamp
+from title_lsp.times import read_milliseconds
+
+
+def vscode_sources(home: Path | None) -> Iterator[Source]:
+    for user in [editor_storage.user_folder_in(home)] if home else editor_storage.user_folders():
+        yield WorkspaceChats(user / "workspaceStorage")
+        yield Chats(_Files(user / "globalStorage" / "emptyWindowChatSessions"))
+
+
+class _Files(Layout):
+    layout: ClassVar[tuple[str, ...]] = ("*.json*",)
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def is_transcript(self, path: Path) -> bool:
+        return super().is_transcript(path) and path.suffix in (".json", ".jsonl")
+
+    def candidates(self, session_id: str) -> Iterable[Path]:
+        return walk(self.root, (*self.layout[:-1], f"{session_id}.json*"))
+
+    def affected(self, changed: Path) -> Iterable[Path]:
+        if not self.is_transcript(changed):
+            return []
+        older = changed.with_suffix(".json")
+        return {changed, older} if os.path.lexists(older) else [changed]
+
+    def cwd_hint(self, path: Path) -> str:
+        return ""
+
+    def beside(self, path: Path) -> object:
+        return _is_superseded(path)
+
+
+class _WorkspaceFiles(_Files):
+    layout = ("*", "chatSessions", "*.json*")
+
+    def cwd_hint(self, path: Path) -> str:
+        return editor_storage.workspace_folder(path.parents[1]) or ""
+
+    def beside(self, path: Path) -> object:
+        return _is_superseded(path), file_stamp(path.parents[1] / "workspace.json")
+
+
+def _is_superseded(path: Path) -> bool:
+    """VS Code goes on in a log of the same name."""
+    return path.suffix == ".json" and os.path.lexists(f"{path}l")
+
+
+class Chats(DocumentSource):
+    name = "vscode"
+    display_name = "VS Code chat"
+
+    def load(self, path: Path, beside: object) -> Whole:
+        if _is_superseded(path):
+            return no_session(path, "VS Code copied it to its newer format")
+        chat = replay(path) if path.suffix == ".jsonl" else as_object(read_document(path))
+        session_id = text_in(chat, "sessionId") or path.stem
+        if path.stem != session_id and path.stem.startswith(session_id):
+            return no_session(path, "a copy of another file")
+        requests = objects(chat.get("requests"))
+        entries = [entry for request in requests for entry in request_entries(request)]
+        # Requests that were undone count too, so that the time never goes back.
+        times = [time for request in requests for time in request_times(request) if time]
+        summary = Summary(
+            session_id,
+            str(path),
+            self._folder(path, [entry.text for entry in entries if entry.role == "file"]),
+            created_at=read_milliseconds(chat.get("creationDate")),
+            updated_at=max(times, default=read_milliseconds(chat.get("lastMessageDate"))),
+            interactive=True,
+            title=read_title(chat.get("customTitle") or chat.get("computedTitle"), None),
+        )
+        return dated(summary, entries)
+
+    def _folder(self, path: Path, files: list[str]) -> str | None:
+        return None
+
+
+class WorkspaceChats(Chats):
+    def __init__(self, root: Path) -> None:
+        super().__init__(_WorkspaceFiles(root))
+        self._active = ActiveFolders(root, "chatSessions")
+
+    def watches(self) -> Sequence[Watch]:
+        return self._active.watches()
+
+    def _folder(self, path: Path, files: list[str]) -> str | None:
+        storage = path.parents[1]
+        return editor_storage.workspace_folder(storage) or editor_storage.folder_by_name(
+            storage, files
+        )

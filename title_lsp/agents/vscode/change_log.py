@@ -1,0 +1,42 @@
+"""Replays the log of changes in which VS Code saves a chat, from 1.109 on."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from title_lsp.agents.document import read_bytes
+from title_lsp.agents.source import Busy
+from title_lsp.agents.transcript import Record, parse_records
+
+_START, _SET, _SPLICE, _DELETE = range(4)
+
+
+def replay(path: Path) -> Record:
+    document: Record | None = None
+    for line in read_bytes(path).splitlines():
+        for change in parse_records(line):
+            if change.get("kind") == _START and isinstance(change.get("v"), dict):
+                document = change["v"]
+            elif document is not None:
+                # A change whose place is missing follows a line that was lost.
+                with suppress(LookupError, TypeError, ValueError, AttributeError):
+                    _apply(change, document)
+    if document is None:
+        raise Busy(f"{path} is half written, or is no chat of VS Code's.")
+    return document
+
+
+def _apply(change: Record, document: Record) -> None:
+    *steps, last = change["k"]
+    holder: Any = document
+    for step in steps:
+        holder = holder[step]
+    if change["kind"] == _SET:
+        if isinstance(holder, list) and last == len(holder):
+            holder.append(None)
+        holder[last] = change.get("v")
+    elif change["kind"] == _SPLICE:
+        items = holder[last] = holder.get(last) or []
+        items[change.get("i", len(items)) :] = change.get("v") or []
+    elif change["kind"] == _DELETE:
+        holder[last] = None

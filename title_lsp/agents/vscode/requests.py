@@ -1,0 +1,152 @@
+"""Reads one request of a VS Code chat: the prompt, and the parts of its response."""
+
+import os
+import re
+
+from title_lsp.agents.document import as_list, objects
+from title_lsp.agents.editor_storage import uri_path
+from title_lsp.agents.fields import object_in, text_in
+from title_lsp.agents.steps import command_step, error_step, file_step
+from title_lsp.agents.transcript import Record
+from title_lsp.agents.whole import said
+from title_lsp.session import Entry
+from title_lsp.times import read_milliseconds
+
+_EDITS = ("textEditGroup", "notebookEditGroup", "externalEdit")
+_FENCE = re.compile(r"^ *`{3,}[^`\n]*$", re.MULTILINE)
+_CLOSING_FENCE = re.compile(r"\A\s*`{3,}$", re.MULTILINE)
+# It asks leave for a command that another part then runs.
+_TERMINAL_CONFIRMATION = "vscode_get_terminal_confirmation"
+
+
+def request_times(request: Record) -> tuple[str | None, str | None]:
+    """When it was sent, and when it was answered."""
+    sent = read_milliseconds(request.get("timestamp"))
+    return sent, read_milliseconds(object_in(request, "modelState").get("completedAt")) or sent
+
+
+def request_entries(request: Record) -> list[Entry]:
+    undone = object_in(request, "shouldBeRemovedOnSend")
+    kept_until = text_in(undone, "afterUndoStop")
+    if request.get("isHidden") or (undone and not kept_until):
+        return []
+    sent, answered = request_times(request)
+    response = _Response(answered)
+    for part in as_list(request.get("response")):
+        if isinstance(part, str):
+            response.add({"value": part})
+        elif isinstance(part, dict):
+            if kept_until and part.get("kind") == "undoStop" and part.get("id") == kept_until:
+                break
+            response.add(part)
+    failure = object_in(object_in(request, "result"), "errorDetails")
+    response.add_steps(error_step(failure.get("message"), answered))
+    response.end_text()
+    return said("user", _prompt(request), sent) + response.entries
+
+
+def _prompt(request: Record) -> object:
+    # A button such as Continue, or a command that ended in the background, also sends one.
+    if request.get("confirmation") or request.get("isSystemInitiated"):
+        return None
+    message = request.get("message")
+    return message.get("text") if isinstance(message, dict) else message
+
+
+class _Response:
+    def __init__(self, time: str | None) -> None:
+        self.entries: list[Entry] = []
+        self._time = time
+        self._text = ""
+        self._in_fence = False
+
+    def add(self, part: Record) -> None:
+        kind = part.get("kind")
+        if part.get("subAgentInvocationId"):
+            return
+        if kind in (None, "markdownContent", "markdownVuln"):
+            self._add_text(_markdown(part.get("content", part)))
+        elif kind == "inlineReference":
+            self._add_text(_reference_name(part))
+        elif kind in _EDITS:
+            self._drop_open_fence()
+            self.add_steps(file_step(uri_path(part.get("uri")), self._time))
+        elif kind == "toolInvocationSerialized":
+            self.end_text()
+            self.add_steps(_tool_steps(part, self._time))
+        elif kind == "questionCarousel":
+            self.end_text()
+            self.entries += _questions(part, self._time)
+        elif kind == "thinking" and not self._text.endswith("\n"):
+            self._text += "\n\n"
+
+    def add_steps(self, steps: list[Entry]) -> None:
+        for step in steps:
+            self.end_text()
+            # A tool names the file that it edits, and so does the edit.
+            if step.role != "file" or self.entries[-1:] != [step]:
+                self.entries.append(step)
+
+    def end_text(self) -> None:
+        self.entries += said("assistant", self._text, self._time)
+        self._text = ""
+
+    def _add_text(self, text: str) -> None:
+        if self._in_fence and text.strip():
+            text, self._in_fence = _CLOSING_FENCE.sub("", text), False
+        self._text += text
+
+    def _drop_open_fence(self) -> None:
+        """An edit is stored inside an empty code block, in whose place VS Code shows the file."""
+        before, _, last_line = self._text.rstrip().rpartition("\n")
+        if _FENCE.match(last_line) and len(_FENCE.findall(before)) % 2 == 0:
+            self._text, self._in_fence = before, True
+
+
+def _markdown(value: object) -> str:
+    text = value.get("value") if isinstance(value, dict) else value
+    return text if isinstance(text, str) else ""
+
+
+def _reference_name(part: Record) -> str:
+    target = object_in(part, "inlineReference")
+    path = text_in(object_in(target, "uri") or target, "path") or ""
+    name = text_in(part, "name") or text_in(target, "name") or os.path.basename(path)
+    return f"`{name}`" if name else ""
+
+
+def _tool_steps(call: Record, time: str | None) -> list[Entry]:
+    specific, details = object_in(call, "toolSpecificData"), object_in(call, "resultDetails")
+    if call.get("toolId") == _TERMINAL_CONFIRMATION:
+        return []
+    if specific.get("kind") == "terminal":
+        line = object_in(specific, "commandLine")
+        command = line.get("userEdited") or line.get("original") or specific.get("command")
+        steps = command_step(command, time)
+        if code := object_in(specific, "terminalCommandState").get("exitCode"):
+            output = object_in(specific, "terminalCommandOutput").get("text")
+            steps += error_step(output, time) or error_step(f"Exit code {code}", time)
+        return steps
+    named = object_in(object_in(call, "invocationMessage"), "uris")
+    named = named or object_in(object_in(call, "pastTenseMessage"), "uris")
+    steps = [step for uri in named for step in file_step(uri_path(uri), time)]
+    if details.get("isError"):
+        outputs = (out for out in as_list(details.get("output")) if not _is_binary(out))
+        steps += error_step("\n".join(map(_markdown, outputs)), time)
+    return steps
+
+
+def _is_binary(output: object) -> bool:
+    return isinstance(output, dict) and output.get("type") == "embed" and not output.get("isText")
+
+
+def _questions(carousel: Record, time: str | None) -> list[Entry]:
+    entries = []
+    for question in objects(carousel.get("questions")):
+        answer = object_in(carousel, "data").get(text_in(question, "id") or "")
+        if isinstance(answer, dict):
+            chosen = as_list(answer.get("selectedValue") or answer.get("selectedValues"))
+            answer = ", ".join(map(str, [*chosen, *as_list(answer.get("freeformValue") or None)]))
+        asked = _markdown(question.get("message")) or question.get("title")
+        entries += said("assistant", asked, time) + said("user", answer, time)
+    return entries

@@ -16,6 +16,10 @@ class Folders(NamedTuple):
         return self.data / "projects"
 
     @property
+    def kept(self) -> Path:
+        return self.data / "kept"
+
+    @property
     def ledger(self) -> Path:
         return self.data / "ledger.db"
 

@@ -6,6 +6,9 @@ from typing_extensions import TypedDict
 
 from title_lsp.session import EntryRole, TitleSource
 
+LONGEST_QUERY = 1000
+MOST_ROWS = 1000
+
 
 class Match(TypedDict):
     entry: NotRequired[int]
@@ -92,8 +95,14 @@ class HistoryResult(TypedDict):
     titles: list[PastTitle]
 
 
+class SessionName(TypedDict):
+    sessionId: str
+    agent: str
+
+
 class UndoResult(TypedDict):
     restored: int
+    sessions: list[SessionName]
     note: NotRequired[str]
 
 
@@ -113,9 +122,7 @@ class ResumeResult(TypedDict):
     note: NotRequired[str]
 
 
-class FailedSession(TypedDict):
-    sessionId: str
-    agent: str
+class FailedSession(SessionName):
     label: str
     message: str
 
@@ -135,6 +142,7 @@ class ModelResult(TypedDict):
 class TrialResult(ModelResult):
     title: str
     seconds: float
+    sends: str
 
 
 class AgentInfo(TypedDict):

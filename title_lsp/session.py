@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 SESSION_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,127}")
 """Any agent's ids: each is safe as a file's name and as a command's argument."""
@@ -31,6 +31,14 @@ class Entry(NamedTuple):
     def message(self) -> Message | None:
         role = self.role
         return Message(role, self.text) if role == "user" or role == "assistant" else None
+
+
+class FedMessage(NamedTuple):
+    """A message as an editor sends it, with parts in the Gemini API's form."""
+
+    role: Literal["user", "assistant", "tool"]
+    parts: list[dict[str, Any]]
+    id: str | None = None
 
 
 class Title(NamedTuple):

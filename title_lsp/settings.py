@@ -5,9 +5,11 @@ import math
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
+
+from title_lsp.errors import Failure
 
 EDITOR = "the editor"
 COMMAND_LINE = "the command line"
@@ -154,6 +156,19 @@ def load_settings(config_file: Path, given: object = None, given_by: str = EDITO
         values["agents"] = tuple(values["agents"])
     settings = Settings(**{field_name(key): value for key, value in values.items()})
     return Loaded(settings, origins, mistakes, warnings)
+
+
+def with_model(settings: Settings, given: Mapping[str, Any]) -> Settings:
+    """With the model that `given` names, if it names one, and none of the old model's keys."""
+    mistakes: list[str] = []
+    layer = _check_layer(EDITOR, dict(given), mistakes, [])
+    if mistakes:
+        raise Failure("invalid_params", mistakes[0].replace(f" in {EDITOR}", ""))
+    if "fastModel" not in layer:
+        return settings
+    blank = Settings()
+    names = {field_name(key): key for key in _MODEL_KEYS}
+    return replace(settings, **{n: layer.get(key, getattr(blank, n)) for n, key in names.items()})
 
 
 def _read_config(config_file: Path) -> object:

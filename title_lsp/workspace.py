@@ -27,6 +27,9 @@ class Workspace:
         """Read afresh, as worktrees come and go."""
         return _prefixes(self.folders)
 
+    def holds(self, cwd: str) -> bool:
+        return comparable(cwd).startswith(self.prefixes())
+
     def titles_unasked(self, cwd: str) -> bool:
         """The home folder is open by accident too often to count as a project."""
         home = Path.home().resolve()

@@ -4,6 +4,7 @@ import shutil
 
 from tests.support.client import exchange
 from tests.support.recorded import AGENT_HOMES
+from tests.support.transcripts import said
 
 SAID = [
     *exchange("Tell me about the walrus please", "All is well with the walrus."),
@@ -20,4 +21,4 @@ async def test_legacy_rollout_and_single_document_read_as_they_were_said(serve, 
         ("codex", "/home/dev/shop", None),
     ]
     for session_id in rows:
-        assert (await client.request("session/read", sessionId=session_id))["messages"] == SAID
+        assert said(await client.request("session/read", sessionId=session_id)) == SAID

@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.qwen import compact, records
 from tests.support.recorded import EXPECTED, FOLDERS, install_recorded
+from tests.support.transcripts import said
 
 FILLER = "x" * 62_000
 PADDING = {
@@ -70,7 +71,7 @@ async def test_every_agents_dialog_is_what_was_said(serve):
     with_tool_call = [session for session in EXPECTED if session["firstPrompt"] == prompt]
     assert len(with_tool_call) == 4
     for session in with_tool_call:
-        assert (await client.request("session/read", sessionId=session["id"]))["messages"] == [
+        assert said(await client.request("session/read", sessionId=session["id"])) == [
             {"role": "user", "text": prompt},
             {"role": "assistant", "text": "The readme says to run the tests with make test."},
         ]

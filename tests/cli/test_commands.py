@@ -122,7 +122,7 @@ def test_resume_runs_the_agent_in_the_sessions_folder(cli, home):
     assert ran not in cli("resume", session.id, stdin="n\n").stdout
     assert ran in cli("resume", session.id, stdin="y\n").stdout
     shutil.rmtree(folder)
-    assert "is gone" in cli("resume", session.id).stderr
+    assert "is gone" in cli("resume", session.id, stdin="y\n").stderr
 
 
 def test_doctor(cli, session, model, home):

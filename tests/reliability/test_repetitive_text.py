@@ -10,11 +10,8 @@ from tests.support.claude import ClaudeSession
 from tests.support.codex import CodexSession
 from tests.support.gemini import GeminiSession
 from tests.support.qwen import QwenSession
-from title_lsp.app.listing import Listing, Request
-from title_lsp.folders import own_folders
-from title_lsp.indexing.catalog import Catalog
-from title_lsp.indexing.scanner import Scanner
-from title_lsp.workspace import Workspace
+from title_lsp.app.filters import EVERYTHING
+from title_lsp.app.library import Library
 
 SIZE = 2**20
 WRITERS = [QwenSession, ClaudeSession, CodexSession, GeminiSession]
@@ -41,8 +38,6 @@ def test_no_text_is_slow_to_index_list_or_search(home, unit):
         for start in WRITERS:
             session = start(home).talk("Find the zebra crossing")
             session.write(b"{" + flood.replace("\n", "").encode() + b"\n").user(flood)
-        catalog = Catalog(own_folders(), None)
-        Scanner(catalog, Workspace(), print).scan()
-        listing = Listing(catalog)
-        assert listing.page(Request(catalog.selection(), 9, "zebra crossing"))["total"] == 4
-        assert listing.page(Request(catalog.selection(), 9, flood[:1000]))["total"] in (0, 4)
+        (library := Library()).scan(print)
+        assert library.list_sessions(EVERYTHING, "zebra crossing")["total"] == 4
+        assert library.list_sessions(EVERYTHING, flood[:1000])["total"] in (0, 4)

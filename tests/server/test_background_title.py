@@ -85,8 +85,8 @@ async def test_variable_turns_auto_titles_off_but_not_renames(serve, model, vari
     assert (await client.rename(auto=True))["title"] == TITLE
 
 
-async def test_failing_model_gets_three_calls_and_the_user_sees_nothing(serve, model):
-    model.default = failing()
+async def test_answers_that_are_no_title_get_three_calls_and_the_user_sees_nothing(serve, model):
+    model.default = titled("word " * 30)
     client = await serve(model.settings)
     for attempt in (1, 2, 3):
         assert await client.turn() == "started"
@@ -94,7 +94,7 @@ async def test_failing_model_gets_three_calls_and_the_user_sees_nothing(serve, m
     assert await client.turn(interactive=False) == "attempt_cap"
 
     assert len(model.calls) == 3
-    assert all("[WARN] [SESSION_TITLE] model_error" in line for line in debug_lines())
+    assert all("[WARN] [SESSION_TITLE] empty_result" in line for line in debug_lines())
     assert os.readlink(Path(os.environ["TITLE_LSP_HOME"], "debug", "latest.txt")) == "s1.txt"
     assert (client.shown, client.titles, titles(fed_path())) == ([], [], [])
 

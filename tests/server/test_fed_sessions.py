@@ -4,6 +4,7 @@ from pathlib import Path
 
 from tests.support.client import EXCHANGE, exchange, reason
 from tests.support.qwen import QwenSession, assert_whole, compact, fed_path, records, titles
+from tests.support.transcripts import said
 
 MINE = {"customTitle": "Mine", "titleSource": "manual"}
 
@@ -124,12 +125,12 @@ async def test_read_pages_the_visible_dialog(serve):
         ]
     )
     first = await client.request("session/read", sessionId="s1", limit=2)
-    assert first["messages"] == [
+    assert said(first) == [
         {"role": "user", "text": "Half an emoji \ufffd"},
         {"role": "assistant", "text": "Two\nlines"},
     ]
     rest = await client.request("session/read", sessionId="s1", cursor=first["nextCursor"])
-    assert rest == {"messages": [{"role": "user", "text": "Third"}]}
+    assert (said(rest), "nextCursor" in rest) == ([{"role": "user", "text": "Third"}], False)
 
 
 async def test_our_files_are_the_users_alone_and_in_the_usual_folders(serve, model, home):

@@ -71,7 +71,9 @@ async def test_held_choice_yields_only_to_a_new_name_and_never_comes_back(serve,
     await client.row(session.id, title="First", held=False)
 
 
-async def test_choice_is_written_again_if_the_replaced_auto_title_returns(serve, session):
+async def test_typed_name_is_written_again_after_any_auto_title_that_nobody_asked_for(
+    serve, session
+):
     session.title("Their guess", "auto")
     client = await serve()
     await client.rename(session.id, title="Draft")
@@ -81,7 +83,9 @@ async def test_choice_is_written_again_if_the_replaced_auto_title_returns(serve,
     assert titles(session.path)[-1]["customTitle"] == "Mine"
 
     session.title("Another guess", "auto")
-    await client.row(session.id, title="Another guess", titleSource="auto")
+    await client.until(lambda: len(client.titles) == 6)
+    assert titles(session.path)[-1]["customTitle"] == "Mine"
+    assert {change["title"] for change in client.titles} == {"Draft", "Mine"}
 
 
 @pytest.mark.parametrize("settings", [{"fastModel": "builtin"}, {"writeBack": False}])

@@ -39,7 +39,7 @@ async def test_what_counts_as_a_title(serve, project):
         glued: ("Second", "manual"),
         make().title("Auto", "auto").title("Legacy", None): ("Legacy", None),
         make().title("Odd", "AUTO"): ("Odd", None),
-        make().title("Manual").title("Later auto", "auto"): ("Later auto", "auto"),
+        make().title("Manual").title("Later auto", "auto"): ("Manual", "manual"),
         make().title("Cleared").title(""): (None, None),
         make().title("Buried").tool_output(100_000, times=30): ("Buried", "manual"),
         make().title("\x1b]0;x\x07Hostile\n\ud83d"): ("Hostile", "manual"),

@@ -19,6 +19,7 @@ async def quiet_server(serve, model, **options):
 async def test_grammar(serve, model):
     client = await quiet_server(serve, model)
     model.script = [titled("coupon-rounding-fix"), titled()]
+    previous = None
     for args, title, source in [
         ("  Billing  spike ", "Billing  spike", "manual"),
         ("", "coupon-rounding-fix", "manual"),
@@ -29,7 +30,9 @@ async def test_grammar(serve, model):
         ("Try --auto", "Try --auto", "manual"),
     ]:
         result = await client.rename(args=args)
+        assert result.pop("previous", None) == previous
         assert result == {"sessionId": "s1", "title": title, "titleSource": source, "held": False}
+        previous = {"title": title, "titleSource": source}
         assert titles(fed_path())[-1] == {"customTitle": title, "titleSource": source}
     for args in ("--force", "--auto please", "--autox"):
         error = await refusal(client.rename(args=args))
@@ -43,7 +46,7 @@ async def test_typed_title_is_kept_as_typed_less_what_a_terminal_would_obey(serv
     typed = '\x1b[31m"Why\x1b]8;;http://x\x07 *this*?"\u202e\nnow\x00 '
     assert (await client.rename(title=typed))["title"] == '"Why *this*?" now'
     assert (await client.rename(title="😀" * 100))["title"] == "😀" * 100
-    for title in ("", " \x1b[0m ", "😀" * 100 + "x"):
+    for title in ("", " \x1b[0m ", "\u200b\u200b", "\u3164 \u2060", "😀" * 100 + "x"):
         assert await reason(client.rename(title=title)) == "invalid_title"
     assert await reason(client.rename(args="--")) == "invalid_title"
 

@@ -121,7 +121,11 @@ async def test_bad_titles_and_scattered_failures_do_not_stop_it(serve, model, pr
     sessions = backlog(project, 15)
     model.script = [*[failing()] * 4, titled(), *[failing()] * 4, *[titled("word " * 30)] * 5]
     client = await serve({**model.settings, "fastModel": "ollama:scripted"})
-    assert await client.command(TITLE_ALL) == counts(15, 2, 13)
+    result = await client.command(TITLE_ALL)
+    failures = result.pop("failures")
+    assert result == counts(15, 2, 13)
+    assert [each["sessionId"] for each in failures] == [s.id for s in sessions[:4] + sessions[5:14]]
+    assert (failures[0]["label"], "500" in failures[0]["message"]) == ("Fix coupon bug 0", True)
     assert "model_error" in debug_lines(sessions[0].id)[0]
 
 

@@ -9,11 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.qwen import QwenSession
+from title_lsp.agents import appended
 from title_lsp.folders import Folders
-from title_lsp.indexing import ingest
 from title_lsp.indexing.catalog import Catalog
 from title_lsp.indexing.scanner import Scanner
-from title_lsp.store import dialog
+from title_lsp.store import packing
 from title_lsp.workspace import Workspace
 
 TEXT = st.lists(st.sampled_from(["cart ", "Käse\n", "结账", "x" * 70, "\x1b[1m", "\ud83d"])).map(
@@ -23,7 +23,7 @@ STEPS = st.lists(st.tuples(st.sampled_from(["user", "assistant", "title"]), TEXT
 
 
 def catalog_in(folder):
-    return Catalog(Folders(folder / "config.toml", folder, folder, folder), ["qwen"])
+    return Catalog(Folders(folder / "config.toml", folder, folder, folder), ["qwen"], {})
 
 
 def scan(catalog):
@@ -33,15 +33,15 @@ def scan(catalog):
 def contents(catalog):
     with closing(sqlite3.connect(catalog.index.path)) as connection:
         connection.execute("CREATE VIRTUAL TABLE temp.found USING fts5vocab(main, words, instance)")
-        words = connection.execute("SELECT term, doc & 0xffffff, offset FROM found").fetchall()
-        chunks = connection.execute("SELECT id & 0xffffff, text FROM chunks").fetchall()
+        words = connection.execute("SELECT term, doc & 0x7ffffff, offset FROM found").fetchall()
+        chunks = connection.execute("SELECT id & 0x7ffffff, text FROM passages").fetchall()
     return catalog.queries.rows(catalog.selection(), "1"), chunks, words
 
 
 @settings(max_examples=40)
 @given(steps=STEPS, cuts=st.lists(st.floats(0, 1), max_size=6), step=st.integers(50, 5000))
 def test_incremental_indexing_agrees_with_indexing_from_scratch(home, steps, cuts, step):
-    with TemporaryDirectory(dir=home) as name, mock.patch.object(dialog, "CHUNK_SIZE", 64):
+    with TemporaryDirectory(dir=home) as name, mock.patch.object(packing, "SIZE", 600):
         folder = Path(name)
         os.environ["QWEN_HOME"] = name
         session = QwenSession("/shop", base=folder)
@@ -51,7 +51,7 @@ def test_incremental_indexing_agrees_with_indexing_from_scratch(home, steps, cut
         session.path.write_bytes(b"")
 
         incremental, fresh = catalog_in(folder / "a"), catalog_in(folder / "b")
-        with mock.patch.object(ingest, "_STEP", step):
+        with mock.patch.object(appended, "STEP", step):
             for cut in [*sorted(cuts), 1]:
                 session.write(data[session.path.stat().st_size : int(cut * len(data))])
                 scan(incremental)
@@ -79,10 +79,10 @@ def test_sessions_that_change_while_their_batch_is_saved(home):
     sessions = [QwenSession("/shop").talk(f"Request {number}") for number in range(150)]
     catalog = catalog_in(home / "a")
     scanner = Scanner(catalog, Workspace(), print)
-    scanner.survey(catalog.agents)
+    scanner.survey(catalog.sources)
     scanner.work()
     for session in sessions:
-        scanner.notice(catalog.agent("qwen"), session.talk("zebra").path)
+        scanner.notice((str(session.base / "projects"), str(session.talk("zebra").path)))
     while scanner.behind:
         scanner.work()
     assert catalog.queries.page(catalog.selection(), "request zebra", None, 1).total == 150

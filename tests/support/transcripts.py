@@ -29,3 +29,8 @@ class Recorder:
 
     def talk(self, prompt=PROMPT, reply=REPLY):
         return self.user(prompt).assistant(reply)
+
+
+def said(result):
+    """The messages of a `session/read`, without their numbers and times."""
+    return [{"role": each["role"], "text": each["text"]} for each in result["messages"]]

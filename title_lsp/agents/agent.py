@@ -54,6 +54,7 @@ class Agent(Layout, ABC):
     """Whether `write_title` takes a title with no text, and then leaves the session with none."""
     takes_titles: ClassVar[bool] = True
     """False where our titles are local."""
+    writes_by_program: ClassVar[bool] = False
     archived: ClassVar[bool] = False
     environment: Mapping[str, str] = MappingProxyType({})
     """What points the agent at this home, if it is not the one that it would use anyway."""

@@ -46,7 +46,7 @@ class AppendedSource(FileSource):
     def __init__(self, agent: Agent) -> None:
         self.agent = agent
         self.name, self.display_name, self.root = agent.name, agent.display_name, agent.root
-        self.titles = _AppendedTitles(agent)
+        self.titles = _AppendedTitles(agent) if agent.takes_titles else None
 
     @property
     def _files(self) -> Agent:
@@ -91,6 +91,7 @@ class AppendedSource(FileSource):
             stamp if caught_up else None,
             status.st_mtime,
             torn=caught_up and facts.offset < status.st_size,
+            size=status.st_size,
         )
 
     def running(self) -> set[str]:
@@ -127,7 +128,7 @@ class AppendedSource(FileSource):
             None if facts.titles is None else tuple(facts.titles),
             facts.title_asked,
             self.agent.reports_running(facts),
-            self.agent.archived,
+            self.agent.archived or facts.archived,
             facts.skipped,
         )
 
@@ -135,7 +136,7 @@ class AppendedSource(FileSource):
 class _AppendedTitles(TitleStore):
     def __init__(self, agent: Agent) -> None:
         self._agent = agent
-        self.can_clear = agent.can_clear
+        self.can_clear, self.is_slow = agent.can_clear, agent.writes_by_program
 
     def read(self, session: Handle) -> TitleScan:
         with reading_file(session.ref), Transcript(Path(session.ref)) as transcript:

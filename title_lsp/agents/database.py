@@ -50,6 +50,11 @@ class DatabaseSource(Source):
         ]
         return Survey(stale, list(known.keys() - versions.keys()))
 
+    def stamp(self, ref: Ref) -> str | None:
+        with read_only(self.root, self.tables) as connection:
+            version = self.versions(connection, ref).get(ref)
+        return version.stamp if version else None
+
     def read(self, ref: Ref, cursor: str | None) -> Reading:
         with read_only(self.root, self.tables) as connection:
             if not (version := self.versions(connection, ref).get(ref)):

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple
 
 from title_lsp.agents.agent import Facts, Unsafe, agent_home
 from title_lsp.agents.fields import folder_slug, object_in, text_in
@@ -21,7 +20,7 @@ from title_lsp.agents.transcript import (
 )
 from title_lsp.errors import Failure
 from title_lsp.folders import make_private_folder, open_private
-from title_lsp.session import Entry, Session, Title
+from title_lsp.session import Entry, FedMessage, Session, Title
 
 FORMAT_VERSION = 1
 _REPEAT_TITLE_AFTER = 32 * 1024
@@ -29,12 +28,6 @@ _LONGEST_FOLDER_NAME = 255
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 # No session id starts with this.
 _ESCAPE = "_"
-
-
-class FedMessage(NamedTuple):
-    role: Literal["user", "assistant", "tool"]
-    parts: list[Record]
-    id: str | None = None
 
 
 @dataclass
@@ -111,8 +104,10 @@ class Editor(QwenFormat):
                 transcript.append(b"".join(lines), keep_mtime=False, undo_torn=True)
         return any(records.is_fed_reply(record) for record in added)
 
-    def title_is_buried(self, facts: Facts) -> bool:
-        return bool(facts.title) and facts.offset - facts.notes["title_end"] >= _REPEAT_TITLE_AFTER
+    def title_is_buried(self, session: Session) -> bool:
+        with Transcript(session.path) as transcript:
+            end = transcript.read(max(0, transcript.size - _REPEAT_TITLE_AFTER), transcript.size)
+        return b'"subtype":"custom_title"' not in end
 
     def repeat_title(self, session: Session) -> None:
         """Append the stored title again, since Qwen Code looks for one near the end only."""

@@ -27,6 +27,10 @@ class FileSource(Source):
     def candidates(self, session_id: str) -> Iterable[Ref]:
         return map(str, filter(self._files.is_transcript, self._files.candidates(session_id)))
 
+    def stamp(self, ref: Ref) -> str:
+        with reading_file(ref):
+            return make_stamp(os.lstat(ref), self._files.beside(Path(ref)))
+
     def folder_hint(self, ref: Ref) -> str:
         return self._files.cwd_hint(Path(ref))
 

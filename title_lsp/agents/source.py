@@ -77,6 +77,8 @@ class Summary(NamedTuple):
     """Whether it would be in `running` if it were open."""
     archived: bool = False
     skipped: str | None = None
+    kept: bool = False
+    """It is our own copy of a session that the agent has deleted."""
 
 
 class Reading(NamedTuple):
@@ -90,6 +92,8 @@ class Reading(NamedTuple):
     modified: float
     torn: bool = False
     """The store ends in half a record, so a writer may be at work."""
+    size: int = 0
+    """How many bytes the session takes, where a store can tell."""
 
 
 class TitleScan(NamedTuple):
@@ -108,6 +112,8 @@ class TitleStore(ABC):
     """The place where the agent's own picker finds a title."""
 
     can_clear = False
+    is_slow = False
+    """A write starts another program, so a command that only reads must not wait for one."""
 
     @abstractmethod
     def read(self, session: Handle) -> TitleScan:
@@ -158,6 +164,10 @@ class Source(ABC):
     def candidates(self, session_id: str) -> Iterable[Ref]:
         """Where this session may be, found without a survey."""
 
+    def stamp(self, ref: Ref) -> str | None:
+        """The stamp that `read` would end with, if that is cheaper to tell than to read."""
+        return None
+
     def folder_hint(self, ref: Ref) -> str:
         """The session's folder or its slug, guessed without reading, to index a workspace first."""
         return ""
@@ -183,6 +193,8 @@ class Source(ABC):
 
     def read_all(self, ref: Ref, earlier: Reading | None = None) -> Reading:
         """The whole session as one reading, going on from an `earlier` whole one."""
+        if earlier and earlier.stamp == self.stamp(ref):
+            return earlier
         entries, cursor = (list(earlier.entries), earlier.cursor) if earlier else ([], None)
         while True:
             reading = self.read(ref, cursor)

@@ -1,23 +1,21 @@
-"""Lists, searches and reads sessions."""
+"""Lists sessions by date, and makes the rows that every result shows."""
 
 import re
-from functools import lru_cache
-from itertools import islice
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple, cast
 
+from title_lsp.app.titles.holding import Holds
 from title_lsp.errors import Failure
-from title_lsp.indexing.catalog import Catalog
+from title_lsp.indexing.catalog import Catalog, not_found
 from title_lsp.indexing.labels import guess_label
-from title_lsp.results import DialogMessage, ListResult, ReadResult, SessionRow
-from title_lsp.session import Session
-from title_lsp.store.index import Damaged
-from title_lsp.store.queries import Hit, Place, Selection
-from title_lsp.text import safe_text
+from title_lsp.results import ListResult, SessionRow
+from title_lsp.session import Handle
+from title_lsp.store.queries import Hit, Order
+from title_lsp.store.selection import Selection
+from title_lsp.text import safe_line
 
-LONGEST_QUERY = 1000
-MOST_ROWS = 1000
-_PAGE_TEXT = 4 * 1024 * 1024
-_CURSOR = re.compile(r"([01])/([\d:.TZ-]{24})/([\w.-]{1,128})", re.ASCII)
+_CURSOR = re.compile(r"([0-3])/([\d:.TZ-]{24})/([\w.-]{1,128})/([\w.-]{1,64})", re.ASCII)
 
 
 class Request(NamedTuple):
@@ -25,59 +23,58 @@ class Request(NamedTuple):
     limit: int
     query: str = ""
     cursor: str | None = None
+    pinned_first: bool = False
 
 
 class Listing:
-    def __init__(self, catalog: Catalog) -> None:
-        self._catalog = catalog
-        # The revision is part of the cache's key: a label can change as the dialog grows.
-        self._guess = lru_cache(4096)(lambda key, revision: guess_label(catalog.index, key))
+    """Its results say `indexing: false`. Only the library knows whether a scan is under way."""
 
-    def page(self, request: Request, scanned: str | None = None) -> ListResult:
-        """`scanned` names the generation of the index whose scan is over, if one may not be."""
-        after = _read_cursor(request.cursor) if request.cursor else None
-        try:
-            page = self._catalog.queries.page(
-                request.selection, request.query, after, request.limit
-            )
-        except Damaged:
-            if scanned is None:
-                raise
-            return {"sessions": [], "total": 0, "indexing": True}
-        agents = {hit.row.agent for hit in page.hits}
-        running = {name: self._catalog.agent(name).running() for name in agents}
+    def __init__(self, catalog: Catalog, holds: Holds) -> None:
+        self._catalog = catalog
+        self._holds = holds
+
+    def page(self, request: Request) -> ListResult:
+        selection, limit, query, cursor, pinned_first = request
+        after = _read_cursor(cursor) if cursor else None
+        page = self._catalog.queries.page(selection, query, after, limit, pinned_first=pinned_first)
         result: ListResult = {
-            "sessions": [self._row(hit, running[hit.row.agent]) for hit in page.hits],
+            "sessions": self.rows(page.hits),
             "total": page.total,
-            "indexing": scanned not in (None, page.generation),
+            "indexing": False,
         }
-        if page.more:
-            result["nextCursor"] = "{:d}/{}/{}".format(*page.hits[-1].place)
+        if page.last:
+            result["nextCursor"] = "/".join(map(str, page.last))
         return result
 
-    def read(self, session: Session, limit: int, cursor: str | None) -> ReadResult:
-        if cursor and not re.fullmatch("[0-9]{1,12}", cursor):
-            raise _bad_cursor()
-        start = int(cursor or 0)
-        messages: list[DialogMessage] = []
-        size = 0
-        for role, text in islice(self._catalog.messages(session), start, None):
-            if len(messages) == limit or size > _PAGE_TEXT:
-                return {"messages": messages, "nextCursor": str(start + len(messages))}
-            messages.append({"role": role, "text": safe_text(text), "entry": start + len(messages)})
-            size += len(text)
-        return {"messages": messages}
+    def row(self, session: Handle) -> SessionRow:
+        with suppress(Failure):
+            self._catalog.look(session)
+        if not (hit := self._catalog.queries.hit(session.root, session.ref)):
+            raise not_found(session.id)
+        return self.rows([hit])[0]
 
-    def _row(self, hit: Hit, running: set[str]) -> SessionRow:
-        row = hit.row
-        session_id = row.session_id or ""
-        is_running = session_id in running
+    def rows(self, hits: Sequence[Hit]) -> list[SessionRow]:
+        catalog = self._catalog
+        running = {root: catalog.source(root).running() for root in {hit.row.root for hit in hits}}
+        unlabelled = [hit for hit in hits if not (hit.row.title or hit.label)]
+        labels = {hit.number: guess_label(catalog.index, hit.number) for hit in unlabelled}
+        if labels:
+            catalog.index.store_labels(
+                [(labels[h.number], h.number, h.revision) for h in unlabelled]
+            )
+        return [self._row(hit, labels.get(hit.number), running[hit.row.root]) for hit in hits]
+
+    def _row(self, hit: Hit, label: str | None, running: set[str]) -> SessionRow:
+        row, session = hit.row, hit.row.handle
+        source = self._catalog.source(row.root)
+        is_running = session.id in running
+        launch = source.launch(session, row.cwd)
         fields = {
-            "sessionId": session_id,
+            "sessionId": session.id,
             "agent": row.agent,
-            "cwd": row.cwd,
-            "path": row.path,
-            "label": row.title or hit.label or self._guess(hit.key, hit.revision),
+            "cwd": shown_path(row.cwd),
+            "path": shown_path(row.path),
+            "label": row.title or hit.label or label,
             "title": row.title,
             "titleSource": row.source,
             "firstPrompt": row.first_prompt,
@@ -85,19 +82,29 @@ class Listing:
             "createdAt": row.created_at,
             "updatedAt": row.updated_at,
             "held": bool(row.held),
+            "heldReason": self._holds.reason(row) if row.held else None,
             "running": is_running if is_running or row.reports_running else None,
             "interactive": None if row.interactive is None else bool(row.interactive),
-            "resume": self._catalog.agent(row.agent).resume_command(session_id),
+            "resume": launch.argv if launch and all(map(str.isprintable, launch.argv)) else None,
+            "pinned": bool(row.pinned) or None,
+            "hidden": bool(row.hidden) or None,
+            "kept": bool(row.kept) or None,
+            "archived": bool(row.archived) or None,
+            "expiresAt": source.expiry(session, row.updated_at),
             "snippet": hit.snippet,
         }
         return cast(SessionRow, {name: v for name, v in fields.items() if v is not None})
 
 
-def _read_cursor(cursor: str) -> Place:
+def shown_path(path: str) -> str:
+    return path if path.isprintable() else safe_line(path)
+
+
+def _read_cursor(cursor: str) -> Order:
     if not (match := _CURSOR.fullmatch(cursor)):
-        raise _bad_cursor()
-    return Place(match[1] == "1", match[2], match[3])
+        raise bad_cursor()
+    return Order(int(match[1]), match[2], match[3], match[4])
 
 
-def _bad_cursor() -> Failure:
+def bad_cursor() -> Failure:
     return Failure("invalid_params", "cursor: pass the nextCursor of the page before, unchanged.")

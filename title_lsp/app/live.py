@@ -1,94 +1,117 @@
-"""A running server's use cases, wired together."""
+"""A library that stays current: the indexer, the change feed, background titles and polling."""
 
 import asyncio
+import logging
 import os
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import suppress
-from typing import Literal
+from typing import TypeVar
 
 from title_lsp import results
-from title_lsp.agents.editor import FedMessage
 from title_lsp.app.cancellation import Token
-from title_lsp.app.listing import Listing, Request
-from title_lsp.app.recorder import Recorder
-from title_lsp.app.titles.backlog import Backlog, untitled_sessions
-from title_lsp.app.titles.naming import Namer
+from title_lsp.app.filters import Filters
+from title_lsp.app.library import Library
+from title_lsp.app.titles.backlog import Headway
 from title_lsp.app.titles.rename_args import Wish
-from title_lsp.app.titles.storing import Keeper
 from title_lsp.app.titles.trigger import Trigger
 from title_lsp.errors import Failure
 from title_lsp.files import file_stamp
-from title_lsp.folders import own_folders
-from title_lsp.indexing.catalog import Catalog, not_found, unknown_agents
+from title_lsp.indexing.catalog import not_found
 from title_lsp.indexing.feed import Audience, Follower
-from title_lsp.indexing.process import IndexerProcess
-from title_lsp.providers.endpoint import resolve_endpoint
-from title_lsp.session import Session
-from title_lsp.settings import Loaded, load_settings
-from title_lsp.store.queries import Selection
+from title_lsp.indexing.process import IndexerProcess, task_of
+from title_lsp.session import FedMessage, Handle
 from title_lsp.tasks import spawn
 from title_lsp.workspace import Workspace
 
-Scope = Literal["workspace", "all"]
+__all__ = ["Audience", "Live"]
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 _TICK = 1.0
 _LONGEST_TICK = 30.0
 _POLLING_SHARE = 0.002
 
 
-class Service:
+class Live:
+    """Its methods run on the event loop, and leave all waiting for files to threads."""
+
     def __init__(
-        self,
-        audience: Audience,
-        options: object,
-        folders: Sequence[str],
-        indexer: IndexerProcess | None = None,
+        self, library: Library, audience: Audience, indexer: IndexerProcess, *, everywhere: bool
     ) -> None:
-        """`indexer` is one that was started early, with the same options and folders."""
+        """Use `start`."""
+        self.library = library
         self._audience = audience
-        self._folders = own_folders()
-        self._options = options
-        self._config_stamp = file_stamp(str(self._folders.config_file))
-        self._complaints: set[str] = set()
-        loaded = load_settings(self._folders.config_file, options)
-        self._workspace = Workspace(folders)
-        self._catalog = Catalog(self._folders, loaded.settings.agents)
-        self._keeper = Keeper(self._catalog)
-        self._listing = Listing(self._catalog)
-        self._recorder = Recorder(self._catalog, self._keeper.locks)
-        self._namer = Namer(self._catalog, self._keeper, loaded.settings)
+        self._everywhere = everywhere
+        self._namer = library.titles.namer
         self._follower = Follower(
-            self._catalog,
+            library.catalog,
             audience,
-            indexer or self._start_indexer(),
-            start_indexer=self._start_indexer,
-            on_title=lambda session_id: spawn(self._namer.reconsider(session_id)),
-            on_reply=self._on_reply,
+            indexer,
+            start_indexer=lambda: IndexerProcess(library.settings, library.workspace.folders),
+            on_title=lambda key: spawn(self._namer.reconsider(key)),
+            on_reply=lambda session: spawn(self._on_reply(session)),
         )
-        self._trigger = Trigger(self._namer, self._folders, self._follower.catch_up)
-        self._complain(loaded)
+        library.scanned = lambda: self._follower.scanned
+        self._trigger = Trigger(
+            self._namer,
+            library.failures,
+            lambda: library.settings,
+            announce=self._follower.catch_up,
+            complain=audience.problem,
+        )
+        self._complaints: set[str] = set()
+        self._configuring = asyncio.Lock()
         self._stopping = Token()
-        self._polling = spawn(self._poll())
+        self._running: set[str] | None = None
+        self._complain()
+        self._polling = [spawn(self._repeat(self._look_around)), spawn(self._repeat(self._deliver))]
+
+    @classmethod
+    async def start(
+        cls,
+        library: Library,
+        audience: Audience,
+        indexer: IndexerProcess | None = None,
+        *,
+        everywhere: bool = False,
+    ) -> "Live":
+        """With `everywhere`, replies in every project are titled, and not only the workspace's."""
+        folders = library.workspace.folders
+        indexer = indexer or await asyncio.to_thread(IndexerProcess, library.settings, folders)
+        return cls(library, audience, indexer, everywhere=everywhere)
 
     async def started(self) -> None:
+        """Wait until what was there at start-up can be told from what is new."""
         await self._follower.started()
 
-    def configure(self, options: object) -> None:
-        """Replace the editor's settings, and read the other layers again."""
-        self._options = options
-        loaded = load_settings(self._folders.config_file, options)
-        before, self._namer.settings = self._namer.settings, loaded.settings
-        self._complain(loaded)
-        if loaded.settings.agents != before.agents:
-            self._catalog.choose_agents(loaded.settings.agents)
-            self._follower.restart()
-            self._audience.list_changed()
+    async def configure(self, given: object) -> None:
+        await self._reconfigure(lambda: self.library.configure(given))
 
     def change_folders(self, added: Sequence[str], removed: Collection[str]) -> None:
-        kept = [folder for folder in self._workspace.folders if folder not in removed]
-        self._workspace = Workspace(dict.fromkeys([*kept, *added]))
+        kept = [folder for folder in self.library.workspace.folders if folder not in removed]
+        self.library.workspace = Workspace(dict.fromkeys([*kept, *added]))
         self._audience.list_changed()
+
+    async def find(self, session_id: str, agent: str | None, token: Token) -> Handle:
+        session = await asyncio.to_thread(self.library.find, session_id, agent)
+        if not session:
+            await token.race(self._follower.wait_for_scan())
+            session = await asyncio.to_thread(self.library.find, session_id, agent)
+        if not session:
+            raise not_found(session_id)
+        return session
+
+    async def change(
+        self, session_id: str, agent: str | None, token: Token, act: Callable[[Handle], T]
+    ) -> T:
+        """Run a use case that writes, in the order asked. The audience hears before the caller."""
+        async with self._namer.in_order(session_id):
+            result = await asyncio.to_thread(act, await self.find(session_id, agent, token))
+        await self._follower.catch_up()
+        return result
 
     async def turn(
         self,
@@ -98,123 +121,105 @@ class Service:
         interactive: bool,
         token: Token,
     ) -> results.TurnResult:
-        cwd = cwd or next(iter(self._workspace.folders), None) or os.getcwd()
+        cwd = cwd or next(iter(self.library.workspace.folders), None) or os.getcwd()
         async with self._namer.in_order(session_id):
             session, replied = await asyncio.to_thread(
-                self._recorder.record, session_id, messages, cwd, interactive
+                self.library.recorder.record, session_id, messages, cwd, interactive
             )
             token.check()
             titling = await self._trigger.on_reply(session, token) if replied else "no_reply"
         return {"sessionId": session_id, "titling": titling}
 
-    async def rename(self, session_id: str, wish: Wish, token: Token) -> results.RenameResult:
-        async def find() -> Session:
-            session = await self.find(session_id, token)
-            self._recorder.touch(session)
+    async def rename(
+        self, session_id: str, agent: str | None, wish: Wish, token: Token
+    ) -> results.RenameResult:
+        async def find() -> Handle:
+            session = await self.find(session_id, agent, token)
+            self.library.recorder.touch(session)
             return session
 
         result = await self._namer.rename(session_id, find, wish, token)
         await self._follower.catch_up()
         return result
 
-    async def close(self, session_id: str, token: Token) -> results.CloseResult:
+    async def undo_last(self, token: Token, *, run_only: bool = False) -> results.UndoResult:
+        await token.race(self._follower.wait_for_scan())
+        result = await asyncio.to_thread(self.library.undo, None, run_only=run_only)
+        await self._follower.catch_up()
+        return result
+
+    async def close(self, session_id: str, agent: str | None, token: Token) -> results.CloseResult:
         async with self._namer.in_order(session_id):
-            self._namer.abort(session_id, "closing the session")
-            await asyncio.to_thread(self._recorder.close, await self.find(session_id, token))
+            session = await self.find(session_id, agent, token)
+            self._namer.abort(session.key, "closing the session")
+            self._trigger.forget_retry(session.key)
+            await asyncio.to_thread(self.library.recorder.close, session)
         return {"sessionId": session_id}
-
-    async def list(
-        self,
-        scope: Scope,
-        agents: Collection[str] | None,
-        query: str,
-        limit: int,
-        cursor: str | None,
-    ) -> results.ListResult:
-        def page() -> results.ListResult:
-            request = Request(self._select(scope, agents), limit, query, cursor)
-            return self._listing.page(request, self._follower.scanned)
-
-        return await asyncio.to_thread(page)
-
-    async def read(
-        self, session: Session, limit: int, cursor: str | None, token: Token
-    ) -> results.ReadResult:
-        return await token.race(asyncio.to_thread(self._listing.read, session, limit, cursor))
 
     async def title_all(
         self,
-        scope: Scope,
-        agents: Collection[str] | None,
+        filters: Filters,
         *,
         limit: int | None,
         redo: bool,
         dry_run: bool,
         token: Token,
-        progress: Callable[[int, int], object],
+        progress: Callable[[Headway], object],
     ) -> results.TitleAllResult:
         self._stopping.on_fire(token.fire)
         await token.race(self._follower.wait_for_scan())
-        sessions = await asyncio.to_thread(
-            untitled_sessions, self._catalog, self._select(scope, agents), redo=redo, limit=limit
-        )
-        total = len(sessions)
-        backlog = Backlog(
-            self._catalog, self._namer, sessions, redo=redo, progress=lambda n: progress(n, total)
-        )
-        if not dry_run:
-            progress(0, total)
-            await backlog.run(token)
-            await self._follower.catch_up()
-        return backlog.result
+        sessions = await asyncio.to_thread(self.library.untitled, filters, redo=redo, limit=limit)
+        if dry_run:
+            return {"untitled": len(sessions), "titled": 0, "failed": 0}
+        desk = self.library.titles
+        result = await desk.title_all(sessions, redo=redo, token=token, progress=progress)
+        await self._follower.catch_up()
+        return result
 
-    def model(self) -> results.ModelResult:
-        settings = self._namer.settings
-        endpoint = resolve_endpoint(settings)
-        name = settings.fast_model or ""
-        return {"fastModel": name, "host": endpoint.host} if endpoint else {"fastModel": name}
+    async def until_stopped(self, work: Awaitable[T], token: Token) -> T:
+        forget = self._stopping.on_fire(token.fire)
+        try:
+            return await token.race(work)
+        finally:
+            forget()
 
     def stop(self) -> None:
         """End all work that has not begun to write."""
         self._stopping.fire(Failure("aborted", "The server is shutting down."))
         self._namer.stop()
-        self._polling.cancel()
+        for task in self._polling:
+            task.cancel()
         self._follower.stop()
 
-    async def close_all(self) -> None:
-        await asyncio.to_thread(self._recorder.close_all)
+    async def finish(self) -> None:
+        """After `stop`: wait for titles that are being written, and leave no process behind."""
+        await self._namer.idle()
+        await self.library.titles.titler.aclose()
+        await asyncio.to_thread(self.library.recorder.close_all)
 
-    def _select(self, scope: Scope, agents: Collection[str] | None) -> Selection:
-        folders = self._workspace.prefixes() if scope == "workspace" else ()
-        return self._catalog.selection(agents, folders)
-
-    async def find(self, session_id: str, token: Token) -> Session:
-        session = await asyncio.to_thread(self._catalog.find, session_id)
-        if not session:
-            await token.race(self._follower.wait_for_scan())
-            session = await asyncio.to_thread(self._catalog.find, session_id)
-        if not session:
-            raise not_found(session_id)
-        return session
-
-    def _on_reply(self, session: Session) -> None:
-        async def trigger() -> None:
-            async with self._namer.in_order(session.id):
-                await self._trigger.on_reply(session, Token())
-
+    async def _on_reply(self, session: Handle) -> None:
         # A fed session is the business of the server that feeds it, whose client can cancel.
-        is_found = session.agent != self._catalog.editor.name
-        if is_found and self._workspace.titles_unasked(session.cwd):
-            spawn(trigger())
+        if session.agent != self.library.catalog.fed.name and (
+            self._everywhere
+            or await asyncio.to_thread(self.library.workspace.titles_unasked, session.cwd)
+        ):
+            await self._trigger.try_title(session)
 
-    def _start_indexer(self) -> IndexerProcess:
-        return IndexerProcess(self._namer.settings.agents, self._workspace.folders)
+    async def _reconfigure(self, load: Callable[[], None]) -> None:
+        async with self._configuring:
+            before = task_of(self.library.settings)
+            await asyncio.to_thread(load)
+            self._complain()
+            if task_of(self.library.settings) != before:
+                await self._follower.restart()
+                self._audience.list_changed()
 
-    def _complain(self, loaded: Loaded) -> None:
-        complaints = [*loaded.mistakes, *loaded.warnings, *unknown_agents(loaded.settings.agents)]
+    def _complain(self) -> None:
+        library = self.library
+        complaints = [*library.loaded.mistakes, *library.warnings]
         try:
-            if loaded.settings.fast_model:
-                resolve_endpoint(loaded.settings)
+            if library.settings.fast_model:
+                library.model()
         except Failure as failure:
             complaints.append(str(failure))
         for complaint in complaints:
@@ -222,27 +227,37 @@ class Service:
                 self._audience.problem(complaint)
         self._complaints = set(complaints)
 
-    async def _poll(self) -> None:
-        """Notice what raises no event: an agent that exits, and an edit of `config.toml`."""
+    async def _repeat(self, poll: Callable[[], Awaitable[float]]) -> None:
+        """`poll` gives the processor time that it took, which sets the pace."""
         await self.started()
-        running = None
         while True:
-            was_running = running
-            running, deliverable, cost = await asyncio.to_thread(self._look_around)
-            if was_running not in (None, running):
-                self._audience.list_changed()
-            for session in deliverable:
-                await asyncio.to_thread(self._keeper.deliver, session)
-            if (stamp := file_stamp(str(self._folders.config_file))) != self._config_stamp:
-                self._config_stamp = stamp
-                self.configure(self._options)
-            await asyncio.sleep(min(max(_TICK, cost / _POLLING_SHARE), _LONGEST_TICK))
+            try:
+                pause = min(max(_TICK, await poll() / _POLLING_SHARE), _LONGEST_TICK)
+            except Exception:
+                logger.exception("Polling failed, and goes on.")
+                pause = 2 * _TICK
+            await asyncio.sleep(pause)
 
-    def _look_around(self) -> tuple[set[str], Sequence[Session], float]:
-        running = {name for agent in self._catalog.agents for name in agent.running()}
-        started = time.thread_time()
-        deliverable = []
-        if self._namer.settings.write_back:
+    async def _look_around(self) -> float:
+        """Notice what raises no event: an edit of `config.toml`, and an agent that exits."""
+        if (
+            await asyncio.to_thread(file_stamp, self.library.folders.config_file)
+            != self.library.config_stamp
+        ):
+            await self._reconfigure(self.library.reload)
+        before, self._running = self._running, await asyncio.to_thread(self.library.running)
+        if before not in (None, self._running):
+            self._audience.list_changed()
+        return 0
+
+    async def _deliver(self) -> float:
+        def look() -> tuple[list[Handle], float]:
+            started, sessions = time.thread_time(), []
             with suppress(Failure):
-                deliverable = self._keeper.deliverable()
-        return running, deliverable, time.thread_time() - started
+                sessions = self.library.deliverable()
+            return sessions, time.thread_time() - started
+
+        sessions, cost = await asyncio.to_thread(look)
+        for session in sessions:
+            await asyncio.to_thread(self.library.deliver, session)
+        return cost

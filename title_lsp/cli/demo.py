@@ -12,8 +12,8 @@ from rich.console import Console
 from rich.text import Text
 
 from title_lsp.cli.demo_client import Client, connect
-from title_lsp.cli.library import Refusal
 from title_lsp.cli.table import print_table
+from title_lsp.cli.talking import Refusal
 
 _CONVERSATIONS = {
     "webhook": (

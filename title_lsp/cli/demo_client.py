@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from title_lsp.cli.library import Refusal
+from title_lsp.cli.talking import Refusal
 
 
 class Client:

@@ -5,47 +5,44 @@ import json
 import time
 from argparse import Namespace
 
-from title_lsp.cli.library import Library, count
+from title_lsp.app.diagnosis import AgentReport
+from title_lsp.app.filters import EVERYTHING
+from title_lsp.app.library import Library
+from title_lsp.cli.opening import make_library
+from title_lsp.cli.talking import count
 from title_lsp.errors import Failure
-from title_lsp.indexing.catalog import session_of
-from title_lsp.indexing.scanner import Scanner
 from title_lsp.masking import mask_secrets
-from title_lsp.providers.endpoint import resolve_endpoint
-from title_lsp.session import Message
 from title_lsp.settings import KEYS, Settings, field_name
-from title_lsp.store.index import Damaged
 from title_lsp.text import safe_text
-from title_lsp.titling.titler import Titler
+from title_lsp.times import epoch_time
 
 _HELD_SHOWN = 10
-_SAMPLE = [
-    Message("user", "Add a retry with backoff to the invoice upload job."),
-    Message("assistant", "I wrapped the upload in three retries with exponential backoff."),
-]
+_WEEK = 7 * 86400
 
 
 def run(options: Namespace) -> int:
-    library = Library(options)
-    problems = list(library.loaded.mistakes)
+    library = make_library(options)
+    problems, warnings = list(library.loaded.mistakes), library.warnings
     _section("Settings", _settings(library))
     try:
-        Scanner(library.catalog, library.workspace, problems.append).scan()
-        _section("Agents", _agents(library))
-        _section("Held titles", _held(library) or ["none"])
-    except Damaged:
-        print("The index was damaged, and is being rebuilt.\n")
-        raise
+        scanner = library.scan(problems.append)
+        problems += scanner.unread.values()
+        _section("Agents", [_agent(report) for report in library.report_agents(scanner)])
+        _section("Held and local titles", _held(library) or ["none"])
+        _section("Clean-up", _expiring(library))
     except Failure as failure:
         problems.append(str(failure))
     try:
-        _section("Model", [_try_model(library.settings)])
+        _section("Model", _try_model(library))
     except Failure as failure:
         _section("Model", [f"{library.settings.fast_model} does not answer"])
         problems.append(str(failure))
+    if last := library.failures.last():
+        warnings.append(f"The last background title failed, at {last['at']}: {last['message']}")
     folders = library.folders
     places = {"data": folders.data, "debug": folders.debug, "cache": folders.cache}
     _section("Our files", [f"{name}: {path}" for name, path in places.items()])
-    _section("Warnings", library.warnings)
+    _section("Warnings", warnings)
     _section("Problems", list(dict.fromkeys(problems)))
     return 1 if problems else 0
 
@@ -71,28 +68,41 @@ def _shown(settings: Settings, key: str) -> str:
     if key == "baseUrl":
         scheme, _, rest = value.partition("?")[0].partition("://")
         value = f"{scheme}://{rest.rpartition('@')[2]}"
-    elif key == "extraBody":
+    elif key in ("extraBody", "resumeArgs"):
         value = dict.fromkeys(value, "...")
     return mask_secrets(json.dumps(value, ensure_ascii=False))
 
 
-def _agents(library: Library) -> list[str]:
-    catalog, lines = library.catalog, []
-    for agent in catalog.agents:
-        total, here = (
-            len(catalog.queries.session_ids(catalog.selection([agent.name], folders)))
-            for folders in ((), library.workspace.prefixes())
-        )
-        found = f"{count(total, 'session')}, {here} here" if agent.root.is_dir() else "not found"
-        lines.append(f"{agent.display_name} ({agent.name}): {found}\n    {agent.root}")
-    return lines
+def _agent(report: AgentReport) -> str:
+    is_there = report.total or any(report.roots.values())
+    found = f"{count(report.total, 'session')}, {report.here} here" if is_there else "not found"
+    skipped = (f"skipped {n}: {reason}" for reason, n in report.skipped.most_common())
+    return "\n    ".join(
+        [f"{report.display_name} ({report.name}): {found}", *report.roots, *skipped]
+    )
+
+
+def _expiring(library: Library) -> list[str]:
+    keep = library.settings.keep
+    rows = library.list_sessions(EVERYTHING)["sessions"] if keep != "all" else []
+    at_risk = [
+        row for row in rows if "expiresAt" in row and not (keep == "pinned" and row.get("pinned"))
+    ]
+    if not at_risk:
+        return []
+    soon = sum(row["expiresAt"] < epoch_time(time.time() + _WEEK) for row in at_risk)
+    agents = ", ".join(sorted({row["agent"] for row in at_risk}))
+    return [
+        f"{count(len(at_risk), 'session')} will be deleted by {agents}, {soon} within a week.",
+        'To keep one, run title-lsp pin ID. To keep all, set keep = "all" in the config file, or',
+        "raise cleanupPeriodDays for Claude Code and general.sessionRetention for Gemini CLI.",
+    ]
 
 
 def _held(library: Library) -> list[str]:
     by_reason: dict[str, list[str]] = {}
-    for row in library.catalog.queries.held(library.select(True)):
-        reason = library.keeper.why_held(session_of(row))
-        by_reason.setdefault(reason, []).append(f"  {row.session_id}  {row.title}")
+    for row in library.held():
+        by_reason.setdefault(row["heldReason"], []).append(f"  {row['sessionId']}  {row['label']}")
     lines = []
     for reason, sessions in by_reason.items():
         lines += [f"{count(len(sessions), 'title')}, because {reason}:", *sessions[:_HELD_SHOWN]]
@@ -101,12 +111,12 @@ def _held(library: Library) -> list[str]:
     return lines
 
 
-def _try_model(settings: Settings) -> str:
-    if not settings.fast_model:
-        return "No fast model is set, so no titles are made. Set fastModel, to builtin at least."
-    endpoint = resolve_endpoint(settings)
-    started = time.monotonic()
-    title = asyncio.run(Titler().title(_SAMPLE, settings))
-    where = f"at {endpoint.host}" if endpoint else "(offline)"
-    seconds = time.monotonic() - started
-    return f'{settings.fast_model} {where} answers a sample in {seconds:.1f} s: "{title}"'
+def _try_model(library: Library) -> list[str]:
+    if not library.settings.fast_model:
+        return ["No fast model is set, so no titles are made. Run title-lsp setup."]
+    if library.settings.fast_model.partition(":")[0] == "editor":
+        return ["The editor's own model can be tried only in the editor."]
+    trial = asyncio.run(library.titles.closing(library.try_model({})))
+    where = f"at {trial['host']}" if "host" in trial else "(offline)"
+    answer = f'answers a sample in {trial["seconds"]:.1f} s: "{trial["title"]}"'
+    return [f"{trial['fastModel']} {where} {answer}", trial["sends"]]

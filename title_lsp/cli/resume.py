@@ -1,39 +1,44 @@
 """`resume`."""
 
 import os
-import shutil
 import subprocess
 import sys
 from argparse import Namespace
+from collections.abc import Sequence
 
-from title_lsp.cli.library import Library, Refusal, confirm
-from title_lsp.indexing.catalog import session_of
-from title_lsp.text import safe_line
+from title_lsp.app.library import Library
+from title_lsp.cli.opening import find_session, open_library
+from title_lsp.cli.talking import Refusal, confirm, warn
+from title_lsp.programs import find_program
+from title_lsp.session import Handle
 
 
 def run(options: Namespace) -> int:
-    library = Library.open(options)
-    session = session_of(library.find(options.id))
-    agent = library.catalog.agent(session.agent)
-    command = agent.resume_command(session.id)
-    if not command:
-        raise Refusal("An editor's chat plugin recorded this session. Open it there.")
-    # Found before changing folder, so that a project cannot supply the program.
-    program = shutil.which(command[0])
-    if not program:
-        raise Refusal(f"{command[0]} is not on PATH. Install {agent.display_name} to resume.")
-    if not os.path.isdir(session.cwd):
-        raise Refusal(f"The session's folder, {safe_line(session.cwd)}, is gone.")
-    question = f"This session is running in {agent.display_name}. Open it a second time?"
-    if session.id in agent.running() and not confirm(question):
-        raise Refusal("Not resumed.")
+    library = open_library(options)
+    session = find_session(library, " ".join(options.id), or_title=True)
+    return resume(library, session, options.cwd, options.args)
 
-    program = os.path.abspath(program)
+
+def resume(library: Library, session: Handle, folder: str | None, arguments: Sequence[str]) -> int:
+    """Become the agent, where the system allows, else wait for it."""
+    agent = library.agent_name(session)
+    plan = library.resume(session, folder and os.path.abspath(folder))
+    command = [*plan["argv"], *arguments]
+    program = command[0] if os.path.isabs(command[0]) else find_program(command[0])
+    if not program:
+        raise Refusal(f"{command[0]} is not on PATH. Install {agent} to resume.")
+    question = f"This session is running in {agent}. Open it a second time?"
+    if session.id in library.running() and not confirm(question):
+        raise Refusal("Not resumed.")
+    if "note" in plan:
+        warn(plan["note"])
+
+    environment = os.environ | plan.get("env", {}) | {"PWD": plan["cwd"]}
     sys.stdout.flush()
     try:
-        os.chdir(session.cwd)
+        os.chdir(plan["cwd"])
         if sys.platform == "win32":
-            return subprocess.call([program, *command[1:]])
-        os.execve(program, command, os.environ | {"PWD": session.cwd})
+            return subprocess.call([program, *command[1:]], env=environment)
+        os.execve(program, command, environment)
     except OSError as error:
         raise Refusal(f"Cannot run {program}: {error}") from None

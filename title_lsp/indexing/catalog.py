@@ -1,27 +1,27 @@
-"""The sessions that this process knows: its agents, the index and the ledger, kept in step."""
+"""The sessions that this process knows: its sources, the index and the ledger, kept in step."""
 
 import logging
-from collections.abc import Collection, Iterator
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 
-from title_lsp.agents.agent import Agent, Facts
-from title_lsp.agents.editor import Editor
-from title_lsp.agents.table import FOUND_AGENTS
-from title_lsp.agents.transcript import Transcript
+from title_lsp.agents.fed import FedSource
+from title_lsp.agents.kept import KeptSource
+from title_lsp.agents.source import Busy, Gone, Ref, Source
+from title_lsp.agents.table import agent_names, open_sources
 from title_lsp.errors import Failure
 from title_lsp.folders import Folders
-from title_lsp.indexing.ingest import Reading, read_step
-from title_lsp.session import SESSION_ID, Message, Session
-from title_lsp.store.index import Damaged, Index, Row
-from title_lsp.store.ledger import History, Key, Ledger
-from title_lsp.store.queries import Queries, Selection
+from title_lsp.indexing.ingest import Look, ingest
+from title_lsp.session import SESSION_ID, Handle, Key, Title
+from title_lsp.store.index import Index
+from title_lsp.store.ledger import Ledger, Record
+from title_lsp.store.locks import Locks
+from title_lsp.store.queries import Queries
+from title_lsp.store.rows import Row
+from title_lsp.store.selection import Selection
 
 logger = logging.getLogger(__name__)
 
-
-def session_of(row: Row) -> Session:
-    return Session(row.agent, row.session_id or "", Path(row.path), row.cwd)
+Homes = Mapping[str, Sequence[str]]
 
 
 def not_found(session_id: str) -> Failure:
@@ -29,129 +29,138 @@ def not_found(session_id: str) -> Failure:
     return Failure("not_found", f"There is no session {shown}. List the sessions to get its id.")
 
 
-def unknown_agents(names: Collection[str] | None) -> list[str]:
-    known = [Editor.name, *FOUND_AGENTS]
-    return [
-        f"agents names {name!a}, which is not an agent. Known: {', '.join(known)}."
-        for name in names or ()
-        if name not in known
-    ]
+@contextmanager
+def reaching(session: Handle) -> Iterator[None]:
+    """Turns what a source raises into failures that a user can act on."""
+    try:
+        yield
+    except Gone:
+        raise not_found(session.id) from None
+    except Busy as busy:
+        raise Failure("write_failed", f"{busy} Try again.") from None
 
 
 class Catalog:
-    def __init__(self, folders: Folders, agent_names: Collection[str] | None) -> None:
+    def __init__(self, folders: Folders, agents: Collection[str] | None, homes: Homes) -> None:
         self.folders = folders
         self.index = Index(folders.cache)
         self.queries = Queries(self.index)
         self.ledger = Ledger(folders.ledger)
-        self.editor = Editor(folders.projects)
-        self._all = {name: make() for name, make in FOUND_AGENTS.items()}
-        self.choose_agents(agent_names)
+        self.locks = Locks(folders.locks)
+        self.fed = FedSource(folders.projects)
+        self._by_root: dict[str, Source] = {str(self.fed.root): self.fed}
+        self.choose_sources(agents, homes)
 
-    def choose_agents(self, names: Collection[str] | None) -> None:
+    def choose_sources(self, agents: Collection[str] | None, homes: Homes) -> None:
         # An agent that was pointed at our own folder would list each fed session twice.
-        self.agents: list[Agent] = [self.editor] + [
-            agent
-            for name, agent in self._all.items()
-            if (names is None or name in names) and agent.root != self.editor.root
+        found = [source for source in open_sources(agents, homes) if source.root != self.fed.root]
+        names = {source.name: source.display_name for source in found}
+        self.kept = {name: KeptSource(self.folders.kept, name, names[name]) for name in names}
+        self.sources: list[Source] = [self.fed, *found, *self.kept.values()]
+        # Those of earlier settings stay, for the work that is under way on them.
+        self._by_root |= {str(source.root): source for source in self.sources}
+
+    def source(self, root: str) -> Source:
+        return self._by_root[root]
+
+    def unknown_agents(self, setting: str, names: Collection[str] | None) -> list[str]:
+        known = [self.fed.name, *agent_names()]
+        return [
+            f"{setting} names {name!a}, which is not an agent. Known: {', '.join(known)}."
+            for name in names or ()
+            if name not in known
         ]
 
-    def agent(self, name: str) -> Agent:
-        return self._all.get(name, self.editor)
+    def selection(self, agents: Collection[str] | None = None) -> Selection:
+        chosen = [source for source in self.sources if agents is None or source.name in agents]
+        return Selection(tuple(str(source.root) for source in chosen))
 
-    def selection(
-        self, agents: Collection[str] | None = None, folders: tuple[str, ...] = ()
-    ) -> Selection:
-        chosen = [agent for agent in self.agents if agents is None or agent.name in agents]
-        return Selection(tuple(str(agent.root) for agent in chosen), folders)
+    def copies(self, key: Key) -> list[Row]:
+        return self.queries.copies(self.selection().roots, key.id, key.agent)
 
-    def find(self, session_id: str) -> Session | None:
-        """Looks on disk too, for a session that no scan has reached or whose file has moved."""
+    def find(self, session_id: str, agent: str | None = None) -> Handle | None:
+        """Asks the sources too, for a session that no scan has reached or that has moved."""
         if not SESSION_ID.fullmatch(session_id):
             return None
-        with suppress(Damaged):
-            for row in self.queries.copies(self.selection().roots, session_id):
-                if Path(row.path).is_file():
-                    return session_of(row)
-        for agent in self.agents:
-            for path in filter(agent.is_transcript, agent.candidates(session_id)):
-                with suppress(OSError):
-                    row = self.refresh(agent, path).update.row
+        for row in self.queries.copies(self.selection().roots, session_id, agent):
+            with suppress(Gone):
+                with suppress(Busy):
+                    self.source(row.root).stamp(row.ref)
+                return row.handle
+        for source in self.sources:
+            for ref in source.candidates(session_id) if agent in (None, source.name) else ():
+                with suppress(Gone, Busy):
+                    row = self.refresh(source, ref).update.row
                     if row.session_id == session_id:
-                        return session_of(row)
+                        return row.handle
         return None
 
-    def messages(self, session: Session) -> Iterator[Message]:
-        try:
-            with Transcript(session.path) as transcript:
-                yield from self.agent(session.agent).messages(transcript, Facts(), transcript.size)
-        except OSError as error:
-            raise Failure("not_found", f"Cannot read session {session.id}: {error}") from error
-
-    def look(self, session: Session) -> Reading:
+    def look(self, session: Handle) -> Look:
         """The session as it is on disk now."""
-        return self.refresh(self.agent(session.agent), session.path)
+        with reaching(session):
+            return self.refresh(self.source(session.root), session.ref)
 
-    def publish(self, session: Session) -> Reading | None:
+    def publish(self, session: Handle) -> Look | None:
         """Index a write that is already durable, and so must not be reported as failed."""
         try:
-            return self.look(session)
-        except (Failure, OSError) as error:
-            logger.warning("Session %s is stored but not indexed: %s", session.id, error)
+            look = self.look(session)
+            for twin in self.copies(session.key):
+                if twin.ref != session.ref:
+                    with suppress(Gone, Busy):
+                        self.refresh(self.source(twin.root), twin.ref)
+        except Failure as failure:
+            logger.warning("Session %s is stored but not indexed: %s", session.id, failure)
             return None
+        return look
 
-    def refresh(self, agent: Agent, path: Path) -> Reading:
-        rebuilt = False
+    def refresh(self, source: Source, ref: Ref) -> Look:
         while True:
-            try:
-                reading = self.read(agent, path)
-                update = reading.update
-                if (update.is_current() or not self.index.save([update])) and reading.caught_up:
-                    return reading
-            except Damaged:
-                if rebuilt:
-                    raise
-                rebuilt = True
+            look = self.read(source, ref)
+            saved = look.update.is_current() or not self.index.save([look.update]).overtaken
+            if saved and look.caught_up:
+                return look
 
-    def read(self, agent: Agent, path: Path) -> Reading:
+    def read(self, source: Source, ref: Ref) -> Look:
         """One step, for which the ledger stood still. The caller saves it."""
-        basis = self.index.stored(str(path))
-        key = (agent.name, basis.row.session_id or "") if basis else (agent.name, path.stem)
-        history = self._history(key)
+        basis = self.index.stored(str(source.root), ref)
+        context = self._context(basis.row) if basis else (Record(), None)
         while True:
-            reading = read_step(agent, path, basis, history)
-            key = (agent.name, reading.update.row.session_id or "")
-            before, history = history, self._history(key)
-            if history == before:
-                if reading.caught_up:
-                    self._settle(agent, key, history, reading)
-                return reading
+            look = ingest(source, ref, basis, *context)
+            before, context = context, self._context(look.update.row)
+            if context == before:
+                if look.caught_up:
+                    self._settle(source, context[0], look)
+                return look
 
-    def _settle(self, agent: Agent, key: Key, history: History, reading: Reading) -> None:
-        """Record a new state, so that a title that yielded never comes back."""
-        entry = reading.standing.entry
-        if entry is None or entry == history.entry or self._is_stale(agent, reading.update.row):
-            return
-        # A write that may be under way keeps its row last, until it lands.
-        if history.writing is None or history.writing.decision == entry.decision:
-            with suppress(Failure):
-                self.ledger.add(key, entry, after=history.last_id)
-
-    def _is_stale(self, agent: Agent, row: Row) -> bool:
-        """Whether the session goes on in another file, which alone speaks for the agent."""
-        for path in filter(agent.is_transcript, agent.candidates(row.session_id or "")):
-            if str(path) != row.path:
-                with suppress(OSError):
-                    other = read_step(agent, path, self.index.stored(str(path)), History())
-                    twin = other.update.row
-                    newer = (twin.updated_at, twin.path) > (row.updated_at, row.path)
-                    same = twin.listed and twin.session_id == row.session_id
-                    if not other.caught_up or (same and newer):
-                        return True
-        return False
-
-    def _history(self, key: Key) -> History:
+    def _context(self, row: Row) -> tuple[Record, Title | None]:
+        """What else has a say in a row's title: the ledger, and the session's other copies."""
+        twins = [twin for twin in self.copies(row.key) if twin.ref != row.ref and not twin.kept]
+        titles = [twin.shown_title for twin in twins if not twin.borrowed]
+        title = min(filter(None, titles), key=lambda each: each.source == "auto", default=None)
         # Sessions stay listed, with their agents' titles. A scan reports the ledger's trouble.
         with suppress(Failure):
-            return self.ledger.history(key)
-        return History()
+            return self.ledger.record(row.key), title
+        return Record(), title
+
+    def _settle(self, source: Source, record: Record, look: Look) -> None:
+        """Record a new state, so that a title that yielded never comes back."""
+        decision, row = look.standing.decision, look.update.row
+        if decision is None or decision == record.decision or self._is_stale(source, row):
+            return
+        # A write that may be under way keeps its row last, until it lands.
+        if record.writing is None or record.writing.id == decision.id:
+            with suppress(Failure):
+                self.ledger.add(row.key, decision, after=record.last_id)
+
+    def _is_stale(self, source: Source, row: Row) -> bool:
+        """Whether the session goes on in another copy, which alone speaks for the agent."""
+        places = {(twin.root, twin.ref) for twin in self.copies(row.key)}
+        places |= {(row.root, ref) for ref in source.candidates(row.key.id)}
+        for root, ref in places - {(row.root, row.ref)}:
+            with suppress(Gone, Busy):
+                other = ingest(self.source(root), ref, self.index.stored(root, ref), Record())
+                twin = other.update.row
+                same = twin.listed and twin.key == row.key
+                if not other.caught_up or (same and twin.rank > row.rank):
+                    return True
+        return row.kept

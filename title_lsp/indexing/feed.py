@@ -2,17 +2,18 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import Protocol
 
 from title_lsp.errors import Failure
 from title_lsp.indexing.catalog import Catalog
 from title_lsp.indexing.process import Event, IndexerProcess
 from title_lsp.results import TitleChanged
-from title_lsp.session import Session
-from title_lsp.store.index import Change, Position
+from title_lsp.session import Handle, Key
+from title_lsp.store.rows import Change, Position
 from title_lsp.tasks import spawn
+from title_lsp.times import epoch_time
 
 logger = logging.getLogger(__name__)
 
@@ -22,6 +23,9 @@ _RESTARTS = 5
 _SCAN_CHECK_SECONDS = 0.05
 # File times come from a coarser clock than ours.
 _CLOCK_SLACK = 0.05
+# An agent may date a long reply by its start. One that is older than this was copied here.
+_OLDEST_NEW_REPLY = 1800
+_CLOCK_DIFFERENCE = 300
 
 
 class Audience(Protocol):
@@ -38,8 +42,8 @@ class Follower:
         indexer: IndexerProcess,
         *,
         start_indexer: Callable[[], IndexerProcess],
-        on_title: Callable[[str], object],
-        on_reply: Callable[[Session], object],
+        on_title: Callable[[Key], object],
+        on_reply: Callable[[Handle], object],
     ) -> None:
         self.scanned = ""
         """The generation of the index whose first scan is over."""
@@ -49,8 +53,9 @@ class Follower:
         self._on_title = on_title
         self._on_reply = on_reply
         self._position: Position | None = None
-        self._seen: dict[str, int] = {}
-        """For each transcript, how far its replies are known and so trigger nothing."""
+        self._started = indexer.started
+        self._replies: dict[Key, str] = {}
+        """For each session that changed since the start, the time of its last new reply."""
         self._events: asyncio.Queue[tuple[IndexerProcess, Event]] = asyncio.Queue()
         self._reading = asyncio.Lock()
         self._greeted = asyncio.Event()
@@ -69,10 +74,11 @@ class Follower:
                 raise self._trouble
             await asyncio.sleep(_SCAN_CHECK_SECONDS)
 
-    def restart(self) -> None:
+    async def restart(self) -> None:
+        indexer = await asyncio.to_thread(self._start_indexer)
         self._indexer.stop()
         self.scanned = ""
-        self._attach(self._start_indexer())
+        self._attach(indexer)
 
     def stop(self) -> None:
         self._give_up(Failure("aborted", "The server is shutting down."))
@@ -99,18 +105,22 @@ class Follower:
 
     def _take(self, change: Change) -> None:
         self._audience.list_changed()
-        if not change.session_id:
+        if not change.session_id or change.removed:
             return
+        session = Handle(change.agent, change.session_id, change.root, change.ref, change.cwd)
         # A file that was there at start-up, or was moved or restored, brings nothing new.
-        recent = change.modified >= self._indexer.started - _CLOCK_SLACK
-        is_new = change.path not in self._seen and recent
-        seen = self._seen.get(change.path, 0 if is_new else change.reply_end)
-        self._seen[change.path] = max(seen, change.reply_end)
+        is_recent = change.modified >= self._started - _CLOCK_SLACK
+        is_new = is_recent and session.key not in self._replies
+        last_reply = self._replies.setdefault(session.key, "") if is_recent else ""
         if change.retitled and (is_new or not change.appeared):
-            self._audience.title_changed(_title_changed(change.session_id, change))
-            self._on_title(change.session_id)
-        if change.reply_end > seen:
-            self._on_reply(Session(change.agent, change.session_id, Path(change.path), change.cwd))
+            self._audience.title_changed(_title_changed(session.id, change))
+            self._on_title(session.key)
+        now, replied_at = time.time(), change.replied_at or ""
+        oldest = epoch_time(max(self._started, now - _OLDEST_NEW_REPLY))
+        is_timely = oldest <= replied_at <= epoch_time(now + _CLOCK_DIFFERENCE)
+        if is_recent and is_timely and replied_at > last_reply:
+            self._replies[session.key] = replied_at
+            self._on_reply(session)
 
     def _attach(self, indexer: IndexerProcess) -> None:
         self._indexer = indexer
@@ -121,13 +131,15 @@ class Follower:
         while True:
             sender, event = await self._events.get()
             if sender is self._indexer:
-                await self._handle(event)
+                try:
+                    await self._handle(event)
+                except Exception:
+                    logger.exception("Following the index failed.")
 
     async def _handle(self, event: Event) -> None:
         match event["event"]:
             case "hello":
                 self._position = self._position or Position(*event["position"])
-                self._seen = event["sizes"] | self._seen
                 self._greeted.set()
             case "changed":
                 await self.catch_up()
@@ -142,7 +154,7 @@ class Follower:
                 self._crashes += 1
                 if self._crashes <= _RESTARTS:
                     await asyncio.sleep(_RESTART_SECONDS)
-                    self.restart()
+                    await self.restart()
                 else:
                     message = "The indexer keeps stopping. See the server's log, then restart it."
                     self._audience.problem(message)

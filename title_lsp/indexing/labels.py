@@ -3,7 +3,7 @@
 from title_lsp.store.index import Index
 
 
-def guess_label(index: Index, key: int) -> str:
+def guess_label(index: Index, number: int) -> str:
     from title_lsp.titling.gist import label_of  # A warm start needs no new label.
 
-    return label_of(index.opening(key))
+    return label_of(index.opening(number))

@@ -9,12 +9,18 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
+from title_lsp.settings import Settings
+
 Event = dict[str, Any]
 
 
+def task_of(settings: Settings) -> dict[str, object]:
+    """The settings that an indexer is started with. It must start again if they change."""
+    return {"agents": settings.agents, "homes": settings.homes, "keep": settings.keep}
+
+
 class IndexerProcess:
-    def __init__(self, agents: Sequence[str] | None, folders: Sequence[str]) -> None:
-        self.agents = agents
+    def __init__(self, settings: Settings, folders: Sequence[str]) -> None:
         self.started = time.time()
         self._listener: Callable[[Event], object] | None = None
         self._early: list[Event] = []
@@ -27,7 +33,9 @@ class IndexerProcess:
         )
         assert self._process.stdin
         with suppress(OSError):
-            self._process.stdin.write(json.dumps({"agents": agents, "folders": folders}).encode())
+            self._process.stdin.write(
+                json.dumps({**task_of(settings), "folders": folders}).encode()
+            )
             self._process.stdin.write(b"\n")
             self._process.stdin.flush()
         threading.Thread(target=self._collect, daemon=True).start()
@@ -43,7 +51,6 @@ class IndexerProcess:
     def stop(self) -> None:
         # It writes only in transactions, so it can be ended anywhere.
         self._process.kill()
-        self._process.wait()
 
     def _collect(self) -> None:
         for line in self._process.stdout or ():

@@ -1,49 +1,44 @@
-"""Finds the transcripts that the index is behind on, and reads them in batches."""
+"""Finds the sessions that the index is behind on, and reads them in batches."""
 
 import logging
-import os
-import stat
-from collections import OrderedDict
-from collections.abc import Callable, Iterable
+import time
+from collections import Counter, OrderedDict
+from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import Future
 from pathlib import Path
-from typing import NamedTuple
 
-from title_lsp.agents.agent import Agent
+from title_lsp.agents.source import Busy, Gone, Source
 from title_lsp.errors import Failure
 from title_lsp.indexing.catalog import Catalog
-from title_lsp.indexing.ingest import Reading, make_stamp, read_step
-from title_lsp.store.index import Update
-from title_lsp.store.ledger import History, Key
+from title_lsp.indexing.ingest import Look, ingest
+from title_lsp.session import Key
+from title_lsp.store.index import Place, Saved
+from title_lsp.store.ledger import Record
 from title_lsp.store.saver import Saver
-from title_lsp.text import replace_surrogates
 from title_lsp.workspace import Workspace, slug
 
 logger = logging.getLogger(__name__)
 
 # A batch is one transaction, which other processes may be waiting on.
-_BATCH_FILES = 64
-_BATCH_BYTES = 16 * 1024 * 1024
-_BATCH_DIALOG = 1024 * 1024
-
-
-class _Job(NamedTuple):
-    agent: Agent
-    indexed: bool = True
-
-
-_Batch = list[tuple[Agent, Reading]]
+_BATCH_SESSIONS = 64
+_BATCH_SECONDS = 0.15
+_BATCH_TEXT = 1024 * 1024
 
 
 class Scanner:
-    def __init__(self, catalog: Catalog, workspace: Workspace, report: Callable[[str], None]):
+    def __init__(self, catalog: Catalog, workspace: Workspace, report: Callable[[str], object]):
+        self.unread: dict[Place, str] = {}
+        """What could not be read, and why. Its rows stay as they are."""
+        self.skipped: dict[str, Counter[str]] = {}
+        """For each root, how many files its last survey passed over, by reason."""
         self._catalog = catalog
         self._slugs = tuple(map(slug, workspace.prefixes()))
         self._report = report
-        self._jobs: OrderedDict[Path, _Job] = OrderedDict()
+        self._jobs: OrderedDict[Place, bool] = OrderedDict()
+        """What to read, and whether the index may have it already."""
         self._in_ledger: dict[Key, int] = {}
         self._saver = Saver(catalog.index)
-        self._saving: tuple[_Batch, Future[list[Update]]] | None = None
+        self._saving: tuple[list[Look], Future[Saved]] | None = None
 
     @property
     def behind(self) -> bool:
@@ -51,110 +46,117 @@ class Scanner:
 
     def scan(self) -> None:
         """Bring the whole index up to date."""
-        self.survey(self._catalog.agents)
+        self.survey(self._catalog.sources)
+        self.follow_ledger()
+        self.finish()
+
+    def finish(self) -> None:
         while self.behind:
             self.work()
 
-    def survey(self, agents: Iterable[Agent]) -> dict[str, int]:
-        """Queue what changed, the workspace's newest first, and return every file's size."""
+    def survey(self, sources: Iterable[Source]) -> None:
+        """Queue what changed, the workspace's newest first."""
+        stale: list[tuple[bool, float, Place, bool]] = []
+        gone: list[Place] = []
+        for source in sources:
+            # Only this root is pruned: another process may be reading other folders.
+            root = str(source.root)
+            known = dict(self._catalog.index.stamps(root).items())
+            survey = source.survey(known, None)
+            for problem in survey.problems:
+                self._report(problem)
+            self.skipped[root] = survey.skipped
+            for ref, modified in survey.stale:
+                here = bool(self._slugs) and slug(source.folder_hint(ref)).startswith(self._slugs)
+                stale.append((not here, -modified, (root, ref), ref in known))
+            gone += [(root, ref) for ref in survey.gone]
+        # Removals come last, so that a session whose file moved is listed throughout.
+        for place, indexed in [*(job[2:] for job in sorted(stale)), *((p, True) for p in gone)]:
+            self._jobs.setdefault(place, indexed)
+
+    def survey_changed(self, source: Source, changed: Collection[Path]) -> None:
+        """Queue what a watch saw change, ahead of all else."""
+        root = str(source.root)
+        survey = source.survey(self._catalog.index.stamps(root), changed)
+        for problem in survey.problems:
+            self._report(problem)
+        # The last noticed is read first, and a moved file's new name must precede its old.
+        for ref in [*survey.gone, *(ref for ref, _ in sorted(survey.stale, key=lambda s: s[1]))]:
+            self.notice((root, ref))
+
+    def follow_ledger(self) -> None:
+        """Queue the sessions whose rows do not show all that the ledger says."""
         try:
-            self._in_ledger = self._catalog.ledger.last_ids()
+            self._in_ledger = self._catalog.ledger.revisions()
         except Failure as failure:
             self._report(str(failure))
-        sizes: dict[str, int] = {}
-        behind: list[tuple[float, Path, _Job]] = []
-        gone: dict[Path, _Job] = {}
-        for agent in agents:
-            # Only this root is pruned: another process may be reading other folders.
-            indexed = self._catalog.index.stamps(str(agent.root))
-            for path in agent.transcripts():
-                name = str(path)
-                if not (status := _regular_status(name)):
-                    continue
-                sizes[name] = status.st_size
-                stamp, session_id, ledger_id = indexed.pop(name, (None, "", 0))
-                if (
-                    stamp is None
-                    or stamp != make_stamp(status, agent.beside(path))
-                    or ledger_id != self._in_ledger.get((agent.name, session_id), 0)
-                ):
-                    behind.append((status.st_mtime, path, _Job(agent, stamp is not None)))
-            gone |= {Path(name): _Job(agent) for name in indexed}
-        behind.sort(key=lambda item: (not self._in_workspace(item[2].agent, item[1]), -item[0]))
-        # Removals come last, so that a session whose file moved is listed throughout.
-        for path, job in [*(item[1:] for item in behind), *gone.items()]:
-            self._jobs.setdefault(path, job)
-        return sizes
+        roots = self._catalog.selection().roots
+        for place, key, revision in self._catalog.index.ledger_revisions():
+            if revision != self._in_ledger.get(key, 0) and place[0] in roots:
+                self._jobs[place] = True
 
-    def notice(self, agent: Agent, path: Path) -> None:
-        """Read this file next."""
-        if replace_surrogates(str(path)) == str(path):
-            self._jobs[path] = _Job(agent)
-            self._jobs.move_to_end(path, last=False)
+    def notice(self, place: Place) -> None:
+        """Read this session next."""
+        if place[0] in self._catalog.selection().roots:
+            self._jobs[place] = True
+            self._jobs.move_to_end(place, last=False)
 
     def work(self) -> None:
         """Read one batch while the one before it is saved."""
         batch, gone = self._read_batch()
         self._finish_saving()
-        self._saving = batch, self._saver.start([reading.update for _, reading in batch])
+        self._saving = batch, self._saver.start([look.update for look in batch])
         if gone or not self._jobs:
             self._finish_saving()
-        if gone:
-            self._catalog.index.remove(gone)
+        for twin in self._catalog.index.remove(gone) if gone else ():
+            self.notice(twin)
 
-    def _read_batch(self) -> tuple[_Batch, list[str]]:
-        batch: _Batch = []
-        gone: list[str] = []
-        size = dialog = 0
-        while self._jobs and len(batch) + len(gone) < _BATCH_FILES:
-            path, job = self._jobs.popitem(last=False)
-            if not (reading := self._read(path, job)):
-                gone.append(str(path))
-            elif not reading.update.is_current():
-                batch.append((job.agent, reading))
-                size += reading.bytes_read
-                dialog += len(reading.update.dialog)
-                if size > _BATCH_BYTES or dialog > _BATCH_DIALOG:
+    def _read_batch(self) -> tuple[list[Look], list[Place]]:
+        batch: list[Look] = []
+        gone: list[Place] = []
+        text, deadline = 0, time.monotonic() + _BATCH_SECONDS
+        while self._jobs and len(batch) + len(gone) < _BATCH_SESSIONS:
+            place, indexed = self._jobs.popitem(last=False)
+            try:
+                look = self._read(place, indexed)
+            except Gone:
+                gone.append(place)
+                continue
+            if look and not look.update.is_current():
+                batch.append(look)
+                text += sum(len(entry.text) for entry in look.update.entries)
+                if text > _BATCH_TEXT or time.monotonic() > deadline:
                     break
         return batch, gone
 
     def _finish_saving(self) -> None:
         if not self._saving:
             return
-        (batch, saved), self._saving = self._saving, None
-        overtaken = saved.result()
-        for agent, reading in batch:
-            if not reading.caught_up or reading.update in overtaken:
-                self._jobs[Path(reading.update.row.path)] = _Job(agent)
+        (batch, saving), self._saving = self._saving, None
+        overtaken, twins = saving.result()
+        for look in batch:
+            if not look.caught_up or look.update in overtaken:
+                self._jobs[look.update.row[:2]] = True
+        for twin in twins:
+            self.notice(twin)
 
-    def _read(self, path: Path, job: _Job) -> Reading | None:
-        agent = job.agent
+    def _read(self, place: Place, indexed: bool) -> Look | None:
+        source, ref = self._catalog.source(place[0]), place[1]
+        earlier_trouble = self.unread.pop(place, None)
         try:
-            if not job.indexed:
-                # Most files of a first scan are in neither database, so neither is asked.
-                reading = read_step(agent, path, None, History())
-                if (agent.name, reading.update.row.session_id) not in self._in_ledger:
-                    return reading
-            return self._catalog.read(agent, path)
-        except Failure:
+            if not indexed:
+                # Most sessions of a first scan are in neither database, so neither is asked.
+                look = ingest(source, ref, None, Record())
+                if look.update.row.key not in self._in_ledger:
+                    return look
+            return self._catalog.read(source, ref)
+        except (Failure, Gone):
             raise
-        except FileNotFoundError:
-            pass
-        except OSError as error:
-            logger.warning("Skipping %r: %s", str(path), error.strerror)
+        except Busy as busy:
+            self.unread[place] = str(busy)
         except Exception as error:
-            # One file of an unforeseen shape must not hide the others.
-            logger.warning("Skipping %r, which raised %s", str(path), type(error).__name__)
+            # One session of an unforeseen shape must not hide the others.
+            self.unread[place] = f"Cannot read {ref}: it raised {type(error).__name__}."
+        if self.unread[place] != earlier_trouble:
+            logger.warning("%a", self.unread[place])
         return None
-
-    def _in_workspace(self, agent: Agent, path: Path) -> bool:
-        return bool(self._slugs) and slug(agent.cwd_hint(path)).startswith(self._slugs)
-
-
-def _regular_status(path: str) -> os.stat_result | None:
-    try:
-        path.encode()  # A name that is not text cannot be stored or sent.
-        status = os.lstat(path)
-    except (OSError, UnicodeError):
-        return None
-    return status if stat.S_ISREG(status.st_mode) else None

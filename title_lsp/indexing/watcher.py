@@ -1,70 +1,98 @@
-"""Watches the agents' folders on a thread of its own."""
+"""Watches the sources' folders on a thread of its own."""
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from title_lsp.agents.agent import Agent
+from title_lsp.agents.source import Source
+
+_Watched = dict[tuple[Path, int], list[Source]]
+"""Each folder with its inode, and the sources that want it watched."""
 
 
 class Changed(NamedTuple):
-    agent: Agent
+    source: Source
     paths: list[Path]
 
 
 class Ready(NamedTuple):
-    """Watching has begun, and anything may have changed before it did."""
+    """Watching has begun, and anything of these sources may have changed before it did."""
+
+    sources: list[Source]
 
 
 class Failed(NamedTuple):
-    cause: str
+    cause: str | None
+    """None for a folder that cannot be read, which a survey reports."""
 
 
 Event = Changed | Ready | Failed
 
 
+def polling_is_forced() -> bool:
+    """The variable by which people tell watchfiles that their folders raise no events."""
+    value = os.environ.get("WATCHFILES_FORCE_POLLING", "")
+    return value.lower() not in ("", "false", "disable", "disabled")
+
+
 class Watcher:
-    def __init__(self, agents: Sequence[Agent], deliver: Callable[[Event], None]) -> None:
-        self._agents = agents
+    def __init__(self, deliver: Callable[[Event], None]) -> None:
         self._deliver = deliver
-        self._stop = threading.Event()
-        self._watched: list[int | None] | None = None
+        self._stops: list[threading.Event] = []
+        self._watched: _Watched | None = None
 
-    def follow_roots(self) -> None:
-        """Start over if a root has appeared, gone or been replaced since the last call."""
-        roots = [_inode(agent.root) for agent in self._agents]
-        if roots != self._watched:
-            self._watched = roots
-            self._stop.set()
-            self._stop = threading.Event()
-            present = [agent for agent, root in zip(self._agents, roots, strict=True) if root]
-            threading.Thread(target=self._run, args=(present, self._stop), daemon=True).start()
+    def follow(self, folders: Iterable[tuple[Path, Source]]) -> None:
+        """Start over if a folder has appeared, gone or been replaced since the last call."""
+        watched: _Watched = {}
+        for folder, source in folders:
+            with suppress(OSError):
+                watched.setdefault((folder, os.stat(folder).st_ino), []).append(source)
+        if watched != self._watched:
+            earlier = self._watched or {}
+            changed = [(watched | earlier)[folder] for folder in watched.keys() ^ earlier.keys()]
+            sources = list(dict.fromkeys(source for each in changed for source in each))
+            self._watched = watched
+            self._stops.append(stop := threading.Event())
+            threading.Thread(target=self._run, args=(watched, sources, stop), daemon=True).start()
 
-    def _run(self, agents: list[Agent], stop: threading.Event) -> None:
+    def _run(self, watched: _Watched, new: list[Source], stop: threading.Event) -> None:
         # Some systems report real paths, whatever links the watched path held.
-        by_root = {Path(os.path.realpath(agent.root)): agent for agent in agents}
+        real = {Path(os.path.realpath(key[0])): key for key in watched}
         try:
-            for number, paths in enumerate(_batches(list(by_root), stop)):
+            for number, (paths, added) in enumerate(_batches(list(real), stop)):
                 if number == 0:
-                    self._deliver(Ready())
-                if not paths.isdisjoint(by_root):
-                    # A root that was deleted and made again may have its old inode, but no watch.
+                    # The earlier watches end only now, so that no change falls between.
+                    self._stop_those_before(stop)
+                    self._deliver(Ready(new))
+                if not paths.isdisjoint(real):
+                    # A folder that was deleted and made again may have its old inode, but no watch.
                     self._watched = None
-                for root, agent in by_root.items():
-                    under = [path.relative_to(root) for path in paths if path.is_relative_to(root)]
-                    if under:
-                        self._deliver(Changed(agent, [agent.root / path for path in under]))
+                for root, key in real.items() if paths else ():
+                    under = [key[0] / p.relative_to(root) for p in paths if p.is_relative_to(root)]
+                    for source in watched[key] if under else ():
+                        self._deliver(Changed(source, under))
+                if folder := next(filter(os.path.isdir, added), None):
+                    _check_room_for_watch(folder)
         except FileNotFoundError:
             self._watched = None
         except (OSError, RuntimeError) as error:
-            self._deliver(Failed(str(error)))
+            self._stop_those_before(stop)
+            self._deliver(Failed(None if isinstance(error, PermissionError) else str(error)))
+
+    def _stop_those_before(self, own: threading.Event) -> None:
+        with suppress(ValueError):
+            for stop in self._stops[: self._stops.index(own)]:
+                stop.set()
+                self._stops.remove(stop)
 
 
-def _batches(roots: list[Path], stop: threading.Event) -> Iterator[set[Path]]:
+def _batches(roots: Sequence[Path], stop: threading.Event) -> Iterator[tuple[set[Path], list[str]]]:
+    """The paths that changed, and those of them that are new."""
     if not roots:
-        yield set()
+        yield set(), []
         return
 
     import watchfiles
@@ -77,12 +105,25 @@ def _batches(roots: list[Path], stop: threading.Event) -> Iterator[set[Path]]:
         stop_event=stop,
         rust_timeout=400,
         yield_on_timeout=True,
+        # It would poll by itself on WSL, at a great cost and by whole seconds.
+        force_polling=False,
     ):
-        yield {Path(path) for _, path in changes}
+        added = [path for change, path in changes if change is watchfiles.Change.added]
+        yield {Path(path) for _, path in changes}, added
 
 
-def _inode(folder: Path) -> int | None:
-    try:
-        return os.stat(folder).st_ino
-    except OSError:
-        return None
+def _check_room_for_watch(folder: str) -> None:
+    """Past the system's limit a new folder gets no watch and no error, but a new watcher does."""
+    import watchfiles
+
+    with suppress(FileNotFoundError, PermissionError):
+        next(
+            watchfiles.watch(
+                folder,
+                step=1,
+                rust_timeout=1,
+                yield_on_timeout=True,
+                force_polling=False,
+                recursive=False,
+            )
+        )

@@ -12,54 +12,62 @@ import signal
 import sys
 import threading
 import time
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from title_lsp.agents.source import Busy, Gone, Polled, Source, Watch
 from title_lsp.errors import Failure
 from title_lsp.folders import own_folders
 from title_lsp.indexing import watcher
 from title_lsp.indexing.catalog import Catalog
+from title_lsp.indexing.keeping import Keeper
 from title_lsp.indexing.labels import guess_label
 from title_lsp.indexing.scanner import Scanner
-from title_lsp.store.index import Damaged, Position
+from title_lsp.store.ledger import Head
+from title_lsp.store.rows import Position
 from title_lsp.workspace import Workspace
 
-_TICK = 0.4
+_TICK = 0.5
 _POLL_SECONDS = 1.0
 _RETRY_SECONDS = 2.0
 # The system drops events when too many come at once, and does not always say so.
 _SURVEY_SECONDS = 900.0
+_POLLING_SHARE = 0.002
+_RECENT_POLLED = 16
 _FLOOD = 2000
 _LABELS_AT_ONCE = 25
 
 
 class Indexer:
-    def __init__(self, catalog: Catalog, workspace: Workspace) -> None:
+    def __init__(self, catalog: Catalog, workspace: Workspace, keep: str) -> None:
         self._catalog = catalog
         self._scanner = Scanner(catalog, workspace, self._report)
+        self._keeper = Keeper(catalog, keep, self._report)
         self._events: queue.SimpleQueue[watcher.Event] = queue.SimpleQueue()
-        self._watcher = watcher.Watcher(catalog.agents, self._events.put)
+        self._watcher = watcher.Watcher(self._events.put)
         self._reported: set[str] = set()
         self._greeted = False
-        self._polling = False
-        self._next_survey = self._next_tick = 0.0
+        self._polling = watcher.polling_is_forced()
+        self._next_survey = self._next_poll = self._next_retry = 0.0
+        self._retry_seconds = _RETRY_SECONDS
         self._position = Position("", 0)
         self._surveyed = self._scanned = ""
-        self._ledger_head = 0
-        self._outside: dict[str, object] = {}
-        self._unlabelled: list[tuple[int, int]] | None = None
+        self._ledger_head = Head()
+        self._ledger_identity: object = None
+        self._stamps: dict[Source, list[Polled]] = {}
+        self._may_lack_labels = True
 
     def run(self) -> None:
         while True:
             try:
                 self._step()
             except Failure as failure:
-                self._next_survey = 0
-                if not isinstance(failure, Damaged):
-                    self._report(str(failure))
-                    _send(event="stalled", message=str(failure))
-                    self._scanned = ""
-                    time.sleep(_RETRY_SECONDS)
+                self._report(str(failure))
+                _send(event="stalled", message=str(failure))
+                self._next_survey, self._scanned = 0, ""
+                time.sleep(_RETRY_SECONDS)
 
     def _step(self) -> None:
         if time.monotonic() >= self._next_survey:
@@ -67,10 +75,10 @@ class Indexer:
         if self._scanner.behind:
             self._scanner.work()
         self._announce()
-        if time.monotonic() >= self._next_tick:
-            self._next_tick = time.monotonic() + _TICK
+        if time.monotonic() >= self._next_poll:
+            self._next_poll = time.monotonic() + _POLL_SECONDS
             self._poll()
-        idle = not self._scanner.behind and not self._label()
+        idle = not (self._scanner.behind or self._keep() or self._label())
         try:
             self._take(self._events.get(timeout=_TICK if idle else 0))
             while True:
@@ -79,89 +87,133 @@ class Indexer:
             pass
 
     def _survey(self) -> None:
-        started = time.monotonic()
+        started = time.thread_time()
         position = self._catalog.index.position()
+        if not self._greeted:
+            _send(event="hello", position=position)
+            self._greeted = True
         self._surveyed = position.generation
         self._ledger_head = self._read_ledger_head()
-        self._outside = {agent.name: agent.outside_stamp() for agent in self._catalog.agents}
-        sizes = self._scanner.survey(self._catalog.agents)
-        if not self._greeted:
-            _send(event="hello", position=position, sizes=sizes)
-            self._greeted = True
-        now = time.monotonic()
-        polled = max(_POLL_SECONDS, 20 * (now - started))
-        self._next_survey = now + (polled if self._polling else _SURVEY_SECONDS)
+        self._stamps = {source: _polled(source.watches()) for source in self._catalog.sources}
+        self._scanner.survey(self._catalog.sources)
+        self._scanner.follow_ledger()
+        polled = max(_POLL_SECONDS, (time.thread_time() - started) / _POLLING_SHARE)
+        self._next_survey = time.monotonic() + (polled if self._polling else _SURVEY_SECONDS)
 
     def _announce(self) -> None:
         position = self._catalog.index.position()
         if position != self._position:
-            self._position, self._unlabelled = position, None
+            self._position, self._may_lack_labels = position, True
             _send(event="changed")
         if position.generation != self._surveyed:
             self._next_survey = 0
         elif not self._scanner.behind and self._scanned != self._surveyed:
-            self._scanned = self._surveyed
-            _send(event="scanned", generation=self._scanned)
+            # A session of which only our copy is left belongs to a complete list.
+            self._scanner.survey(self._keeper.find_orphans())
+            if not self._scanner.behind:
+                self._scanned = self._surveyed
+                _send(event="scanned", generation=self._scanned)
 
     def _poll(self) -> None:
         """Look at what no watch covers."""
-        self._watcher.follow_roots()
-        for agent in self._catalog.agents:
-            if (stamp := agent.outside_stamp()) != self._outside[agent.name]:
-                self._outside[agent.name] = stamp
-                self._scanner.survey([agent])
-        seen, self._ledger_head = self._ledger_head, self._read_ledger_head()
-        if seen != self._ledger_head:
-            if not 0 < seen < self._ledger_head:
-                self._next_survey = 0
-                return
-            # The writer may have died before indexing, or use an index of another version.
-            roots = self._catalog.selection().roots
-            for _, session_id in self._catalog.ledger.last_ids(after=seen):
-                for row in self._catalog.queries.copies(roots, session_id):
-                    self._scanner.notice(self._catalog.agent(row.agent), Path(row.path))
+        watches = {source: source.watches() for source in self._catalog.sources}
+        if self._polling:
+            self._poll_recent()
+        else:
+            self._watcher.follow(
+                (watch, source)
+                for source, each in watches.items()
+                for watch in each
+                if isinstance(watch, Path)
+            )
+        stamps = {source: _polled(each) for source, each in watches.items()}
+        self._scanner.survey(source for source in stamps if stamps[source] != self._stamps[source])
+        self._stamps = stamps
+        self._retry_unread()
+        self._poll_ledger()
 
-    def _read_ledger_head(self) -> int:
+    def _poll_recent(self) -> None:
+        """A whole survey is rare in a large history, but most changes are to the last sessions."""
+        for root, ref, stamp in self._catalog.index.newest_stamps(_RECENT_POLLED):
+            with suppress(Gone, Busy, KeyError):
+                if (self._catalog.source(root).stamp(ref) or stamp) not in stamp:
+                    self._scanner.notice((root, ref))
+
+    def _retry_unread(self) -> None:
+        """A locked database or a half-written file may mend with no further event."""
+        if not self._scanner.unread:
+            self._retry_seconds = _RETRY_SECONDS
+        elif time.monotonic() >= self._next_retry:
+            self._next_retry = time.monotonic() + self._retry_seconds
+            self._retry_seconds = min(2 * self._retry_seconds, _SURVEY_SECONDS)
+            for place in list(self._scanner.unread):
+                self._scanner.notice(place)
+
+    def _poll_ledger(self) -> None:
+        seen, self._ledger_head = self._ledger_head, self._read_ledger_head()
+        if any(now < before for now, before in zip(self._ledger_head, seen, strict=True)):
+            self._scanner.follow_ledger()
+        elif seen != self._ledger_head:
+            # The writer may have died before indexing, or use an index of another version.
+            for key in self._catalog.ledger.revisions(after=seen):
+                for row in self._catalog.copies(key):
+                    self._scanner.notice(row[:2])
+
+    def _read_ledger_head(self) -> Head:
+        ledger = self._catalog.ledger
         try:
-            return self._catalog.ledger.head()
+            head = ledger.head()
         except Failure as failure:
             self._report(str(failure))
-            return 0
+            return Head()
+        with suppress(OSError):
+            before, self._ledger_identity = self._ledger_identity, ledger.identity()
+            if before not in (None, self._ledger_identity):
+                self._next_survey = 0
+                self._report(
+                    f"The ledger {ledger.path} was removed or replaced. The held titles and pins "
+                    "that only it had are missing, unless you restore it from a backup."
+                )
+        return head
 
     def _take(self, event: watcher.Event) -> None:
-        if isinstance(event, watcher.Changed):
-            agent, paths = event
-            if len(paths) > _FLOOD or any(map(agent.may_hold_transcripts, paths)):
-                self._scanner.survey([agent])
-            affected = {transcript for path in paths for transcript in agent.affected(path)}
-            # The last noticed is read first, and a moved file's new name must precede its old.
-            for transcript in sorted(affected, key=os.path.lexists):
-                self._scanner.notice(agent, transcript)
-            return
-        self._polling = isinstance(event, watcher.Failed)
-        self._next_survey = 0
-        if isinstance(event, watcher.Failed):
-            self._report(
-                f"Cannot watch the agents' folders ({event.cause}), so they are polled instead. "
-                "On Linux, raise fs.inotify.max_user_watches and max_user_instances."
-            )
+        match event:
+            case watcher.Changed(source, paths) if len(paths) <= _FLOOD:
+                self._scanner.survey_changed(source, paths)
+            case watcher.Changed(source):
+                self._scanner.survey([source])
+            case watcher.Ready(sources):
+                self._scanner.survey(sources)
+            case watcher.Failed(cause):
+                self._polling, self._next_survey = True, 0
+                if cause:
+                    self._report(
+                        f"Cannot watch the agents' folders ({cause}), so they are polled instead. "
+                        "On Linux, raise fs.inotify.max_user_watches and max_user_instances."
+                    )
+
+    def _keep(self) -> bool:
+        """Bring one kept copy up to date. False if none is due."""
+        self._scanner.survey(self._keeper.follow(self._position))
+        return self._keeper.copy_next() or self._scanner.behind
 
     def _label(self) -> bool:
         """Store a few labels ahead of the lists that need them. False if none is missing."""
         index = self._catalog.index
-        if self._unlabelled is None:
-            self._unlabelled = index.unlabelled()
-        if not self._unlabelled:
-            return False
-        newest = self._unlabelled[-_LABELS_AT_ONCE:]
-        del self._unlabelled[-_LABELS_AT_ONCE:]
-        index.store_labels([(guess_label(index, key), key, revision) for key, revision in newest])
-        return True
+        missing = index.unlabelled(_LABELS_AT_ONCE) if self._may_lack_labels else []
+        if missing:
+            index.store_labels([(guess_label(index, n), n, revision) for n, revision in missing])
+        self._may_lack_labels = bool(missing)
+        return self._may_lack_labels
 
     def _report(self, message: str) -> None:
         if message not in self._reported:
             self._reported.add(message)
             _send(event="problem", message=message)
+
+
+def _polled(watches: Iterable[Watch]) -> list[Polled]:
+    return [watch for watch in watches if isinstance(watch, Polled)]
 
 
 def _send(**event: Any) -> None:
@@ -182,7 +234,8 @@ def main() -> None:
     task = json.loads(sys.stdin.buffer.readline())
     threading.Thread(target=_end_with_input, daemon=True).start()
     try:
-        Indexer(Catalog(own_folders(), task["agents"]), Workspace(task["folders"])).run()
+        catalog = Catalog(own_folders(), task["agents"], task["homes"])
+        Indexer(catalog, Workspace(task["folders"]), task["keep"]).run()
     finally:
         # A plain exit would abort on the thread that is reading stdin.
         logging.exception("The indexer stopped.")

@@ -3,12 +3,10 @@
 import gc
 from typing import NoReturn
 
-from title_lsp.folders import own_folders
-from title_lsp.indexing.process import IndexerProcess
+from title_lsp.app.early import IndexerProcess, start_indexer
 from title_lsp.lsp.framing import Received
 from title_lsp.lsp.opening import read_opening
 from title_lsp.lsp.stdio import Frame, Input, Output
-from title_lsp.settings import load_settings
 
 _FIRST_MESSAGE_SECONDS = 0.1
 
@@ -31,6 +29,4 @@ def _start_indexer(first: Frame) -> IndexerProcess | None:
     message = first.message if isinstance(first, Received) else None
     if not isinstance(message, dict) or message.get("method") != "initialize":
         return None
-    options, folders = read_opening(message.get("params"))
-    settings = load_settings(own_folders().config_file, options).settings
-    return IndexerProcess(settings.agents, folders)
+    return start_indexer(*read_opening(message.get("params")))

@@ -8,10 +8,11 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic.alias_generators import to_camel
 
-from title_lsp.agents.editor import FedMessage
-from title_lsp.app.listing import LONGEST_QUERY, MOST_ROWS
+from title_lsp.app.filters import Filters
 from title_lsp.app.titles.rename_args import Typed, Wish, parse_args
 from title_lsp.errors import Failure
+from title_lsp.results import LONGEST_QUERY, MOST_ROWS
+from title_lsp.session import FedMessage
 
 
 def _check_new_id(session_id: str) -> str:
@@ -33,7 +34,12 @@ def _check_part(part: dict[str, Any]) -> dict[str, Any]:
     return part
 
 
+MOST_MESSAGES = 50_000
+
 Limit = Annotated[int, Field(ge=1, le=MOST_ROWS)]
+Query = Annotated[str, Field(max_length=LONGEST_QUERY)]
+Folder = Annotated[str, Field(max_length=4096), AfterValidator(_check_folder)]
+Text = Annotated[str, Field(max_length=4096, pattern=r"^[^\x00]*$")]
 
 
 class Params(BaseModel):
@@ -64,26 +70,42 @@ class WireMessage(Params):
 class TurnParams(Params):
     session_id: Annotated[str, AfterValidator(_check_new_id)]
     messages: list[WireMessage]
-    cwd: Annotated[str, Field(max_length=4096), AfterValidator(_check_folder)] | None = None
+    cwd: Folder | None = None
     interactive: bool = True
+
+    @model_validator(mode="before")
+    @classmethod
+    def _is_within_limit(cls, raw: Any) -> Any:
+        messages = raw.get("messages") if isinstance(raw, dict) else None
+        if isinstance(messages, list) and len(messages) > MOST_MESSAGES:
+            raise Failure(
+                "too_large",
+                f"A turn may have {MOST_MESSAGES} messages, and this has {len(messages)}. "
+                "Send them in several turns.",
+            )
+        return raw
 
 
 class SessionParams(Params):
     session_id: str
+    agent: str | None = None
 
 
 class RenameParams(SessionParams):
     title: str | None = None
     auto: bool = False
     args: str | None = None
+    clear: bool = False
 
     @model_validator(mode="after")
     def _has_one_wish(self) -> Self:
-        if (self.title is not None) + self.auto + (self.args is not None) != 1:
-            raise ValueError("needs exactly one of title, auto: true and args")
+        if (self.title is not None) + self.auto + (self.args is not None) + self.clear != 1:
+            raise ValueError("needs exactly one of title, auto: true, args and clear: true")
         return self
 
     def wish(self) -> Wish:
+        if self.clear:
+            return "clear"
         if self.title is not None:
             return Typed(self.title)
         return "sentence" if self.args is None else parse_args(self.args)
@@ -92,17 +114,66 @@ class RenameParams(SessionParams):
 class ReadParams(SessionParams):
     limit: Limit = 100
     cursor: str | None = None
+    steps: bool = False
+    start: Annotated[int, Field(ge=0, alias="from")] = 0
+
+
+class MatchesParams(SessionParams):
+    query: Query
+    filter_words: bool = False
+
+
+class MarkParams(SessionParams):
+    pinned: bool | None = None
+    hidden: bool | None = None
+
+
+class ExportParams(SessionParams):
+    format: Literal["markdown", "html", "json"] = "markdown"
+
+
+class ResumeParams(SessionParams):
+    cwd: Folder | None = None
+
+
+class UndoParams(Params):
+    session_id: str | None = None
+    agent: str | None = None
+    run: bool = False
+
+
+class TrialParams(Params):
+    fast_model: str | None = None
+    base_url: str | None = None
+    api_key: str | None = None
+    api_key_env: str | None = None
+    extra_body: dict[str, Any] | None = None
 
 
 class ScopedParams(Params):
     scope: Literal["workspace", "all"] = "workspace"
     agents: list[str] | None = None
+    folder: Text | None = None
+    branch: Text | None = None
+    since: Text | None = None
+    until: Text | None = None
+    headless: bool | None = None
+    hidden: bool = False
+    pinned: bool | None = None
+
+    def filters(self) -> Filters:
+        return Filters(*(getattr(self, name) for name in Filters._fields))
 
 
 class ListParams(ScopedParams):
-    query: Annotated[str, Field(max_length=LONGEST_QUERY)] = ""
+    query: Query = ""
     limit: Limit = 100
     cursor: str | None = None
+    pinned_first: bool = False
+
+
+class SearchParams(ListParams):
+    filter_words: bool = False
 
 
 class TitleAllParams(ScopedParams):

@@ -15,7 +15,8 @@ from title_lsp.lsp.protocol import Call, Protocol
 
 _CREATE_SECONDS = 5
 
-Report = Callable[[int, int], None]
+Report = Callable[[str, int], None]
+"""Takes a message and a percentage."""
 
 
 class Progress:
@@ -36,15 +37,14 @@ class Progress:
         if name is None and create and self.client_creates:
             name = await self._create(call.token)
         if name is None:
-            yield lambda done, total: None
+            yield lambda message, percentage: None
             return
 
         def send(**value: object) -> None:
             self._protocol.notify(types.PROGRESS, types.ProgressParams(name, value))
 
-        def report(done: int, total: int) -> None:
-            percentage = 100 * done // total if total else 100
-            send(kind="report", message=f"{done} of {total}", percentage=percentage)
+        def report(message: str, percentage: int) -> None:
+            send(kind="report", message=message, percentage=percentage)
 
         self._tokens[name] = call.token
         send(kind="begin", title=title, cancellable=True)

@@ -1,8 +1,10 @@
 """pygls's protocol, changed so that params arrive whole and every request gets a reply."""
 
+import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Generator
+from collections.abc import Awaitable, Callable, Generator, Mapping
 from typing import Any, NamedTuple
+from uuid import uuid4
 from weakref import WeakValueDictionary
 
 from lsprotocol import types
@@ -11,8 +13,10 @@ from pygls.protocol import JsonRPCRequestMessage, LanguageServerProtocol
 from pygls.protocol.language_server import lsp_method
 
 from title_lsp.app.cancellation import Cancelled, Token
-from title_lsp.errors import Failure
+from title_lsp.errors import Failure, ModelError
 from title_lsp.lsp.framing import Received, Refused, RequestId
+from title_lsp.masking import mask_secrets
+from title_lsp.text import safe_line, shorten
 
 logger = logging.getLogger(__name__)
 
@@ -88,6 +92,19 @@ class Protocol(LanguageServerProtocol):
         if not isinstance(arguments, list) or len(arguments) > 1:
             raise to_rpc_error(Failure("invalid_params", "arguments: must hold one object."))
         return await self.fm.commands[command](call._replace(params=arguments[0]))
+
+    async def ask_editor(self, params: Mapping[str, object]) -> object:
+        request_id = str(uuid4())
+        try:
+            return await self.send_request_async("session/complete", params, msg_id=request_id)
+        except JsonRpcException as error:
+            said = shorten(mask_secrets(safe_line(str(error.message))), 300)
+            # An editor that has no models to offer does not know the request.
+            status = 404 if error.code == Codes.MethodNotFound.value else None
+            raise ModelError(f"The editor's model gave no answer: {said}", status=status) from None
+        except asyncio.CancelledError:
+            self.notify(types.CANCEL_REQUEST, types.CancelParams(request_id))
+            raise
 
     def _take_request(self, request_id: RequestId, method: str, params: Any, size: int) -> None:
         if self._closing:

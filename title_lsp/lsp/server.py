@@ -16,15 +16,17 @@ from pygls.lsp.server import LanguageServer
 
 from title_lsp import __version__
 from title_lsp.app.cancellation import Cancelled
-from title_lsp.app.live import Service
+from title_lsp.app.early import IndexerProcess
+from title_lsp.app.library import Library
+from title_lsp.app.live import Live
 from title_lsp.errors import Failure
-from title_lsp.indexing.process import IndexerProcess
 from title_lsp.lsp.handlers import Handlers
 from title_lsp.lsp.notices import Notices
 from title_lsp.lsp.opening import SETTINGS_SECTION, folder_paths, read_opening
 from title_lsp.lsp.progress import Progress
 from title_lsp.lsp.protocol import Call, Protocol, to_rpc_error
 from title_lsp.lsp.stdio import Frame, Input, Output
+from title_lsp.tasks import spawn
 
 logger = logging.getLogger(__name__)
 
@@ -34,9 +36,19 @@ REQUESTS: dict[str, Handler] = {
     "session/turn": Handlers.turn,
     "session/rename": Handlers.rename,
     "session/list": Handlers.list,
+    "session/search": Handlers.search,
+    "session/matches": Handlers.matches,
+    "session/get": Handlers.get,
     "session/read": Handlers.read,
+    "session/history": Handlers.history,
+    "session/undo": Handlers.undo,
+    "session/mark": Handlers.mark,
+    "session/export": Handlers.export,
+    "session/resume": Handlers.resume,
     "session/close": Handlers.close,
     "session/fastModel": Handlers.model,
+    "session/describe": Handlers.describe,
+    "session/tryModel": Handlers.try_model,
 }
 COMMANDS: dict[str, Handler] = {
     "title-lsp.rename": Handlers.rename,
@@ -64,7 +76,9 @@ class Server(LanguageServer):
         self._indexer = indexer
         self._notices = Notices(self.protocol)
         self._progress = Progress(self.protocol)
-        self._service: Service | None = None
+        self._live: Live | None = None
+        self._preparing: asyncio.Task[None] | None = None
+        """Reads settings, which every later message must see."""
         self._pending_bytes = 0
         self._exit_code: asyncio.Future[int] = asyncio.get_running_loop().create_future()
         self.protocol.set_writer(output)
@@ -99,6 +113,7 @@ class Server(LanguageServer):
                 self.protocol.receive(frame)
             except Exception:
                 logger.exception("The server failed on a message.")
+            await self._prepared()
             await self._drained()
             await _until(lambda: self._pending_bytes < _PENDING_BYTES)
 
@@ -115,33 +130,43 @@ class Server(LanguageServer):
         self._progress.client_creates = isinstance(window, dict) and bool(
             window.get("workDoneProgress")
         )
-        self._service = Service(self._notices, options, folders, self._indexer)
-        self._handlers = Handlers(self._service, self._progress, self._drained)
+        self._preparing = spawn(self._open(options, folders))
+
+    async def _open(self, options: object, folders: list[str]) -> None:
+        ask = self.protocol.ask_editor
+        library = await asyncio.to_thread(Library, options, folders=folders, ask_editor=ask)
+        self._live = await Live.start(library, self._notices, self._indexer)
+        self._handlers = Handlers(self._live, self._progress, self._drained)
+
+    async def _prepared(self) -> None:
+        if self._preparing and not self._preparing.done():
+            await asyncio.wait([self._preparing])
 
     async def _ready(self) -> None:
-        assert self._service
-        await self._service.started()
+        await self._prepared()
+        assert self._live
+        await self._live.started()
         # The reply is sent from this task's completion, which this timer cannot precede.
         asyncio.get_running_loop().call_later(_WAIT_STEP, self._notices.open)
 
     def _configure(self, params: dict[str, Any]) -> None:
         settings = params.get("settings")
-        if self._service and isinstance(settings, dict) and SETTINGS_SECTION in settings:
-            self._service.configure(settings[SETTINGS_SECTION])
+        if self._live and isinstance(settings, dict) and SETTINGS_SECTION in settings:
+            self._preparing = spawn(self._live.configure(settings[SETTINGS_SECTION]))
 
     def _change_folders(self, params: dict[str, Any]) -> None:
-        if self._service and isinstance(event := params.get("event"), dict):
+        if self._live and isinstance(event := params.get("event"), dict):
             added, removed = folder_paths(event.get("added")), folder_paths(event.get("removed"))
-            self._service.change_folders(added, removed)
+            self._live.change_folders(added, removed)
 
     async def _wind_down(self, *call: Call) -> None:
         """Generations end at once. What is being recorded is finished."""
-        if self._service:
-            self._service.stop()
+        if self._live:
+            self._live.stop()
             with suppress(TimeoutError):
                 async with asyncio.timeout(_LAST_WRITES_SECONDS):
                     await _until(lambda: not self._pending_bytes)
-                    await self._service.close_all()
+                    await self._live.finish()
 
     async def _drained(self) -> None:
         await _until(lambda: not self._output.congested or self._exit_code.done())

@@ -1,9 +1,10 @@
 """Locks between title-lsp processes. The system frees them when their holder dies."""
 
 import os
+import threading
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -27,16 +28,26 @@ def _acquire(path: Path, timeout: float) -> "BaseFileLock":
     return lock
 
 
+@contextmanager
+def holding(path: Path) -> Iterator[None]:
+    lock = _acquire(path, _PATIENCE)
+    try:
+        yield
+    finally:
+        lock.release()
+
+
 class Claim:
     """Tells other processes that a title is being made for a session."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
         self._lock = _acquire(path, timeout=0)
+        self._releasing = threading.Lock()
 
     def release(self) -> None:
-        self._lock.release()
-        with suppress(OSError):
+        with self._releasing, suppress(OSError):
+            self._lock.release()
             self._path.unlink()
 
 
@@ -45,34 +56,62 @@ class Locks:
         self._folder = folder
         self._claims = folder / "claims"
 
-    @contextmanager
-    def session(self, session_id: str) -> Iterator[None]:
+    def session(self, session_id: str) -> AbstractContextManager[None]:
         """Makes a check and a write one step. A failed write inside becomes `write_failed`."""
-        name = f"{zlib.crc32(session_id.encode()) % _LOCK_FILES:02x}.lock"
+        return self._held(f"{_shared(session_id)}.lock", f"session {session_id}")
+
+    def copy(self, session_id: str) -> AbstractContextManager[None]:
+        """For our copy of a session, which takes too long to hold up its titles."""
+        return self._held(f"copy-{_shared(session_id)}.lock", f"the copy of session {session_id}")
+
+    def undo(self) -> AbstractContextManager[None]:
+        return self._held("undo.lock", "the history of titles")
+
+    @contextmanager
+    def courier(self) -> Iterator[bool]:
+        """Gives False at once if another process is handing titles to a slow agent."""
         try:
-            lock = _acquire(self._folder / name, _PATIENCE)
+            lock = _acquire(self._folder / "courier.lock", timeout=0)
+        except OSError:
+            yield False
+        else:
             try:
-                yield
+                yield True
             finally:
                 lock.release()
+
+    @contextmanager
+    def _held(self, name: str, what: str) -> Iterator[None]:
+        try:
+            with holding(self._folder / name):
+                yield
         except TimeoutError:
-            message = f"Another title-lsp process keeps session {session_id} locked. Try again."
+            message = f"Another title-lsp process keeps {what} locked. Try again."
             raise Failure("write_failed", message) from None
         except OSError as error:
             raise Failure(
                 "write_failed",
-                f"Cannot write session {session_id}: {error}. "
+                f"Cannot write {what}: {error}. "
                 "Check the disk's free space and the permissions, then try again.",
             ) from error
 
     def claim(self, session_id: str) -> Claim:
         """Call this and `is_claimed` under the session's lock."""
-        return Claim(self._claims / f"{session_id}+{os.urandom(8).hex()}")
+        return Claim(self._claims / f"{_claim_name(session_id)}+{os.urandom(8).hex()}")
 
     def is_claimed(self, session_id: str) -> bool:
-        for path in self._claims.glob(f"{session_id}+*"):
+        for path in self._claims.glob(f"{_claim_name(session_id)}+*"):
             try:
                 Claim(path).release()
             except TimeoutError:
                 return True
         return False
+
+
+def _shared(session_id: str) -> str:
+    return f"{zlib.crc32(session_id.encode()) % _LOCK_FILES:02x}"
+
+
+def _claim_name(session_id: str) -> str:
+    # Windows takes `aux.1` for a device, whatever follows the dot.
+    return f"_{session_id}" if os.name == "nt" and "." in session_id[3:5] else session_id

@@ -1,96 +1,106 @@
-"""Lists and searches the index."""
+"""Lists the index by date, with or without an exact query."""
 
 import json
 import sqlite3
-from bisect import bisect_right
+from collections import Counter
 from typing import NamedTuple
 
-from title_lsp.store import dialog
-from title_lsp.store.index import CHUNK_BITS, ROW_COLUMNS, Index, Position, Row, read_position
-from title_lsp.store.words import Term, excerpt_around, match_expression, query_terms
+from title_lsp.store.exact import ExactMatches
+from title_lsp.store.index import Index, read_position
+from title_lsp.store.rows import ROW_COLUMNS, Position, Row
+from title_lsp.store.selection import Clauses, Selection, span, where
 
 _FEW = 500
 
-_Clauses = tuple[str, tuple[str, ...]]
-"""A piece of SQL, and the values of its parameters."""
-_Keys = set[int] | None
-"""The sessions to choose from. None is all."""
 
+class Order(NamedTuple):
+    """A row's place in the list, which runs from the highest down."""
 
-class Selection(NamedTuple):
-    roots: tuple[str, ...]
-    folders: tuple[str, ...] = ()
-    """Each ends in a separator. With none, every folder counts."""
-
-
-class Place(NamedTuple):
-    """A row's place in the order, which runs from the highest down."""
-
-    title_match: bool
+    tier: int
+    """2 for being pinned, if those go first, and 1 for a match in the title."""
     updated_at: str
     session_id: str
+    agent: str
 
 
 class Hit(NamedTuple):
     row: Row
-    key: int
+    number: int
     revision: int
     label: str | None
-    place: Place
-    snippet: str | None
+    snippet: str | None = None
 
 
 class Page(NamedTuple):
     hits: list[Hit]
     total: int
-    more: bool
+    last: Order | None
+    """Where the next page starts, if there is one."""
     generation: str
 
 
-class _Matches(NamedTuple):
-    keys: set[int]
-    in_title: set[int]
-    chunks: list[tuple[Term, list[int]]]
-    """For each term, rarest first: the chunks that hold it, in order."""
+class _Tier(NamedTuple):
+    rank: int
+    selection: Selection
+    numbers: set[int] | None
+    """The sessions to choose from. None is all."""
 
 
 class Queries:
     def __init__(self, index: Index) -> None:
         self._index = index
-        self._totals: dict[tuple[Position | None, _Clauses], int] = {}
+        self._totals: dict[tuple[Position | None, Clauses], int] = {}
 
-    def page(self, selection: Selection, query: str, after: Place | None, limit: int) -> Page:
-        with self._index.transaction() as connection:
+    def page(
+        self,
+        selection: Selection,
+        query: str,
+        after: Order | None,
+        limit: int,
+        *,
+        pinned_first: bool = False,
+    ) -> Page:
+        def read(connection: sqlite3.Connection) -> Page:
             position = read_position(connection)
-            matches = _match(connection, query_terms(query)) if query.strip() else None
-            tiers: dict[bool, _Keys] = (
-                {True: matches.in_title, False: matches.keys - matches.in_title}
-                if matches
-                else {False: _few_in_folders(connection, selection.folders)}
-            )
-            total, places = 0, list[tuple[Place, int]]()
-            for title_match, keys in tiers.items():
-                clauses = _from_where(selection, keys)
-                total += self._count(connection, clauses, position if keys is None else None)
-                if len(places) <= limit and (not after or title_match <= after.title_match):
-                    start = after if after and after.title_match == title_match else None
-                    places += _newest(connection, clauses, title_match, start, limit + 1)
-            hits = _load(connection, places[:limit], matches)
-        return Page(hits, total, len(places) > limit, position.generation)
+            exact = ExactMatches(connection, query) if query.strip() else None
+            total, found = 0, list[tuple[Order, int]]()
+            for tier in _tiers(connection, selection, exact, pinned_first):
+                clauses = _from_where(tier)
+                total += self._count(
+                    connection, clauses, position if tier.numbers is None else None
+                )
+                if len(found) <= limit and (not after or tier.rank <= after.tier):
+                    start = after if after and after.tier == tier.rank else None
+                    found += _newest(connection, clauses, tier.rank, start, limit + 1)
+            hits = [load_hit(connection, number) for _, number in found[:limit]]
+            if exact:
+                hits = [
+                    hit._replace(snippet=exact.snippet(hit.number) or hit.row.title) for hit in hits
+                ]
+            last = found[limit - 1][0] if len(found) > limit else None
+            return Page(hits, total, last, position.generation)
+
+        return self._index.run(read)
+
+    def hit(self, root: str, ref: str) -> Hit | None:
+        def read(connection: sqlite3.Connection) -> Hit | None:
+            query = "SELECT number FROM sessions WHERE root = ? AND ref = ?"
+            found = connection.execute(query, (root, ref)).fetchone()
+            return load_hit(connection, found[0]) if found else None
+
+        return self._index.run(read)
 
     def session_ids(self, selection: Selection) -> list[str]:
-        where, values = _where(selection)
-        query = f"SELECT session_id FROM sessions AS s WHERE {where} ORDER BY session_id"
-        with self._index.transaction() as connection:
-            return [session_id for (session_id,) in connection.execute(query, values)]
+        condition, values = where(selection)
+        query = f"SELECT session_id FROM sessions AS s WHERE {condition} ORDER BY session_id"
+        return [session_id for (session_id,) in self._index.select(query, *values)]
 
-    def rows(self, selection: Selection, condition: str, *arguments: object) -> list[Row]:
+    def rows(self, selection: Selection, condition: str = "1", *arguments: object) -> list[Row]:
         """Listed rows that meet an SQL condition, newest first."""
-        where, values = _where(selection)
-        query = f"""SELECT {ROW_COLUMNS} FROM sessions AS s WHERE {where} AND ({condition})
+        selected, values = where(selection)
+        query = f"""SELECT {ROW_COLUMNS} FROM sessions AS s WHERE {selected} AND ({condition})
             ORDER BY +updated_at DESC, session_id DESC"""
-        with self._index.transaction() as connection:
-            return [Row(*row) for row in connection.execute(query, (*values, *arguments))]
+        return [Row(*row) for row in self._index.select(query, *values, *arguments)]
 
     def untitled(self, selection: Selection, *, or_guessed: bool) -> list[Row]:
         condition = "interactive IS NOT 0 AND (title IS NULL OR guessed AND ?)"
@@ -100,21 +110,34 @@ class Queries:
         return self.rows(selection, "held")
 
     def pending(self, selection: Selection) -> list[Row]:
-        return self.rows(selection, "key IN (SELECT key FROM sessions WHERE pending)")
+        return self.rows(selection, "number IN (SELECT number FROM sessions WHERE pending)")
+
+    def pinned(self, selection: Selection) -> list[Row]:
+        return self.rows(selection, "number IN (SELECT number FROM sessions WHERE pinned)")
 
     def starting_with(self, selection: Selection, prefix: str) -> list[Row]:
         return self.rows(selection, "session_id >= ? AND session_id < ?", prefix, prefix + "\x7f")
 
-    def copies(self, roots: tuple[str, ...], session_id: str) -> list[Row]:
-        """Every file of a session, listed or not, the one that counts first."""
-        query = f"""SELECT {ROW_COLUMNS} FROM sessions WHERE session_id = ?
-            ORDER BY listed DESC, updated_at DESC, path DESC"""
-        with self._index.transaction() as connection:
-            rows = [Row(*row) for row in connection.execute(query, (session_id,))]
-        return [row for row in rows if row.root in roots]
+    def titled(self, selection: Selection, title: str) -> list[Row]:
+        return self.rows(selection, "title = ? COLLATE NOCASE", title)
+
+    def copies(self, roots: tuple[str, ...], session_id: str, agent: str | None) -> list[Row]:
+        """Every copy of a session, listed or not, the one that counts first."""
+        query = f"SELECT {ROW_COLUMNS} FROM sessions WHERE session_id = ?"
+        rows = [Row(*row) for row in self._index.select(query, session_id)]
+        rows = [row for row in rows if row.root in roots and agent in (None, row.agent)]
+        return sorted(rows, key=lambda row: (row.listed, row.rank), reverse=True)
+
+    def count_copies(self, roots: tuple[str, ...]) -> int:
+        query = "SELECT root, count(*) FROM sessions WHERE listed GROUP BY root"
+        return sum(n for root, n in self._index.select(query) if root in roots)
+
+    def skipped(self, root: str) -> Counter[str]:
+        query = "SELECT skipped, count(*) FROM sessions WHERE root = ? AND NOT listed GROUP BY 1"
+        return Counter({why: n for why, n in self._index.select(query, root) if why})
 
     def _count(
-        self, connection: sqlite3.Connection, clauses: _Clauses, keep_while: Position | None
+        self, connection: sqlite3.Connection, clauses: Clauses, keep_while: Position | None
     ) -> int:
         # Counting visits every row, and most pages are asked of an index that has not changed.
         total = self._totals.get((keep_while, clauses))
@@ -126,87 +149,56 @@ class Queries:
         return int(total)
 
 
-def _where(selection: Selection) -> _Clauses:
-    def selected(table: str) -> str:
-        roots = ", ".join("?" * len(selection.roots))
-        folders = " OR ".join([f"+{table}.folder BETWEEN ? AND ?"] * len(selection.folders))
-        return f"{table}.listed AND {table}.root IN ({roots}) AND ({folders or 1})"
-
-    values = (*selection.roots, *(end for folder in selection.folders for end in _span(folder)))
-    # A session that was copied or is being moved has several files, and the newest counts.
-    newer = f"""SELECT 1 FROM sessions AS t INDEXED BY twins WHERE t.session_id = s.session_id
-        AND (t.updated_at, t.path) > (s.updated_at, s.path) AND {selected("t")}"""
-    return f"{selected('s')} AND (s.twinned = 0 OR NOT EXISTS ({newer}))", values * 2
+def load_hit(connection: sqlite3.Connection, number: int) -> Hit:
+    query = f"SELECT {ROW_COLUMNS}, revision, label FROM sessions WHERE number = ?"
+    *columns, revision, label = connection.execute(query, (number,)).fetchone()
+    return Hit(Row(*columns), number, revision, label)
 
 
-def _span(folder: str) -> tuple[str, str]:
-    return folder, folder + "\U0010ffff"
+def _tiers(
+    connection: sqlite3.Connection,
+    selection: Selection,
+    exact: ExactMatches | None,
+    pinned_first: bool,
+) -> list[_Tier]:
+    if exact:
+        tiers = [
+            _Tier(1, selection, exact.in_title),
+            _Tier(0, selection, exact.numbers - exact.in_title),
+        ]
+    else:
+        tiers = [
+            _Tier(0, selection, _few_in_folders(connection, selection.under or selection.folders))
+        ]
+    if not pinned_first or selection.pinned is not None:
+        return tiers
+    pins = {number for (number,) in connection.execute("SELECT number FROM sessions WHERE pinned")}
+    first = [
+        _Tier(rank + 2, selection, pins if some is None else pins & some) for rank, _, some in tiers
+    ]
+    return first + [tier._replace(selection=selection._replace(pinned=False)) for tier in tiers]
 
 
-def _from_where(selection: Selection, keys: _Keys) -> _Clauses:
-    where, values = _where(selection)
-    if keys is None:
-        return f"FROM sessions AS s INDEXED BY newest WHERE {where}", values
-    source = "json_each(?) AS given CROSS JOIN sessions AS s ON s.key = given.value"
-    return f"FROM {source} WHERE {where}", (json.dumps(list(keys)), *values)
+def _from_where(tier: _Tier) -> Clauses:
+    condition, values = where(tier.selection)
+    if tier.numbers is None:
+        return f"FROM sessions AS s INDEXED BY newest WHERE {condition}", values
+    source = "json_each(?) AS given CROSS JOIN sessions AS s ON s.number = given.value"
+    return f"FROM {source} WHERE {condition}", (json.dumps(list(tier.numbers)), *values)
 
 
-def _few_in_folders(connection: sqlite3.Connection, folders: tuple[str, ...]) -> _Keys:
+def _few_in_folders(connection: sqlite3.Connection, folders: tuple[str, ...]) -> set[int] | None:
     """A small workspace is looked up, as going by time would pass every other project's rows."""
-    query = f"SELECT key FROM sessions WHERE folder BETWEEN ? AND ? LIMIT {_FEW}"
-    keys = {key for folder in folders for (key,) in connection.execute(query, _span(folder))}
-    return keys if folders and len(keys) < _FEW else None
+    query = f"SELECT number FROM sessions WHERE folder BETWEEN ? AND ? LIMIT {_FEW}"
+    numbers = {n for folder in folders for (n,) in connection.execute(query, span(folder))}
+    return numbers if folders and len(numbers) < _FEW else None
 
 
 def _newest(
-    connection: sqlite3.Connection,
-    clauses: _Clauses,
-    title_match: bool,
-    after: Place | None,
-    limit: int,
-) -> list[tuple[Place, int]]:
-    query = f"""SELECT updated_at, session_id, s.key {clauses[0]}
-        AND (updated_at, session_id) < (?, ?) ORDER BY updated_at DESC, session_id DESC LIMIT ?"""
-    rows = connection.execute(query, (*clauses[1], *(after[1:] if after else "~~"), limit))
-    return [(Place(title_match, updated_at, name), key) for updated_at, name, key in rows]
-
-
-def _match(connection: sqlite3.Connection, terms: list[Term]) -> _Matches:
-    """Each word may be in another chunk, so each is looked up alone."""
-    keys: set[int] = set()
-    in_title: set[int] = set()
-    holding: list[tuple[Term, list[int]]] = []
-    query = "SELECT json_group_array(rowid) FROM words WHERE words MATCH ?"
-    number = (1 << CHUNK_BITS) - 1
-    for term in terms:
-        chunks = json.loads(connection.execute(query, (match_expression(term),)).fetchone()[0])
-        found = {chunk >> CHUNK_BITS for chunk in chunks}
-        titles = {chunk >> CHUNK_BITS for chunk in chunks if not chunk & number}
-        keys, in_title = (keys & found, in_title & titles) if holding else (found, titles)
-        holding.append((term, chunks))
-        if not keys:
-            break
-    return _Matches(keys, in_title, sorted(holding, key=lambda pair: len(pair[1])))
-
-
-def _load(
-    connection: sqlite3.Connection, places: list[tuple[Place, int]], matches: _Matches | None
-) -> list[Hit]:
-    query = f"SELECT {ROW_COLUMNS}, revision, label FROM sessions WHERE key = ?"
-    hits = []
-    for place, key in places:
-        *columns, revision, label = connection.execute(query, (key,)).fetchone()
-        row = Row(*columns)
-        snippet = (_snippet(connection, key, matches) or row.title) if matches else None
-        hits.append(Hit(row, key, revision, label, place, snippet))
-    return hits
-
-
-def _snippet(connection: sqlite3.Connection, key: int, matches: _Matches) -> str | None:
-    for term, chunks in matches.chunks:
-        first = bisect_right(chunks, key << CHUNK_BITS)
-        if first < len(chunks) and chunks[first] >> CHUNK_BITS == key:
-            query = "SELECT text FROM chunks WHERE id = ?"
-            for (text,) in connection.execute(query, (chunks[first],)):
-                return dialog.as_line(excerpt_around(text, term))
-    return None
+    connection: sqlite3.Connection, clauses: Clauses, tier: int, after: Order | None, limit: int
+) -> list[tuple[Order, int]]:
+    query = f"""SELECT updated_at, session_id, agent, number {clauses[0]}
+        AND (updated_at, session_id, agent) < (?, ?, ?)
+        ORDER BY updated_at DESC, session_id DESC, agent DESC LIMIT ?"""
+    rows = connection.execute(query, (*clauses[1], *(after[1:] if after else "~~~"), limit))
+    return [(Order(tier, *order), number) for *order, number in rows]

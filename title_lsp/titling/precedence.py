@@ -2,58 +2,107 @@
 
 from typing import NamedTuple
 
+from title_lsp.agents.source import Summary
 from title_lsp.session import Title
-from title_lsp.store.ledger import Entry, History
+from title_lsp.store.ledger import Decision, Record
 
 
 class Standing(NamedTuple):
     """The title that a session has, and our part in it."""
 
     title: Title | None
-    entry: Entry | None = None
+    decision: Decision | None = None
+    borrowed: bool = False
+    """The title is that of another copy of the session."""
+
+    @property
+    def ours(self) -> Decision | None:
+        """The decision that gave this title, or took the last one away."""
+        decision = self.decision
+        stands = decision and decision.state != "dropped" and decision.title == self.title
+        return decision if stands else None
 
     @property
     def held(self) -> bool:
-        return self.entry is not None and self.entry.state == "held"
+        return self.ours is not None and self.ours.state == "held"
 
     @property
     def guessed(self) -> bool:
-        return self.entry is not None and self.entry.state != "dropped" and not self.entry.chosen
+        return self.ours is not None and not self.ours.chosen
 
     @property
     def pending(self) -> bool:
-        return self.entry is not None and self.held and self.entry.write_back
+        return self.ours is not None and self.held and self.ours.write_back
+
+    @property
+    def cleared(self) -> bool:
+        return self.ours is not None and self.title is None
 
     def has_choice_since(self, earlier: "Standing") -> bool:
         """Whether someone chose a title, here or in the agent, after `earlier` was read."""
-        entry = self.entry
-        if entry and entry.state != "dropped":
-            return entry.chosen and entry.decision != (earlier.entry and earlier.entry.decision)
+        if ours := self.ours:
+            return ours.chosen and ours.id != (earlier.decision and earlier.decision.id)
         return (
             self.title is not None and self.title != earlier.title and self.title.source != "auto"
         )
 
 
-def resolve(history: History, theirs: Title | None) -> Standing:
-    landed = history.writing if history.writing and _in_place(history.writing, theirs) else None
-    entry = landed or history.entry
-    if entry is None or entry.state == "dropped":
-        return Standing(theirs, entry)
-    if _in_place(entry, theirs):
-        return Standing(entry.title, entry._replace(state="written"))
-    if _outranks(entry, theirs):
-        return Standing(entry.title, entry._replace(state="held"))
-    return Standing(theirs, entry._replace(state="dropped"))
+def resolve(record: Record, stored: Summary, twin: Title | None = None) -> Standing:
+    """`twin` is the title of another copy of the session."""
+    landed = record.writing if record.writing and _in_place(record.writing, stored) else None
+    decision = landed or record.decision
+    if decision and decision.state != "dropped":
+        if _in_place(decision, stored):
+            return Standing(decision.title, decision._replace(state="written"))
+        if _outranks(decision, stored):
+            return Standing(decision.title, decision._replace(state="held"))
+        decision = decision._replace(state="dropped" if decision.title else "written")
+    theirs = _typed_there(stored, decision) or stored.title
+    # Another copy's title is older than anything that was decided here.
+    if twin and not decision and (not theirs or theirs.source == "auto" != twin.source):
+        return Standing(twin, None, borrowed=True)
+    return Standing(theirs, decision)
 
 
-def _in_place(entry: Entry, theirs: Title | None) -> bool:
-    return theirs == Title(entry.title.text, entry.stored_source)
+def texts_of(stored: Summary) -> tuple[str, ...] | None:
+    return None if stored.titles is None else tuple(title.text for title in stored.titles)
 
 
-def _outranks(entry: Entry, theirs: Title | None) -> bool:
-    if entry.state == "written":
-        put_back = theirs is not None and theirs == entry.replaced and theirs.source == "auto"
-        return entry.chosen and put_back
-    if theirs is None or (entry.replaced and theirs.text == entry.replaced.text):
-        return True
-    return entry.chosen and theirs.source == "auto"
+def _in_place(decision: Decision, stored: Summary) -> bool:
+    title = decision.title
+    return stored.title == (Title(title.text, decision.stored_source) if title else None)
+
+
+def _outranks(decision: Decision, stored: Summary) -> bool:
+    theirs, replaced = stored.title, decision.replaced
+    is_replaced = bool(theirs and replaced and theirs.text == replaced.text)
+    if decision.title is None:
+        return decision.state == "held" and is_replaced
+    is_unasked = theirs is not None and theirs.source == "auto" and not stored.title_asked
+    if decision.state != "written":
+        is_old = theirs is None or is_replaced or _is_older_copy(decision, stored)
+        return is_old or (decision.chosen and is_unasked)
+    if not decision.chosen:
+        return False
+    # An agent that keeps no past titles cannot clear one either, so ours was lost.
+    is_lost = theirs is None and decision.title.text not in (texts_of(stored) or ())
+    is_typed = decision.title.source == "manual"
+    return is_lost or _is_older_copy(decision, stored) or (is_unasked and (is_typed or is_replaced))
+
+
+def _is_older_copy(decision: Decision, stored: Summary) -> bool:
+    """Whether the store tells of no title that it had not had when the decision was made."""
+    texts, known = texts_of(stored), decision.known
+    if texts is None or known is None:
+        return False
+    return texts == known[: len(texts)] and (not stored.title or stored.title.text in texts[-1:])
+
+
+def _typed_there(stored: Summary, decision: Decision | None) -> Title | None:
+    """A name that was typed in the agent, if only auto titles that nobody asked for followed."""
+    is_auto = stored.title is not None and stored.title.source == "auto"
+    if not is_auto or stored.title_asked or (decision and decision.known is None):
+        return None
+    since = len(decision.known or ()) if decision else 0
+    chosen = [title for title in (stored.titles or ())[since:] if title.source != "auto"]
+    return chosen[-1] if chosen and chosen[-1].source == "manual" else None

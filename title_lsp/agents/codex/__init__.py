@@ -18,6 +18,7 @@ class Codex(EntryAgent):
     name = "codex"
     display_name = "Codex CLI"
     layout: ClassVar[tuple[str, ...]] = ("*", "*", "*", "rollout-*.json*")
+    writes_by_program = True
 
     def __init__(self, home: Path | None = None) -> None:
         self.environment = {"CODEX_HOME": str(home)} if home else {}

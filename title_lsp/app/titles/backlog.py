@@ -4,30 +4,31 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
+from uuid import uuid4
 
 from title_lsp.app.cancellation import Token
-from title_lsp.app.titles.debug_log import log_failure
+from title_lsp.app.titles.failures import FailureLog
 from title_lsp.app.titles.naming import Namer
 from title_lsp.errors import Failure, ModelError
-from title_lsp.indexing.catalog import Catalog, session_of
-from title_lsp.indexing.ingest import Reading
-from title_lsp.providers.endpoint import resolve_endpoint
+from title_lsp.indexing.ingest import Look
+from title_lsp.providers.model import model_info
 from title_lsp.results import TitleAllResult
-from title_lsp.session import Session
-from title_lsp.store.queries import Selection
+from title_lsp.session import Handle
+from title_lsp.settings import Settings
 
 _FAILURES_IN_A_ROW = 5
+_FAILURES_NAMED = 100
 _LONGEST_PAUSE = 300
 _REFUSED = (401, 402)
-_RATE_LIMITED = 429
-_OVERLOADED = (503, 529)
+_ASKS_TO_WAIT = (429, 503, 529)
 
 
-def untitled_sessions(
-    catalog: Catalog, selection: Selection, *, redo: bool, limit: int | None
-) -> list[Session]:
-    rows = catalog.queries.untitled(selection, or_guessed=redo)
-    return [session_of(row) for row in rows[:limit]]
+class Headway(NamedTuple):
+    done: int
+    total: int
+    waiting: float = 0
+    """How many seconds all calls pause for, as the model is overloaded or limits them."""
 
 
 class Backlog:
@@ -35,28 +36,32 @@ class Backlog:
 
     def __init__(
         self,
-        catalog: Catalog,
         namer: Namer,
-        sessions: Sequence[Session],
+        log: FailureLog,
+        settings: Settings,
+        sessions: Sequence[Handle],
         *,
         redo: bool,
-        progress: Callable[[int], object],
+        label: Callable[[Handle], str],
+        progress: Callable[[Headway], object],
     ) -> None:
         self.result: TitleAllResult = {"untitled": len(sessions), "titled": 0, "failed": 0}
-        self._debug = catalog.folders.debug
         self._namer = namer
-        self._settings = namer.settings
+        self._log = log
+        self._settings = settings
         self._waiting = deque(sessions)
         self._redo = redo
+        self._label = label
         self._progress = progress
+        self._name = uuid4().hex
         self._token = Token()
         self._done = self._failures = 0
         self._paused_until = self._paused_at = 0.0
 
     async def run(self, token: Token) -> TitleAllResult:
-        endpoint = resolve_endpoint(self._settings)
+        self._report()
         token.on_fire(self._token.fire)
-        workers = endpoint.calls_at_once if endpoint else 1
+        workers = model_info(self._settings).calls_at_once
         for outcome in await asyncio.gather(
             *(self._work() for _ in range(workers)), return_exceptions=True
         ):
@@ -77,17 +82,17 @@ class Backlog:
                     self._failures = 0
             except Failure as failure:
                 self._token.check()
-                if isinstance(failure, ModelError) and _asks_to_wait(failure):
+                if isinstance(failure, ModelError) and failure.status in _ASKS_TO_WAIT:
                     self._waiting.appendleft(session)
                     self._pause(failure, started)
                     continue
-                if failure.reason != "aborted":
-                    self._fail(session, failure)
+                if failure.reason not in ("aborted", "not_found"):
+                    await self._fail(session, failure)
             self._done += 1
-            self._progress(self._done)
+            self._report()
         self._token.check()
 
-    async def _title(self, session: Session) -> bool:
+    async def _title(self, session: Handle) -> bool:
         token = Token()
         forget = self._token.on_fire(token.fire)
         try:
@@ -95,13 +100,13 @@ class Backlog:
                 generation = await self._namer.begin(session, token, self._guard)
             if isinstance(generation, str):
                 return False
-            await self._namer.finish(generation, self._settings)
+            await self._namer.finish(generation, self._settings, run=self._name)
             return True
         finally:
             forget()
 
-    def _guard(self, reading: Reading, claimed: bool) -> str | None:
-        if reading.standing.title and not (self._redo and reading.standing.guessed):
+    def _guard(self, look: Look, claimed: bool) -> str | None:
+        if look.standing.title and not (self._redo and look.standing.guessed):
             return "has_title"
         return "in_flight" if claimed else None
 
@@ -115,10 +120,14 @@ class Backlog:
         self._paused_until = max(self._paused_until, now + wait)
         if self._failures >= _FAILURES_IN_A_ROW or wait > _LONGEST_PAUSE:
             self._stop(error)
+        else:
+            self._report(self._paused_until - now)
 
-    def _fail(self, session: Session, failure: Failure) -> None:
+    def _report(self, waiting: float = 0) -> None:
+        self._progress(Headway(self._done, self.result["untitled"], waiting))
+
+    async def _fail(self, session: Handle, failure: Failure) -> None:
         self.result["failed"] += 1
-        log_failure(self._debug, session.id, failure)
         if failure.reason == "empty_result":
             self._failures = 0  # The endpoint works.
         elif failure.reason in ("model_error", "write_failed"):
@@ -126,14 +135,20 @@ class Backlog:
             refused = isinstance(failure, ModelError) and failure.status in _REFUSED
             if refused or self._failures >= _FAILURES_IN_A_ROW:
                 self._stop(failure)
+        await asyncio.to_thread(self._log.log, session.id, failure)
+        if len(named := self.result.setdefault("failures", [])) < _FAILURES_NAMED:
+            label = await asyncio.to_thread(self._label, session)
+            named.append(
+                {
+                    "sessionId": session.id,
+                    "agent": session.agent,
+                    "label": label,
+                    "message": str(failure),
+                }
+            )
 
     def _stop(self, failure: Failure) -> None:
         counts = f"{self.result['titled']} of {self.result['untitled']}"
         self._token.fire(
             Failure(failure.reason, f"Stopped after titling {counts} sessions. {failure}")
         )
-
-
-def _asks_to_wait(error: ModelError) -> bool:
-    overloaded = error.status in _OVERLOADED and error.retry_after is not None
-    return error.status == _RATE_LIMITED or overloaded

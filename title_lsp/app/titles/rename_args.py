@@ -12,8 +12,8 @@ class Typed(NamedTuple):
     text: str
 
 
-Wish = Typed | Literal["sentence", "kebab"]
-"""A name, or the style in which the fast model is to make one."""
+Wish = Typed | Literal["sentence", "kebab", "clear"]
+"""A name, the style in which the fast model is to make one, or no title."""
 
 
 def parse_args(args: str) -> Wish:

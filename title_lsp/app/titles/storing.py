@@ -7,155 +7,190 @@ from contextlib import suppress
 from typing import NamedTuple
 from uuid import uuid4
 
-from title_lsp.agents.agent import Unsafe
-from title_lsp.agents.transcript import Changed, Transcript
+from title_lsp.agents.source import Changed, Summary, TitleStore, Unsafe
+from title_lsp.app.titles.holding import Holds
 from title_lsp.errors import Failure
-from title_lsp.indexing.catalog import Catalog, not_found, session_of
-from title_lsp.session import Session, Title
-from title_lsp.store.ledger import Entry
-from title_lsp.store.locks import Locks
-from title_lsp.titling.precedence import Standing, resolve
+from title_lsp.indexing.catalog import Catalog, reaching
+from title_lsp.indexing.ingest import Look
+from title_lsp.results import PastTitle, RenameResult
+from title_lsp.session import Handle, Title
+from title_lsp.store.ledger import Decision, Occasion, Record
+from title_lsp.titling.precedence import Standing, resolve, texts_of
 
 logger = logging.getLogger(__name__)
 
 _TRIES = 5
-_RETRY_SECONDS = 60
+# Half a record that is older than this was left by a writer that died.
+_TORN_SECONDS = 30
 
 
-class _Refusal(NamedTuple):
-    until: float = 0
-    reason: str = ""
+class Order(NamedTuple):
+    """A title to store."""
+
+    title: Title | None
+    """None clears."""
+    chosen: bool
+    write_back: bool
+    run: str | None = None
+    undoes: str | None = None
 
 
-class Keeper:
-    def __init__(self, catalog: Catalog) -> None:
+class _State(NamedTuple):
+    """A session at the moment of writing."""
+
+    look: Look
+    stored: Summary
+    record: Record
+    standing: Standing
+
+
+class TitleWriter:
+    def __init__(self, catalog: Catalog, holds: Holds) -> None:
         self._catalog = catalog
-        self.locks = Locks(catalog.folders.locks)
-        self._refusals: dict[Session, _Refusal] = {}
+        self._holds = holds
 
     def store(
-        self,
-        session: Session,
-        title: Title,
-        *,
-        chosen: bool,
-        write_back: bool,
-        check: Callable[[Standing], None],
-    ) -> bool:
-        """Store durably, and say whether the title is held.
+        self, session: Handle, order: Order, check: Callable[[Standing], object]
+    ) -> RenameResult:
+        """Store durably. `check` sees the title that is on disk then, and raises to refuse."""
+        store, title, name = self._store_of(session), order.title, uuid4().hex
+        is_possible = store is not None and (title is not None or store.can_clear)
+        write_back = is_possible and (order.write_back or session.agent == self._catalog.fed.name)
+        previous = None
 
-        `check` sees the title that is on disk at the moment of writing, and raises to refuse.
-        """
-        agent = self._catalog.agent(session.agent)
-        write_back = write_back or agent is self._catalog.editor
-        decision = uuid4().hex
+        def decide(state: _State) -> tuple[Decision, Occasion]:
+            nonlocal previous
+            check(state.standing)
+            previous, known = state.standing.title, texts_of(state.stored)
+            decision = Decision(name, "held", title, None, order.chosen, write_back, None, known)
+            return decision, Occasion(previous, order.run, order.undoes)
 
-        def decide(standing: Standing, theirs: Title | None) -> Entry:
-            check(standing)
-            stored = agent.stored_form(title, theirs)
-            return Entry(decision, "held", title, stored.source, chosen, write_back, theirs)
+        held, look = self._commit(session, decide, insist=order.chosen)
+        result: RenameResult = {"sessionId": session.id, "held": held}
+        if title:
+            result["title"] = title.text
+        if title and title.source:
+            result["titleSource"] = title.source
+        if held and look:
+            result["heldReason"] = self._holds.reason(look.update.row)
+        if previous:
+            result["previous"] = past_title(previous)
+        return result
 
-        return self._commit(session, decide)
-
-    def deliverable(self) -> list[Session]:
-        """The sessions whose held title could go to their agent now."""
-        sessions = map(session_of, self._catalog.queries.pending(self._catalog.selection()))
-        return [
-            session
-            for session in sessions
-            if self._refusals.get(session, _Refusal()).until <= time.monotonic()
-            and not self._catalog.agent(session.agent).obstacle(session)
+    def deliverable(self) -> list[Handle]:
+        """The sessions whose held title could go to their agent now, the least refused first."""
+        sessions = [
+            row.handle
+            for row in self._catalog.queries.pending(self._catalog.selection())
+            if (store := self._store_of(row.handle))
+            and not self._holds.is_put_off(row.handle)
+            and not store.obstacle(row.handle)
         ]
+        return sorted(sessions, key=lambda session: self._holds.refusal(session).tries)
 
-    def deliver(self, session: Session) -> None:
-        agent = self._catalog.agent(session.agent)
+    def is_slow(self, session: Handle) -> bool:
+        store = self._store_of(session)
+        return store is not None and store.is_slow
 
-        def decide(standing: Standing, theirs: Title | None) -> Entry | None:
-            if not (standing.entry and standing.pending):
-                return None
-            stored = agent.stored_form(standing.entry.title, theirs)
-            return standing.entry._replace(stored_source=stored.source, replaced=theirs)
+    def deliver(self, session: Handle) -> None:
+        def decide(state: _State) -> tuple[Decision, None] | None:
+            reading, ours = state.look.reading, state.standing.ours
+            # Our record would land in the middle of one that is being written or synced.
+            is_in_flux = reading.torn and abs(time.time() - reading.modified) < _TORN_SECONDS
+            return (ours, None) if ours and state.standing.pending and not is_in_flux else None
 
         try:
-            self._commit(session, decide)
+            if not self._holds.is_put_off(session):
+                self._commit(session, decide, insist=False)
         except Failure as failure:
-            self._put_off(session, str(failure))
+            if failure.reason != "not_found":
+                self._put_off(session, str(failure))
 
-    def why_held(self, session: Session) -> str:
-        agent = self._catalog.agent(session.agent)
-        entry = self._catalog.ledger.history((session.agent, session.id)).entry
-        if entry and not entry.write_back:
-            made = "it was made with writeBack off"
-            return made if entry.chosen else f"it is a guess of the built-in titler, or {made}"
-        return (
-            agent.obstacle(session)
-            or self._refusals.get(session, _Refusal()).reason
-            or f"{agent.display_name} could not take it then; it is tried again at the next start"
-        )
+    def _store_of(self, session: Handle) -> TitleStore | None:
+        return self._catalog.source(session.root).titles
 
     def _commit(
-        self, session: Session, decide: Callable[[Standing, Title | None], Entry | None]
-    ) -> bool:
-        ledger, key = self._catalog.ledger, (session.agent, session.id)
-        held = False
-        with self.locks.session(session.id):
+        self,
+        session: Handle,
+        decide: Callable[[_State], tuple[Decision, Occasion | None] | None],
+        *,
+        insist: bool,
+    ) -> tuple[bool, Look | None]:
+        """Says whether the title is held. `insist` tries an agent that has just refused."""
+        store, held = self._store_of(session), False
+        with self._catalog.locks.session(session.id), reaching(session):
             for tries_left in reversed(range(_TRIES)):
-                with self._open(session) as transcript:
-                    theirs = self._their_title(transcript, session)
-                    history = ledger.history(key)
-                    standing = resolve(history, theirs)
-                    if not (entry := decide(standing, theirs)):
-                        break
-                    try:
-                        held = not (
-                            tries_left and self._write(transcript, session, entry, standing)
-                        )
-                    except Changed:
-                        continue
-                if held and entry != history.entry:
-                    ledger.add(key, entry)
+                state = self._state(session, store)
+                if not (decided := decide(state)):
+                    break
+                decision, occasion = _against(decided[0], store, state.stored.title), decided[1]
+                may_write = tries_left and (insist or not self._holds.is_put_off(session))
+                try:
+                    held = not self._write(
+                        session, store if may_write else None, decision, occasion, state
+                    )
+                except Changed:
+                    continue
+                if held and decision != state.record.decision:
+                    self._catalog.ledger.add(session.key, decision, occasion)
                 break
-            self._catalog.publish(session)
-        return held
+            return held, self._catalog.publish(session)
 
-    def _open(self, session: Session) -> Transcript:
-        try:
-            # Fails early if the index cannot follow, and nobody would hear of the title.
-            self._catalog.look(session)
-            return Transcript(session.path)
-        except FileNotFoundError:
-            raise not_found(session.id) from None
-
-    def _their_title(self, transcript: Transcript, session: Session) -> Title | None:
-        scan = self._catalog.agent(session.agent).read_title(transcript, session)
-        # Past the backward limit, the index knows: it has read the whole file.
-        return scan.title if scan.complete else self._catalog.look(session).facts.title
+    def _state(self, session: Handle, store: TitleStore | None) -> _State:
+        # Fails early if the index cannot follow, and nobody would hear of the title.
+        look = self._catalog.look(session)
+        stored = look.reading.summary
+        # Past a store's limit on reading backwards, the index knows: it has read everything.
+        if store and (scan := store.read(session)).complete:
+            stored = stored._replace(title=scan.title)
+        record = self._catalog.ledger.record(session.key)
+        return _State(look, stored, record, resolve(record, stored, look.twin))
 
     def _write(
-        self, transcript: Transcript, session: Session, entry: Entry, before: Standing
+        self,
+        session: Handle,
+        store: TitleStore | None,
+        decision: Decision,
+        occasion: Occasion | None,
+        state: _State,
     ) -> bool:
-        agent, ledger = self._catalog.agent(session.agent), self._catalog.ledger
-        key, theirs = (session.agent, session.id), entry.replaced
-        stored = Title(entry.title.text, entry.stored_source)
-        earlier = before.entry
-        if earlier and earlier.state == "written" and earlier.chosen and entry.chosen:
+        ledger, key, theirs = self._catalog.ledger, session.key, state.stored.title
+        title = Title(decision.title.text, decision.stored_source) if decision.title else None
+        earlier = state.standing.ours
+        if title and earlier and earlier.state == "written" and earlier.chosen and decision.chosen:
             # The agent may yet put back the auto title that the earlier choice replaced.
-            entry = entry._replace(replaced=earlier.replaced)
-        if stored == theirs:
-            return ledger.add(key, entry._replace(state="written"))
-        if not entry.write_back or agent.obstacle(session):
+            decision = decision._replace(replaced=earlier.replaced)
+        if title == theirs:
+            return ledger.add(key, decision._replace(state="written"), occasion)
+        if not (store and decision.write_back) or store.obstacle(session):
             return False
-        ledger.add(key, entry._replace(state="writing"))
+        if (writing := decision._replace(state="writing")) != state.record.writing:
+            ledger.add(key, writing, occasion)
         try:
-            agent.write_title(transcript, session, stored, theirs)
+            store.write(session, title, theirs)
         except Unsafe as reason:
             self._put_off(session, str(reason))
             return False
         # If this fails, the row before it and the agent's store say the same between them.
         with suppress(Failure):
-            ledger.add(key, entry._replace(state="written"))
+            ledger.add(key, decision._replace(state="written"))
+        self._holds.forgive(session, store)
         return True
 
-    def _put_off(self, session: Session, reason: str) -> None:
+    def _put_off(self, session: Handle, reason: str) -> None:
         logger.warning("The title of %s is held: %s", session.id, reason)
-        self._refusals[session] = _Refusal(time.monotonic() + _RETRY_SECONDS, reason)
+        self._holds.put_off(session, self._store_of(session), reason)
+
+
+def _against(decision: Decision, store: TitleStore | None, theirs: Title | None) -> Decision:
+    """The decision as it stands to the title that the agent has now."""
+    title = decision.title
+    stored = store.stored_form(title, theirs) if store and title else title
+    return decision._replace(stored_source=stored.source if stored else None, replaced=theirs)
+
+
+def past_title(title: Title | None) -> PastTitle:
+    past: PastTitle = {"title": title.text} if title else {}
+    if title and title.source:
+        past["titleSource"] = title.source
+    return past

@@ -1,0 +1,334 @@
+"""Every use case, and the only place where their objects are wired together.
+
+A plain method may wait for a file, so an event loop calls it on a thread.
+"""
+
+import logging
+import subprocess
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from title_lsp import results
+from title_lsp.app import marks
+from title_lsp.app.filters import EVERYTHING, Filters, select, take_filter_words
+from title_lsp.app.listing import Listing, Request
+from title_lsp.app.reader import Reader
+from title_lsp.app.recorder import Recorder
+from title_lsp.app.resuming import plan_resume
+from title_lsp.app.titles.failures import FailureLog
+from title_lsp.app.titles.holding import Holds
+from title_lsp.app.titles.storing import TitleWriter
+from title_lsp.app.titles.undoing import Undoer
+from title_lsp.files import file_stamp
+from title_lsp.folders import own_folders
+from title_lsp.indexing.catalog import Catalog
+from title_lsp.indexing.keeping import Keeper
+from title_lsp.indexing.scanner import Scanner
+from title_lsp.session import Handle
+from title_lsp.settings import EDITOR, load_settings, with_model
+from title_lsp.store.selection import Selection
+from title_lsp.workspace import Workspace
+
+# Most commands make no title and rank nothing, and should not wait for what does.
+if TYPE_CHECKING:
+    from title_lsp.app.diagnosis import AgentReport
+    from title_lsp.app.finding import Finder
+    from title_lsp.app.titles.desk import TitleDesk
+    from title_lsp.providers.model import AskEditor
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+
+class Library:
+    def __init__(
+        self,
+        given: object = None,
+        given_by: str = EDITOR,
+        folders: Iterable[str] = (),
+        ask_editor: "AskEditor | None" = None,
+    ) -> None:
+        """`given` is the strongest layer of settings, and `folders` are the workspace."""
+        self.folders = own_folders()
+        self.workspace = Workspace(folders)
+        self.scanned: Callable[[], str] | None = None
+        """Set by whoever scans elsewhere: the generation of the index whose scan is over."""
+        self._given, self._given_by, self._ask_editor = given, given_by, ask_editor
+        self.config_stamp = file_stamp(self.folders.config_file)
+        self.loaded = load_settings(self.folders.config_file, given, given_by)
+        self.settings = self.loaded.settings
+        self.catalog = Catalog(self.folders, self.settings.agents, self.settings.homes)
+        self.recorder = Recorder(self.catalog)
+        self.failures = FailureLog(self.folders.debug, self.catalog.ledger)
+        self._holds = Holds(self.catalog)
+        self._listing = Listing(self.catalog, self._holds)
+        self._reader = Reader(self.catalog)
+        self._writer = TitleWriter(self.catalog, self._holds)
+        self._undoer = Undoer(self.catalog, self._writer)
+        self._report: Callable[[str], object] = logger.warning
+        self._own_scan = ""
+
+    # Settings
+
+    def configure(self, given: object) -> None:
+        """Replace the strongest layer of settings, and read the others again."""
+        self.config_stamp = file_stamp(self.folders.config_file)
+        loaded = load_settings(self.folders.config_file, given, self._given_by)
+        new, old = loaded.settings, self.settings
+        if (new.agents, new.homes) != (old.agents, old.homes):
+            self.catalog.choose_sources(new.agents, new.homes)
+        self._given, self.loaded, self.settings = given, loaded, new
+
+    def reload(self) -> None:
+        self.configure(self._given)
+
+    @property
+    def warnings(self) -> list[str]:
+        settings, unknown = self.settings, self.catalog.unknown_agents
+        return [
+            *self.loaded.warnings,
+            *unknown("agents", settings.agents),
+            *unknown("homes", settings.homes),
+            *unknown("resumeArgs", settings.resume_args),
+        ]
+
+    # Keeping up
+
+    def scan(self, report: Callable[[str], object]) -> Scanner:
+        """Bring the index and our copies up to date in this process. `report` hears of trouble."""
+        self._report = report
+        while True:
+            self._own_scan = self.catalog.index.position().generation
+            scanner, keeper = Scanner(self.catalog, self.workspace, report), self._keeper()
+            scanner.scan()
+            scanner.survey(keeper.find_orphans())
+            scanner.finish()
+            keeper.copy_all()
+            if self._own_scan == self.catalog.index.position().generation:
+                return scanner
+
+    def deliverable(self) -> list[Handle]:
+        return self._writer.deliverable() if self.settings.write_back else []
+
+    def deliver(self, session: Handle) -> None:
+        self._writer.deliver(session)
+
+    def hand_over(self, *, wait: bool = False) -> None:
+        """Give agents the held titles that they can take now. Slow ones only if told to `wait`."""
+        sessions = self.deliverable()
+        slow = [session for session in sessions if self._writer.is_slow(session)]
+        for session in sessions:
+            if session not in slow:
+                self.deliver(session)
+        if slow and wait:
+            with self.catalog.locks.courier() as is_free:
+                for session in slow if is_free else ():
+                    self.deliver(session)
+        elif slow:
+            _start_courier()
+
+    # Finding
+
+    def list_sessions(
+        self,
+        filters: Filters,
+        query: str = "",
+        limit: int = sys.maxsize - 1,
+        cursor: str | None = None,
+        *,
+        pinned_first: bool = False,
+    ) -> results.ListResult:
+        """By date. The query is exact."""
+        request = Request(self._select(filters), limit, query, cursor, pinned_first)
+        return self._page(self._listing.page, request)
+
+    def search(
+        self,
+        filters: Filters,
+        query: str,
+        limit: int = sys.maxsize - 1,
+        cursor: str | None = None,
+        *,
+        pinned_first: bool = False,
+        filter_words: bool = False,
+    ) -> results.ListResult:
+        """Best first. With no words to look for, by date."""
+        if filter_words:
+            query, filters = take_filter_words(query, filters)
+        request = Request(self._select(filters), limit, query, cursor, pinned_first)
+        return self._page(self._finder.search if query.strip() else self._listing.page, request)
+
+    def matches(self, session: Handle, query: str, filter_words: bool) -> results.MatchesResult:
+        self.catalog.look(session)
+        words = take_filter_words(query, EVERYTHING)[0] if filter_words else query
+        return self._finder.matches(session, words)
+
+    def find(self, session_id: str, agent: str | None = None) -> Handle | None:
+        return self.catalog.find(session_id, agent)
+
+    def starting_with(self, prefix: str, agent: str | None = None) -> list[Handle]:
+        selection = self.catalog.selection(None if agent is None else [agent])
+        rows = self._current(lambda: self.catalog.queries.starting_with(selection, prefix))
+        return [row.handle for row in rows]
+
+    def titled(self, title: str) -> list[Handle]:
+        rows = self._current(lambda: self.catalog.queries.titled(self._select(EVERYTHING), title))
+        return [row.handle for row in rows]
+
+    def session_ids(self) -> list[str]:
+        """Sorted, and of every project."""
+        return self.catalog.queries.session_ids(self._select(EVERYTHING))
+
+    def untitled(self, filters: Filters, *, redo: bool, limit: int | None) -> list[Handle]:
+        selection = self._select(filters)
+        rows = self._current(lambda: self.catalog.queries.untitled(selection, or_guessed=redo))
+        return [row.handle for row in rows[:limit]]
+
+    # One session
+
+    def row(self, session: Handle) -> results.SessionRow:
+        return self._listing.row(session)
+
+    def read(
+        self, session: Handle, limit: int, cursor: str | None, start: int = 0, steps: bool = False
+    ) -> results.ReadResult:
+        return self._reader.page(session, limit, cursor, start, steps)
+
+    def read_whole(self, session: Handle, *, steps: bool) -> list[results.DialogMessage]:
+        return self._reader.whole(session, steps=steps)
+
+    def export(self, session: Handle, form: str, *, masked: bool = True) -> results.ExportResult:
+        from title_lsp.app.export import export
+
+        entries = self._reader.whole(session, steps=True)
+        return {"text": export(self.row(session), self.agent_name(session), entries, form, masked)}
+
+    def resume(self, session: Handle, folder: str | None = None) -> results.ResumeResult:
+        if self.catalog.look(session).update.row.kept:
+            kept, session = session, self._keeper().put_back(session.key)
+            self.catalog.index.remove([(kept.root, kept.ref)])
+            self.hand_over()
+        return plan_resume(self.catalog.source(session.root), session, folder, self.settings)
+
+    def mark(
+        self, session: Handle, pinned: bool | None = None, hidden: bool | None = None
+    ) -> results.SessionRow:
+        marks.mark(self.catalog, self._keeper(), session, pinned, hidden)
+        return self.row(session)
+
+    def has_copy(self, session: Handle) -> bool:
+        copy = self._keeper().copy_of(session.key)
+        return copy is not None and copy.folder.exists()
+
+    def forget(self, session: Handle) -> None:
+        marks.forget(self.catalog, self._keeper(), session)
+
+    def agent_name(self, session: Handle) -> str:
+        return self.catalog.source(session.root).display_name
+
+    def running(self) -> set[str]:
+        return {name for source in self.catalog.sources for name in source.running()}
+
+    # Titles
+
+    @cached_property
+    def titles(self) -> "TitleDesk":
+        """The use cases that may wait for a model, and so run on an event loop."""
+        from title_lsp.app.titles.desk import TitleDesk
+        from title_lsp.app.titles.naming import Namer
+        from title_lsp.titling.titler import Titler
+
+        titler = Titler(self._ask_editor)
+        namer = Namer(self.catalog, self._reader, self._writer, titler, lambda: self.settings)
+        return TitleDesk(namer, titler, self.failures, self._listing, lambda: self.settings)
+
+    def history(self, session: Handle) -> results.HistoryResult:
+        return self._undoer.history(session)
+
+    def undo(self, session: Handle | None, *, run_only: bool = False) -> results.UndoResult:
+        if session:
+            return self._undoer.undo_session(session, self.settings.write_back)
+        return self._undoer.undo_last(self.settings.write_back, run_only=run_only)
+
+    # The product itself
+
+    def describe(self) -> results.DescribeResult:
+        from title_lsp.app.diagnosis import describe
+
+        return describe(self.catalog, self.settings, self.failures.last())
+
+    def model(self) -> results.ModelResult:
+        from title_lsp.app.diagnosis import model_in_force
+
+        return model_in_force(self.settings)
+
+    async def try_model(self, overrides: Mapping[str, Any]) -> results.TrialResult:
+        """Title a sample with these model settings, or with none with those in force."""
+        from title_lsp.app.diagnosis import try_model
+
+        return await try_model(self.titles.titler, with_model(self.settings, overrides))
+
+    def report_agents(self, scanner: Scanner) -> "list[AgentReport]":
+        from title_lsp.app.diagnosis import report_agents
+
+        return report_agents(self.catalog, scanner, self.workspace.prefixes())
+
+    def roots(self) -> list[tuple[str, bool]]:
+        """Where sessions are looked for: each place that is there, else each agent's usual one."""
+        from title_lsp.app.diagnosis import agent_infos, roots_of
+
+        names = [info["name"] for info in agent_infos(self.catalog)]
+        return [root for name in names for root in roots_of(self.catalog, name).items()]
+
+    def held(self) -> list[results.SessionRow]:
+        """The rows whose title is held or local."""
+        rows = self.catalog.queries.held(self._select(EVERYTHING))
+        return self._listing.rows(
+            [hit for row in rows if (hit := self.catalog.queries.hit(*row[:2]))]
+        )
+
+    @cached_property
+    def _finder(self) -> "Finder":
+        from title_lsp.app.finding import Finder
+
+        return Finder(self.catalog, self._listing)
+
+    def _keeper(self) -> Keeper:
+        return Keeper(self.catalog, self.settings.keep, self._report)
+
+    def _select(self, filters: Filters) -> Selection:
+        return select(self.catalog, self.workspace, filters)
+
+    def _page(
+        self, make: Callable[[Request], results.ListResult], request: Request
+    ) -> results.ListResult:
+        if not self.scanned:
+            return self._current(lambda: make(request))
+        # Asked first, so that a scan that ends meanwhile does not vouch for an earlier page.
+        scanned, result = self.scanned(), make(request)
+        result["indexing"] = scanned != self.catalog.index.position().generation
+        return result
+
+    def _current(self, ask: Callable[[], T]) -> T:
+        """Ask again if the index that this process scanned was lost meanwhile."""
+        answer = ask()
+        if self._own_scan and self._own_scan != self.catalog.index.position().generation:
+            self.scan(self._report)
+            answer = ask()
+        return answer
+
+
+def _start_courier() -> None:
+    nowhere = subprocess.DEVNULL
+    with suppress(OSError):
+        subprocess.Popen(
+            [sys.executable, "-P", "-m", "title_lsp.app.courier"],
+            stdin=nowhere,
+            stdout=nowhere,
+            stderr=nowhere,
+            start_new_session=True,
+        )

@@ -1,0 +1,60 @@
+"""Where a background failure goes, since it shows the user nothing."""
+
+import logging
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from title_lsp.agents.editor import file_stem
+from title_lsp.errors import Failure, ModelError
+from title_lsp.folders import make_private_folder, open_private
+from title_lsp.results import BackgroundFailure
+from title_lsp.store.ledger import Ledger
+from title_lsp.text import safe_line
+from title_lsp.times import epoch_time
+
+logger = logging.getLogger(__name__)
+
+_NOTE = "last background failure"
+
+
+def is_set_up_fault(failure: Failure) -> bool:
+    """Whether trying again cannot help until the user changes something."""
+    refused = isinstance(failure, ModelError) and failure.status in (401, 402, 403, 404)
+    return refused or failure.reason == "no_fast_model"
+
+
+class FailureLog:
+    def __init__(self, folder: Path, ledger: Ledger) -> None:
+        self._folder = folder
+        self._ledger = ledger
+
+    def log(self, session_id: str, failure: Failure) -> None:
+        now, message = epoch_time(time.time()), safe_line(str(failure))
+        with suppress(Failure):
+            self._ledger.set_note(_NOTE, {"message": message, "at": now})
+        line = f"{now} [WARN] [SESSION_TITLE] {failure.reason}: {message}\n"
+        name = f"{file_stem(session_id)}.txt"
+        try:
+            make_private_folder(self._folder)
+            # Linked first, so that whoever sees the line finds the link. Windows may refuse one.
+            with suppress(OSError):
+                link = self._folder / f".latest-{os.urandom(8).hex()}"
+                link.symlink_to(name)
+                link.replace(self._folder / "latest.txt")
+            with open(self._folder / name, "a", encoding="utf-8", opener=open_private) as file:
+                file.write(line)
+        except OSError as error:
+            logger.warning("Cannot write the debug log (%s): %s", error, line.strip())
+
+    def last(self) -> BackgroundFailure | None:
+        """Of any process, if no background title was made since."""
+        last: BackgroundFailure | None = None
+        with suppress(Failure):
+            last = self._ledger.note(_NOTE)
+        return last
+
+    def clear(self) -> None:
+        with suppress(Failure):
+            self._ledger.set_note(_NOTE, None)

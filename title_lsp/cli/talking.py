@@ -1,0 +1,29 @@
+"""How commands refuse, warn and ask."""
+
+import sys
+
+from title_lsp.errors import Failure
+from title_lsp.text import safe_line
+
+
+class Refusal(Failure):
+    """A failure that only the command line has, and that is no fault of usage."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__("aborted", message)
+
+
+def warn(message: str) -> None:
+    print(f"title-lsp: warning: {safe_line(message)}", file=sys.stderr)
+
+
+def confirm(question: str) -> bool:
+    try:
+        return input(f"{question} [y/N] ").strip().lower() in ("y", "yes")
+    except EOFError:
+        print()
+        return False
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"

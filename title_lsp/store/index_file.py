@@ -1,0 +1,86 @@
+"""The index's file, and the one place where damage to it is handled."""
+
+import os
+import sqlite3
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+from title_lsp.errors import Failure
+from title_lsp.folders import make_private_folder, open_private
+from title_lsp.store.database import Database, create, is_damage
+from title_lsp.store.locks import holding
+
+T = TypeVar("T")
+
+
+class IndexFile(Database):
+    def __init__(self, cache: Path, schema: str, version: int) -> None:
+        super().__init__(cache / f"index-v{version}.db")
+        self._schema, self._version = schema, version
+
+    def run(self, work: Callable[[sqlite3.Connection], T], *, write: bool = False) -> T:
+        """Do `work` in a transaction. A damaged index is removed, and `work` gets an empty one.
+
+        That one has a new generation, by which whoever scans knows to scan again.
+        """
+        identity = None
+        with suppress(OSError):
+            identity = self.identity()
+        try:
+            with self.transaction(write=write) as connection:
+                return work(connection)
+        except Failure as failure:
+            cause = failure.__cause__
+            if is_damage(cause) or str(cause).startswith("no such table"):
+                self._discard(identity)
+            elif not self._was_replaced(identity):
+                raise
+        with self.transaction(write=write) as connection:
+            return work(connection)
+
+    def _was_replaced(self, identity: object) -> bool:
+        with suppress(OSError):
+            return self.identity() != identity
+        return False
+
+    def _discard(self, identity: object) -> None:
+        try:
+            if not self._was_replaced(identity):
+                try:
+                    self.path.unlink(missing_ok=True)
+                except PermissionError:
+                    if os.name != "nt":
+                        raise
+                    # Windows removes no file that is open. Others close it once they find it empty.
+                    os.truncate(self.path, 0)
+        except OSError as error:
+            raise Failure(
+                "write_failed",
+                f"The index {self.path} is damaged, and cannot be removed: {error.strerror}. "
+                "Delete its folder, which loses nothing.",
+            ) from error
+
+    def _begin_file(self) -> None:
+        make_private_folder(self.path.parent)
+        if self._logs():
+            with holding(self.path.with_suffix(".lock")):
+                logs = self._logs()
+                for log in [] if self.identity() else logs:
+                    log.unlink(missing_ok=True)
+        with suppress(FileExistsError):
+            open(self.path, "xb", opener=open_private).close()
+
+    def _prepare(self, connection: sqlite3.Connection) -> None:
+        connection.execute("PRAGMA synchronous = NORMAL")
+        if connection.execute("PRAGMA user_version").fetchone()[0] == 0:
+            connection.execute("PRAGMA page_size = 16384")
+            create(connection, self._schema, self._version)
+
+    def _explain(self, error: Exception) -> Failure:
+        return Failure(
+            "write_failed",
+            f"Cannot use the index {self.path}: {error}. Check the disk's free space and the "
+            "folder's permissions. The folder can be deleted with nothing lost.",
+        )

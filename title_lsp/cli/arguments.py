@@ -95,6 +95,7 @@ def _make_parser(model_flags: argparse.ArgumentParser) -> argparse.ArgumentParse
     export = add("export", "export", "write a session to standard output", one=True)
     export.add_argument("--format", choices=("markdown", "html", "json"), default="markdown")
     export.add_argument("--unmasked", action="store_true", help="leave secrets in the dialog")
+    add("setup", "setup", "choose the fast model, try it, and save it")
     add("doctor", "doctor", "check the agents, the settings, held titles and the model")
     add("demo", "demo", "watch titles arrive in a temporary home")
     commands.add_parser("serve", help="speak LSP on stdio")

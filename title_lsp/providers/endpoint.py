@@ -4,7 +4,6 @@ import ipaddress
 import os
 import re
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
 from title_lsp.errors import Failure, ModelError
@@ -14,9 +13,6 @@ from title_lsp.providers.disclosure import excerpt_goes_to
 from title_lsp.providers.exchange import Json
 from title_lsp.settings import Settings
 from title_lsp.text import safe_text, shorten
-
-if TYPE_CHECKING:
-    from title_lsp.providers.targets import Target
 
 
 @dataclass(frozen=True)
@@ -91,12 +87,6 @@ class Endpoint:
             edge = r"\b" if len(credential) < 8 and credential.isalnum() else ""
             text = re.sub(edge + re.escape(credential) + edge, PLACEHOLDER, text)
         return shorten(mask_secrets(text[:4000]), 300)
-
-
-def resolve_endpoint(settings: Settings) -> "Target | None":
-    from title_lsp.providers.targets import resolve_target
-
-    return resolve_target(settings)
 
 
 def endpoint_of(name: str, model: str, settings: Settings) -> Endpoint:

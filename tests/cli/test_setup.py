@@ -1,0 +1,54 @@
+import tomllib
+
+import pytest
+
+from tests.providers.agents import install_stand_ins, last_call
+from tests.support.model import TITLE, Reply, failing
+from tests.support.terminal import on_terminal
+
+OLD = '# Mine\nfastModel = "compatible:old"\nbaseUrl = "http://127.0.0.1:9"\napiKeyEnv = "OLD"\n'
+
+
+@pytest.fixture
+def config(home):
+    (home / "title-lsp").mkdir()
+    (file := home / "title-lsp" / "config.toml").write_text(OLD)
+    return file
+
+
+def test_after_a_choice_that_fails_an_installed_agent_is_tried_and_saved(config, project):
+    install_stand_ins("codex", "qwen")
+    shown = on_terminal("setup", cwd=project, typed="agent:qwen\n99\n1\n\n")
+    assert "agent:claude" not in shown
+    for words in ("has no fast model", "numbers go from 1", "your allowance", TITLE, "apiKeyEnv"):
+        assert words in shown
+    assert last_call()["name"] == "codex"
+    assert config.read_text() == '# Mine\nfastModel = "agent:codex"\n'
+
+
+def test_a_local_server_offers_its_models_and_gets_no_old_key(cli, config, model, monkeypatch):
+    def list_models(handler):
+        assert handler.path == "/v1/models"
+        handler._send(Reply({"data": [{"id": "big:70b"}, {"id": "tiny:1b"}]}))
+
+    monkeypatch.setattr(model._server.RequestHandlerClass, "do_GET", list_models, raising=False)
+    done = cli("setup", stdin=f"ollama\n{model.url}\n2\n", env={"OLD": "dummy"})
+    assert (done.returncode, done.stderr) == (0, "")
+    [call] = model.calls
+    assert (call.body["model"], call.headers.get("authorization")) == ("tiny:1b", None)
+    saved = tomllib.loads(config.read_text())
+    assert saved == {"fastModel": "ollama:tiny:1b", "baseUrl": model.url}
+
+
+def test_only_a_model_that_works_is_saved_and_its_endpoint_keeps_its_key(cli, config, model):
+    config.write_text(before := OLD.replace("http://127.0.0.1:9", model.url))
+    flags = ("setup", "--model", "compatible:new", "--base-url", model.url)
+    model.script = [failing(404, "no such model")]
+    done = cli(*flags, env={"OLD": "dummy"})
+    assert (done.returncode, "no such model" in done.stderr) == (1, True)
+    assert (cli("setup").returncode, config.read_text()) == (1, before)
+
+    done = cli(*flags, env={"OLD": "dummy", "TITLE_LSP_FAST_MODEL": "builtin"})
+    assert (done.returncode, "TITLE_LSP_FAST_MODEL is set" in done.stderr) == (0, True)
+    assert model.calls[1].headers["authorization"] == "Bearer dummy"
+    assert config.read_text() == before.replace(":old", ":new")

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.stores import everything_stored, stored
+from title_lsp.agents.agent import COPY
 from title_lsp.agents.source import Changed, Unsafe
 from title_lsp.session import Title
 
@@ -22,7 +24,12 @@ class Copilot:
         self.folder.mkdir(parents=True)
         self.path, self.workspace = self.folder / "events.jsonl", self.folder / "workspace.yaml"
         self.workspace.write_text(f"id: {ID}\nclient_name: github/cli\n{names}fork_count: 0\n")
-        self.add("session.start", copilotVersion=version, context={"cwd": "/shop", "branch": "a"})
+        self.add(
+            "session.start",
+            sessionId=ID,
+            copilotVersion=version,
+            context={"cwd": "/shop", "branch": "a"},
+        )
         self.add("user.message", content=prompt)
 
     def add(self, kind, **data):
@@ -158,8 +165,9 @@ def test_early_single_file_is_listed_until_it_is_moved_into_a_folder():
 
     copilot.path.write_bytes(early.read_bytes())
     copilot.workspace.write_text(f"id: {ID}\n")
+    synced = shutil.copytree(copilot.folder, f"{copilot.folder}.sync-conflict-1")
     reasons = {each.ref: each.summary.skipped for each in everything_stored("copilot")}
-    assert reasons == {str(early): "Copilot CLI moved it into a folder", str(copilot.path): None}
+    assert reasons == {str(early): COPY, f"{synced}/events.jsonl": COPY, str(copilot.path): None}
     session = stored("copilot")[ID]
     assert session.source.files(session.handle) == [copilot.path, copilot.workspace]
 

@@ -1,6 +1,7 @@
 import json
 import os
 import random
+import shutil
 from pathlib import Path
 from unittest import mock
 
@@ -8,6 +9,7 @@ import pytest
 
 from tests.support.stores import everything_stored, stored
 from title_lsp.agents import appended, transcript
+from title_lsp.agents.agent import COPY, UNKNOWN_FORMAT
 from title_lsp.agents.source import Unsafe
 from title_lsp.session import Title
 
@@ -193,6 +195,7 @@ def test_chosen_folder_is_read_and_resumed_by_file(home, by):
     pi = Pi(home / "all")
     pi.say("first")
     (home / "all" / "other.jsonl").write_text('{"type":"message"}\n')
+    shutil.copy(pi.path, pi.path.with_suffix(".sync-conflict-1.jsonl"))
     if by == "variable":
         os.environ["PI_CODING_AGENT_SESSION_DIR"] = "~/all"
     else:
@@ -203,4 +206,4 @@ def test_chosen_folder_is_read_and_resumed_by_file(home, by):
     assert session.source.files(session.handle) == [pi.path]
     assert [*session.source.candidates(ID)] == [str(pi.path)]
     reasons = {each.summary.skipped for each in everything_stored("pi")}
-    assert reasons == {None, "it does not start with pi's header"}
+    assert reasons == {None, UNKNOWN_FORMAT, COPY}

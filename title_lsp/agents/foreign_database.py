@@ -11,7 +11,6 @@ from title_lsp.agents.source import Busy, Gone
 from title_lsp.files import file_stamp
 
 _BUSY_SECONDS = 0.05
-_WRITE_PATIENCE = 1.0
 
 # A process maps a file's shared memory once, so an open reader would make a writer read-only.
 _turns: "dict[Path, threading.RLock]" = {}
@@ -49,9 +48,9 @@ def read_only(path: Path, tables: Collection[str] | None = None) -> Iterator[sql
 
 
 @contextmanager
-def updating(path: Path, tables: Collection[str]) -> Iterator[sqlite3.Connection]:
+def updating(path: Path, tables: Collection[str], patience: float) -> Iterator[sqlite3.Connection]:
     """One transaction. The program's own writes wait for it, so it must do next to nothing."""
-    with _using(path), _connected(f"{path.as_uri()}?mode=rw", _WRITE_PATIENCE, tables) as writer:
+    with _using(path), _connected(f"{path.as_uri()}?mode=rw", patience, tables) as writer:
         if writer.execute("PRAGMA journal_mode").fetchone()[0] == "wal":
             # Neither a flush to disk nor a checkpoint then happens under the lock.
             writer.execute("PRAGMA synchronous = NORMAL")

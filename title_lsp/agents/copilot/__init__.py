@@ -6,18 +6,18 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
-from title_lsp.agents.agent import Agent, Facts, TitleScan, Unsafe, agent_home, walk
+from title_lsp.agents.agent import COPY, EntryAgent, Facts, TitleScan, Unsafe, agent_home, walk
 from title_lsp.agents.copilot import locks, names
 from title_lsp.agents.copilot.workspace import FILE_NAME, Workspace
 from title_lsp.agents.file_source import make_stamp
 from title_lsp.agents.source import Changed
 from title_lsp.agents.transcript import Transcript
-from title_lsp.session import SESSION_ID, Entry, Message, Session, Title
+from title_lsp.session import Entry, Session, Title
 
 _EVENTS = "events.jsonl"
 
 
-class Copilot(Agent):
+class Copilot(EntryAgent):
     name = "copilot"
     display_name = "Copilot CLI"
     layout = ("[!.]*", _EVENTS)
@@ -61,24 +61,22 @@ class Copilot(Agent):
         except OSError:
             return None
 
-    def entries(self, transcript: Transcript, facts: Facts, stop: int) -> Iterator[Entry]:
+    def read_entries(self, transcript: Transcript, facts: Facts, stop: int) -> Iterator[Entry]:
         from title_lsp.agents.copilot.events import read_entries
 
         facts.session_id = self._id_of(transcript.path)
         facts.notes["early"] = transcript.path.parent == self.root
         return read_entries(transcript, facts, stop)
 
-    def messages(self, transcript: Transcript, facts: Facts, stop: int) -> Iterator[Message]:
-        return filter(None, (entry.message for entry in self.entries(transcript, facts, stop)))
-
     def finish(self, facts: Facts, beside: str | None) -> Facts:
-        if not facts.session_id or not SESSION_ID.fullmatch(facts.session_id):
-            return replace(facts, session_id=None, skipped="its name is no session's id")
+        name = facts.session_id or ""
+        # A single file that has a folder was moved there. Sync tools add to a copy's name.
+        is_renamed = name != (own := facts.notes.get("id") or name) and name.startswith(own)
+        if is_renamed or (beside and facts.notes["early"]):
+            return replace(facts, session_id=None, skipped=COPY)
         if not beside:
             return facts
-        if facts.notes["early"]:
-            return replace(facts, session_id=None, skipped="Copilot CLI moved it into a folder")
-        fields = Workspace.read(self.root / facts.session_id).fields
+        fields = Workspace.read(self.root / name).fields
         # Other programs drive it too, and their sessions look like those of `copilot -p`.
         is_own = fields.get("client_name") == "github/cli"
         return replace(

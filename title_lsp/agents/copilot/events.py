@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from title_lsp.agents.agent import Facts
 from title_lsp.agents.copilot.names import marks_of
-from title_lsp.agents.fields import note_message, object_in, text_in, visible_message
+from title_lsp.agents.fields import note_entries, object_in, said, text_in
 from title_lsp.agents.patches import patch_steps
 from title_lsp.agents.steps import command_step, error_step, file_step
 from title_lsp.agents.transcript import Progress, Record, Transcript
-from title_lsp.session import Entry, Role
+from title_lsp.session import Entry
 from title_lsp.times import read_time
 
 # These are most of a file's bytes.
@@ -50,10 +50,8 @@ def read_entries(transcript: Transcript, facts: Facts, stop: int) -> Iterator[En
             if not notes.get("opened") and len(marks) < _MOST_MARKS:
                 marks += marks_of(prompt)
             notes["opened"] = True
-        for entry in _entries(event, notes.setdefault("asked", [])):
-            if entry.message:
-                note_message(facts, entry.message, entry.time)
-            yield entry
+        note_entries(facts, entries := _entries(event, notes.setdefault("asked", [])))
+        yield from entries
 
 
 def openings(transcript: Transcript) -> Iterator[str]:
@@ -78,6 +76,7 @@ def _prompt_in(event: Record) -> str | None:
 
 def _note_session(kind: str, data: Record, facts: Facts) -> None:
     if kind == "session.start":
+        facts.notes["id"] = text_in(data, "sessionId")
         facts.created_at = read_time(data.get("startTime"))
         version = re.findall(r"\d{1,9}", text_in(data, "copilotVersion") or "")
         # Only the terminal interface records its choice of model at the start.
@@ -105,11 +104,11 @@ def _entries(event: Record, asked: list[object]) -> list[Entry]:
         typed = source == "user" or source.startswith("command-")
         if not typed or data.get("isAutopilotContinuation"):
             return []
-        return _said("user", _INJECTED.sub("", text_in(data, "content") or ""), time)
+        return said("user", [_INJECTED.sub("", text_in(data, "content") or "")], time)
     if kind == "assistant.message":
-        return _said("assistant", data.get("content"), time)
+        return said("assistant", [text_in(data, "content") or ""], time)
     if kind == "session.task_complete":
-        return _said("assistant", data.get("summary"), time)
+        return said("assistant", [text_in(data, "summary") or ""], time)
     if kind in ("tool.execution_start", "tool.user_requested"):
         if data.get("toolName") in ("ask_user", "exit_plan_mode"):
             asked.append(data.get("toolCallId"))
@@ -119,11 +118,6 @@ def _entries(event: Record, asked: list[object]) -> list[Entry]:
             asked.remove(data.get("toolCallId"))
         return _result_entries(data, answers, time)
     return []
-
-
-def _said(role: Role, text: object, time: str | None) -> list[Entry]:
-    message = visible_message(role, [text]) if isinstance(text, str) else None
-    return [Entry(*message, time)] if message else []
 
 
 def _call_steps(data: Record, time: str | None) -> list[Entry]:
@@ -141,7 +135,7 @@ def _result_entries(data: Record, answers: bool, time: str | None) -> list[Entry
     if failed:
         output = text_in(object_in(data, "error"), "message") or output
     if (answers or failed) and (words := _ANSWER.match(output) or _FEEDBACK.match(output)):
-        return _said("user", words[1], time)
+        return said("user", [words[1]], time)
     # A command that failed still counts as a success. Earlier versions say so in the text alone.
     ending = _EXIT_LINE.search(output[-200:])
     code = object_in(data, "shellExecution").get("exitCode", ending and ending[1] != "0")

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from title_lsp.agents.agent import NO_PROMPT, SUBAGENT
 from title_lsp.agents.database import DatabaseSource, Version
 from title_lsp.agents.foreign_database import read_only
 from title_lsp.agents.layout import agent_home, walk
@@ -36,7 +37,7 @@ class Opencode(DatabaseSource):
 
         row = rows.sessions(connection, session_id)[session_id]
         if row.parent_id:
-            return Summary(None, str(self.root), skipped="a subagent's run"), []
+            return Summary(None, str(self.root), skipped=SUBAGENT), []
         entries, last_time = dialog.read(rows.messages(connection, row), row)
         summary = Summary(
             session_id,
@@ -48,6 +49,7 @@ class Opencode(DatabaseSource):
             interactive=not row.headless,
             title=title_of(row),
             archived=bool(row.archived),
+            skipped=None if any(entry.role == "user" for entry in entries) else NO_PROMPT,
         )
         return summary, entries
 

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from title_lsp.agents.fields import block_texts, object_in, text_in, visible_message
+from title_lsp.agents.fields import answers_in, block_texts, object_in, said, text_in
 from title_lsp.agents.opencode.prompts import typed_in
 from title_lsp.agents.opencode.rows import MessageRow, SessionRow, record_in
 from title_lsp.agents.patches import patch_steps
 from title_lsp.agents.steps import command_step, error_step, file_step
 from title_lsp.agents.transcript import Record
-from title_lsp.session import Entry, Role
+from title_lsp.session import Entry
 from title_lsp.times import read_milliseconds
 
 _FILE_TOOLS = ("read", "edit", "write", "multiedit")
@@ -43,7 +43,7 @@ def read(messages: Iterable[MessageRow], session: SessionRow) -> tuple[list[Entr
 def _entries(message: MessageRow, headless: bool) -> Iterator[Entry]:
     data, time = message.data, read_milliseconds(message.created)
     if message.kind == "user":
-        yield from _said("user", typed_in(message, headless), time)
+        yield from said("user", typed_in(message, headless), time)
     elif message.kind == "shell":
         yield from command_step(data.get("command"), time)
         if data.get("exit"):
@@ -53,12 +53,7 @@ def _entries(message: MessageRow, headless: bool) -> Iterator[Entry]:
             if part.get("type") == "tool":
                 yield from _tool_entries(part, time)
             elif not (part.get("synthetic") or part.get("ignored")):
-                yield from _said("assistant", block_texts([part]), time)
-
-
-def _said(role: Role, texts: list[str], time: str | None) -> list[Entry]:
-    message = visible_message(role, texts)
-    return [Entry(*message, time)] if message else []
+                yield from said("assistant", block_texts([part]), time)
 
 
 def _tool_entries(part: Record, time: str | None) -> Iterator[Entry]:
@@ -68,15 +63,14 @@ def _tool_entries(part: Record, time: str | None) -> Iterator[Entry]:
         yield from command_step(given.get("command"), time)
     elif name in _FILE_TOOLS:
         yield from file_step(given.get("filePath") or given.get("path"), time)
-    elif name == "question" and isinstance(answers := metadata.get("answers"), list):
-        chosen = (each for answer in answers if isinstance(answer, list) for each in answer)
-        yield from _said("user", [each for each in chosen if isinstance(each, str)], time)
+    elif name == "question":
+        yield from answers_in(metadata.get("answers"), time)
     else:
         yield from patch_steps(given.get("patchText"), time)
     if state.get("status") == "error":
         error = text_in(state, "error") or text_in(object_in(state, "error"), "message") or ""
         refusal = _REFUSAL.search(error)
-        yield from _said("user", [refusal[1]], time) if refusal else error_step(error, time)
+        yield from said("user", [refusal[1]], time) if refusal else error_step(error, time)
     elif metadata.get("exit"):
         # A command that failed still counts as a completed call.
         output = text_in(state, "output") or "\n".join(block_texts(state.get("content")))

@@ -12,6 +12,7 @@ from title_lsp.session import Handle, Title
 from title_lsp.times import epoch_time
 
 _PLACEHOLDER = re.compile(r"(New|Child) session - \d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z")
+_PATIENCE = 1.0
 
 
 def title_of(row: rows.SessionRow) -> Title | None:
@@ -24,6 +25,7 @@ class OpencodeTitles(TitleStore):
 
     def __init__(self, database: Path) -> None:
         self._database = database
+        self._was_locked = False
 
     def read(self, session: Handle) -> TitleScan:
         with read_only(self._database, rows.TABLES) as connection:
@@ -32,9 +34,20 @@ class OpencodeTitles(TitleStore):
     def stored_form(self, title: Title, replacing: Title | None) -> Title:
         return Title(title.text, None)
 
+    def obstacle(self, session: Handle) -> str | None:
+        # A usual transaction is waited out. One that proved long is not waited for again.
+        patience, self._was_locked = 0 if self._was_locked else _PATIENCE, False
+        try:
+            with updating(self._database, rows.TABLES, patience):
+                pass
+        except (Busy, Gone) as problem:
+            code = getattr(problem.__cause__, "sqlite_errorcode", None)
+            self._was_locked = code == sqlite3.SQLITE_BUSY
+        return "opencode has its database locked" if self._was_locked else None
+
     def write(self, session: Handle, title: Title | None, replacing: Title | None) -> None:
         try:
-            with updating(self._database, rows.TABLES) as connection:
+            with updating(self._database, rows.TABLES, _PATIENCE) as connection:
                 row = _row(connection, session)
                 if title_of(row) != replacing:
                     raise Changed

@@ -7,15 +7,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar
 
-from title_lsp.agents.agent import Agent, Facts, TitleScan, agent_home, walk
+from title_lsp.agents.agent import Agent, EntryAgent, Facts, TitleScan, agent_home, walk
 from title_lsp.agents.fields import text_in
 from title_lsp.agents.transcript import Transcript, read_json_file
-from title_lsp.session import Entry, Message, Session, Title
+from title_lsp.session import Entry, Session, Title
 
 _HOME_VARIABLE = "PI_CODING_AGENT_DIR"
 
 
-class Pi(Agent):
+class Pi(EntryAgent):
     name = "pi"
     display_name = "pi"
     layout: ClassVar[tuple[str, ...]] = ("*", "*.jsonl")
@@ -41,13 +41,10 @@ class Pi(Agent):
     def candidates(self, session_id: str) -> Iterable[Path]:
         return walk(self.root, (*self.layout[:-1], f"*_{session_id}.jsonl"))
 
-    def entries(self, transcript: Transcript, facts: Facts, stop: int) -> Iterator[Entry]:
+    def read_entries(self, transcript: Transcript, facts: Facts, stop: int) -> Iterator[Entry]:
         from title_lsp.agents.pi.records import read_entries
 
         return read_entries(transcript, facts, stop)
-
-    def messages(self, transcript: Transcript, facts: Facts, stop: int) -> Iterator[Message]:
-        return filter(None, (entry.message for entry in self.entries(transcript, facts, stop)))
 
     def resume_command(self, session_id: str) -> list[str]:
         return ["pi", "--session", session_id]

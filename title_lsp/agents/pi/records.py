@@ -3,20 +3,20 @@
 import re
 from collections.abc import Iterator
 
-from title_lsp.agents.agent import Facts, Rewritten, TitleScan
+from title_lsp.agents.agent import COPY, Facts, Rewritten, TitleScan
 from title_lsp.agents.fields import (
     block_texts,
-    note_message,
+    note_entries,
     note_title,
     object_in,
     read_title,
+    said,
     text_in,
-    visible_message,
 )
 from title_lsp.agents.pi import tree
 from title_lsp.agents.steps import command_step, error_step, file_step
 from title_lsp.agents.transcript import Progress, Record, Transcript, Unscanned
-from title_lsp.session import SESSION_ID, Entry, Role, Title
+from title_lsp.session import Entry, Title
 from title_lsp.times import read_time
 
 SOURCE_FIELD = "titleSource"
@@ -35,19 +35,17 @@ def read_entries(transcript: Transcript, facts: Facts, stop: int) -> Iterator[En
         notes.update(abandoned=tree.abandoned(tree.scan(transcript, ahead)), checked=ahead.offset)
         # The ids from the last entry on. A new branch from one of these changes no entry.
         notes["tail"] = [None]
-        notes["at_start"], facts.skipped = True, "it does not start with pi's header"
+        notes["at_start"] = True
         facts.titles, stop = [], min(stop, ahead.offset)
     for record in transcript.records(facts, stop, bool):
         if notes.pop("at_start", False):
-            _read_header(record, facts)
+            _read_header(record, transcript.path.stem, facts)
         if not facts.session_id or record.get("type") == "session":
             continue
         if is_title(record):
             note_title(facts, title_in(record))
         entries = [*_entries(record)]
-        for entry in entries:
-            if entry.message and (entry.time or "") >= (facts.updated_at or ""):
-                note_message(facts, entry.message, entry.time)
+        note_entries(facts, entries)
         if _is_abandoned(facts):
             continue
         if facts.offset > notes["checked"] and record.get("parentId", "") not in (
@@ -60,9 +58,14 @@ def read_entries(transcript: Transcript, facts: Facts, stop: int) -> Iterator[En
         yield from entries
 
 
-def _read_header(record: Record, facts: Facts) -> None:
-    if record.get("type") == "session" and SESSION_ID.fullmatch(text_in(record, "id") or ""):
-        facts.session_id, facts.cwd, facts.skipped = record["id"], text_in(record, "cwd"), None
+def _read_header(record: Record, file_name: str, facts: Facts) -> None:
+    if record.get("type") != "session" or not (session_id := text_in(record, "id")):
+        return
+    # Its name ends in its id, so what follows that came from a sync tool.
+    if f"Z_{session_id}" in file_name and not file_name.endswith(session_id):
+        facts.skipped = COPY
+    else:
+        facts.session_id, facts.cwd = session_id, text_in(record, "cwd")
         facts.created_at = read_time(record.get("timestamp"))
 
 
@@ -78,9 +81,9 @@ def _entries(record: Record) -> Iterator[Entry]:
     role, content = message.get("role"), message.get("content")
     time = read_time(record.get("timestamp"))
     if role == "user":
-        yield from _said("user", [*map(_typed, block_texts(content))], time)
+        yield from said("user", [*map(_typed, block_texts(content))], time)
     elif role == "assistant":
-        yield from _said("assistant", ["\n\n".join(block_texts(content))], time)
+        yield from said("assistant", ["\n\n".join(block_texts(content))], time)
         for block in content if isinstance(content, list) else ():
             if isinstance(block, dict) and block.get("type") == "toolCall":
                 given = object_in(block, "arguments")
@@ -94,11 +97,6 @@ def _entries(record: Record) -> Iterator[Entry]:
         yield from command_step(message.get("command"), time)
         if message.get("exitCode"):
             yield from error_step(message.get("output"), time)
-
-
-def _said(role: Role, texts: list[str], time: str | None) -> list[Entry]:
-    message = visible_message(role, texts)
-    return [Entry(*message, time)] if message else []
 
 
 def _typed(text: str) -> str:

@@ -30,13 +30,10 @@ _DECODER = msgspec.json.Decoder(Head)
 
 def scan(transcript: Transcript, progress: Progress) -> list[Line]:
     """The lines from `progress` on. One that is too long to read leaves a gap."""
-    lines: list[Line] = []
-
-    def note(line: bytes) -> None:
-        lines.append(Line(progress.offset - len(line), progress.offset, _head_of(line)))
-
-    list(transcript.records(progress, transcript.size, note))
-    return lines
+    return [
+        Line(progress.offset - len(line), progress.offset, _head_of(line))
+        for line in transcript.lines(progress, transcript.size)
+    ]
 
 
 def _head_of(line: bytes) -> Head | None:

@@ -1,7 +1,9 @@
 """`setup`."""
 
 import asyncio
+import shutil
 import sys
+import textwrap
 from argparse import Namespace
 from typing import Any
 
@@ -65,8 +67,8 @@ def _choose(runner: asyncio.Runner, library: Library, saved: Choice) -> Choice:
         for provider in providers
         if provider["kind"] == kind and provider.get("installed", True)
     ]
+    _show(offered, saved)
     while True:
-        _show(offered, saved)
         try:
             choice = _ask_choice(runner, offered, saved)
             _try(runner, library, choice)
@@ -123,7 +125,8 @@ def _provider_of(fast_model: object) -> str:
 
 
 def _try(runner: asyncio.Runner, library: Library, choice: Choice) -> None:
-    print(f"\n{what_is_sent(choice)}\n\nTrying it on a made-up dialog ...", flush=True)
+    sends = textwrap.fill(what_is_sent(choice), min(shutil.get_terminal_size().columns, 100))
+    print(f"\n{sends}\n\nTrying it on a made-up dialog ...", flush=True)
     trial = runner.run(library.try_model(choice))
     print(f'It answered in {trial["seconds"]:.1f} s: "{trial["title"]}"')
 

@@ -2,7 +2,7 @@
 
 from title_lsp.errors import ModelError
 from title_lsp.providers.answer import answer_in
-from title_lsp.providers.exchange import Prompt, dig
+from title_lsp.providers.exchange import Prompt
 from title_lsp.providers.model import CANNOT_WORK, AskEditor, Budget
 
 
@@ -22,6 +22,8 @@ class EditorModel:
         turns = [("system", prompt.instructions), *prompt.turns()]
         params = {"messages": [{"role": role, "content": text} for role, text in turns]}
         result = await self._ask({"model": self._name, **params} if self._name else params)
-        if not isinstance(text := dig(result, "text"), str):
+        # The server's library gives a JSON object as a named tuple.
+        text = result.get("text") if isinstance(result, dict) else getattr(result, "text", None)
+        if not isinstance(text, str):
             raise ModelError("The editor's answer to session/complete has no text.")
         return answer_in(text)

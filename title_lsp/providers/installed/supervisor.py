@@ -38,7 +38,9 @@ def main() -> None:
     finally:
         shutil.rmtree(folder, ignore_errors=True)
     with suppress(OSError):
-        json.dump(outcome, sys.stdout)
+        print(json.dumps(outcome), flush=True)
+    # An orderly exit could wait for the thread that still reads our input.
+    os._exit(0)
 
 
 def _run(job: dict[str, Any], folder: Path, over: threading.Event) -> tuple[int | None, str, str]:
@@ -84,9 +86,9 @@ def _set_after(waiting: Callable[[], object], event: threading.Event) -> None:
 def _end(agent: subprocess.Popen[bytes]) -> None:
     """npm's launchers start the real program as a child, which would outlive them."""
     if sys.platform == "win32":
-        import psutil
-
         if agent.poll() is None:
+            import psutil
+
             with suppress(psutil.Error):
                 for child in psutil.Process(agent.pid).children(recursive=True):
                     with suppress(psutil.Error):

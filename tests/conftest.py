@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.client import Client
 from tests.support.model import ScriptedModel
+from tests.support.shelf import Shelf
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[*HealthCheck]
@@ -81,3 +82,8 @@ def cli(project):
         )
 
     return run
+
+
+@pytest.fixture
+def shelf(home):
+    return Shelf(home / "cache")

@@ -9,7 +9,7 @@ from rich.console import Console, Group
 from rich.table import Table
 from rich.text import Text
 
-from title_lsp.results import SessionRow
+from title_lsp.results import Match, SessionRow
 from title_lsp.text import safe_line
 
 _SHORTEST_ID = 8
@@ -56,14 +56,31 @@ def print_table(
 
 
 def _title_cell(row: SessionRow) -> Group:
+    label, lines = label_of(row), []
+    for match in row.get("matches", ()):
+        if match["role"] == "title" and match["text"] == row["label"]:
+            label.spans += _highlighted(match).spans
+        elif not lines:
+            where = "" if match["role"] in ("user", "assistant", "title") else f"{match['role']}: "
+            lines.append(Text.assemble((where, "dim"), _highlighted(match)))
+    if "matches" not in row and row.get("snippet", row["label"]) != row["label"]:
+        lines.append(Text(row["snippet"], style="blue"))
+    for line in lines:
+        line.no_wrap, line.overflow = False, "fold"
     title = Text.assemble(
         ("● " if row.get("running") else "", "green"),
         ("* " if row["held"] else "", "yellow"),
-        label_of(row),
+        label,
     )
-    if row.get("snippet", row["label"]) == row["label"]:
-        return Group(title)
-    return Group(title, Text(row["snippet"], style="blue", no_wrap=False, overflow="fold"))
+    return Group(title, *lines)
+
+
+def _highlighted(match: Match) -> Text:
+    line, units = Text(match["text"], style="blue"), match["text"].encode("utf-16-le")
+    for pair in match["ranges"]:
+        start, end = (len(units[: 2 * unit].decode("utf-16-le")) for unit in pair)
+        line.stylize("not dim bold underline", start, end)
+    return line
 
 
 def _short_id(session_id: str, every_id: Sequence[str]) -> str:

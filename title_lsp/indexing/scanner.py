@@ -39,10 +39,11 @@ class Scanner:
         self._in_ledger: dict[Key, int] = {}
         self._saver = Saver(catalog.index)
         self._saving: tuple[list[Look], Future[Saved]] | None = None
+        self._residue = False
 
     @property
     def behind(self) -> bool:
-        return bool(self._jobs or self._saving)
+        return bool(self._jobs or self._saving or self._residue)
 
     def scan(self) -> None:
         """Bring the whole index up to date."""
@@ -70,6 +71,7 @@ class Scanner:
                 here = bool(self._slugs) and slug(source.folder_hint(ref)).startswith(self._slugs)
                 stale.append((not here, -modified, (root, ref), ref in known))
             gone += [(root, ref) for ref in survey.gone]
+        self._residue = self._catalog.index.has_residue()
         # Removals come last, so that a session whose file moved is listed throughout.
         for place, indexed in [*(job[2:] for job in sorted(stale)), *((p, True) for p in gone)]:
             self._jobs.setdefault(place, indexed)
@@ -110,6 +112,9 @@ class Scanner:
             self._finish_saving()
         for twin in self._catalog.index.remove(gone) if gone else ():
             self.notice(twin)
+        self._residue |= bool(gone)
+        if self._residue and not self._jobs:
+            self._residue = not self._catalog.index.scrub()
 
     def _read_batch(self) -> tuple[list[Look], list[Place]]:
         batch: list[Look] = []

@@ -52,9 +52,12 @@ def parse(query: str) -> list[Ask]:
             asks += _asks_in(fold(piece), quoted)
     if asks and not asks[-1].literal and WORD.search(fold(query[-1]).lower()):
         asks[-1] = asks[-1]._replace(unfinished=True)
-    asks = [ask for ask in asks if not _is_filler(ask)] or asks
+    if telling := [ask for ask in asks if not _is_filler(ask)]:
+        # A last `an` may be the start of `android`.
+        begun = [ask._replace(minor=True) for ask in asks if ask.unfinished and _is_filler(ask)]
+        asks = telling + begun
     if all(ask.minor for ask in asks):
-        asks = [ask._replace(minor=False) for ask in asks]
+        asks = [ask._replace(minor=False) for ask in asks if not _is_filler(ask)]
     return _bounded(list({(ask.words, ask.quoted): ask for ask in asks}.values()))
 
 

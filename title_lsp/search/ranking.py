@@ -1,20 +1,21 @@
 """Orders sessions by how well they answer a query: BM25 over weighted fields."""
 
-import math
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from heapq import nlargest
-from itertools import repeat
+from itertools import chain, count, islice, repeat
+from math import log, sqrt
 from operator import rshift
 from typing import NamedTuple
 
-from title_lsp.search.terms import LOOSE, Term, Variant
+from title_lsp.search.recent import Recent
+from title_lsp.search.terms import KEPT_TERMS, LOOSE, Term, Variant
 from title_lsp.store.ids import FIELD_BITS, PLACE_BITS, Field, make_id, passage_of
 from title_lsp.store.lookup import Sizes
 
 WEIGHTS = {
-    Field.TITLE: 8.0,
+    Field.TITLE: 12.0,
     Field.LABEL: 6.0,
     Field.NAMES: 3.0,
     Field.FOLDER: 1.0,
@@ -26,132 +27,143 @@ WEIGHTS = {
 }
 _SATURATION = 3.0
 _LENGTH_SHARE = 0.75
-_USUAL_SIZES = Sizes(user=2000, assistant=10_000, steps=5000)
+_SHORTEST = 0.5
+"""No text counts as shorter than this share of the usual, or it would outweigh a title."""
+_USUAL_SIZES = (2000, 10_000, 5000)
 _RECENCY = 0.05
 _TOGETHER = 1.0
 _LOOKED_INTO = 20
 _FAR_BELOW = 0.25
 # A long session has most words of a sentence somewhere, so there it proves little to have all.
-_FEW_WORDS, _SHORT_SESSION = 4, 8000
+_FEW_WORDS, _SHORT_SESSION = 4, 4000
 
-
-class Standing(NamedTuple):
-    """What ranks a session whatever the query."""
-
-    weights: tuple[float, ...]
-    """Of one hit, by field."""
-    recency: float
-    short: bool
+Holdings = dict[int, set[int]]
+"""Which terms each of a session's passages has."""
 
 
 class Ranking(NamedTuple):
     numbers: list[int]
     rarities: list[float]
     """How much each term tells."""
+    holdings: dict[int, Holdings]
+    """Of the sessions that were looked into."""
 
 
-def standings(oldest_first: Mapping[int, Sizes]) -> dict[int, Standing]:
-    *headings, of_user, of_assistant, of_steps = WEIGHTS.values()
-    base = 1 - _LENGTH_SHARE
-    per_user, per_assistant, per_steps = (_LENGTH_SHARE / size for size in _USUAL_SIZES)
-    step = _RECENCY / max(1, len(oldest_first) - 1)
-    return {
-        number: Standing(
-            (
+class _Strengths(NamedTuple):
+    of: dict[int, float]
+    """From 0 to 1, for each session with a hit."""
+    sure: Set[int]
+    """The sessions where that is no loose guess."""
+
+
+class Sessions:
+    """Those to choose from, with what ranks each whatever the query."""
+
+    def __init__(self, oldest_first: Mapping[int, Sizes]) -> None:
+        *headings, of_user, of_assistant, of_steps = WEIGHTS.values()
+        base = 1 - _LENGTH_SHARE
+        per_user, per_assistant, per_steps = (_LENGTH_SHARE / size for size in _USUAL_SIZES)
+        self._weights = {
+            number: (
                 *headings,
-                of_user / (base + per_user * user),
-                of_assistant / (base + per_assistant * assistant),
-                of_steps / (base + per_steps * steps),
-            ),
-            1 + step * place,
-            user + assistant < _SHORT_SESSION,
+                of_user / max(_SHORTEST, base + per_user * user),
+                of_assistant / max(_SHORTEST, base + per_assistant * assistant),
+                of_steps / max(_SHORTEST, base + per_steps * steps),
+            )
+            for number, (user, assistant, steps) in oldest_first.items()
+        }
+        step = _RECENCY / max(1, len(oldest_first) - 1)
+        self.recency = dict(zip(oldest_first, count(1, step), strict=False))
+        self.short = {
+            n for n, sizes in oldest_first.items() if sizes[0] + sizes[1] < _SHORT_SESSION
+        }
+        self._recent = Recent[_Strengths](KEPT_TERMS)
+
+    def __contains__(self, number: int) -> bool:
+        return number in self._weights
+
+    def rarity(self, holders: int) -> float:
+        return log(1 + (len(self._weights) - holders + 0.5) / (holders + 0.5))
+
+    def strengths(self, term: Term) -> _Strengths:
+        (strengths, sure), *rest = map(self._recalled, term.parts)
+        for others, also_sure in rest:
+            strengths = {n: min(strengths[n], others[n]) for n in strengths.keys() & others.keys()}
+            sure = sure & also_sure
+        return _Strengths(strengths, sure)
+
+    def _recalled(self, variants: Sequence[Variant]) -> _Strengths:
+        key = tuple(variant._replace(hits=(len(variant.hits),)) for variant in variants)
+        return self._recent.recall(key, lambda: self._measure(variants))
+
+    def _measure(self, variants: Sequence[Variant]) -> _Strengths:
+        weights, field_mask = self._weights, (1 << FIELD_BITS) - 1
+        uses: dict[int, float] = {}
+        best: list[float] = []
+        sure = 0
+        for _, weight, hits, prefix in variants:
+            # A prefix's hits include those of the word itself.
+            share = 0.5 if prefix else 1.0
+            for place, times in Counter(map(rshift, hits, repeat(PLACE_BITS))).items():
+                if (number := place >> FIELD_BITS) in weights:
+                    more = weights[number][place & field_mask] * share * sqrt(times)
+                    uses[number] = uses[number] + more if number in uses else more
+            # The best variants come first, and so do the sessions that have them.
+            best += [weight] * (len(uses) - len(best))
+            sure = len(uses) if weight > LOOSE else sure
+        strengths = {
+            number: weight * n / (n + _SATURATION)
+            for (number, n), weight in zip(uses.items(), best, strict=True)
+        }
+        return _Strengths(
+            strengths, strengths.keys() if sure == len(uses) else {*islice(uses, sure)}
         )
-        for place, (number, (user, assistant, steps)) in enumerate(oldest_first.items())
-    }
 
 
-def rank(terms: Sequence[Term], sessions: Mapping[int, Standing]) -> Ranking:
-    scores: dict[int, float] = defaultdict(float)
-    covered: dict[int, float] = defaultdict(float)
-    rarities, having, allowed = [], [], []
-    for term in terms:
-        strengths, sure = _term_strengths(term, sessions)
-        rarity = term.weight * _rarity(len(sure or strengths), len(sessions)) if strengths else 0
-        rarities.append(rarity)
+def rank(terms: Sequence[Term], sessions: Sessions) -> Ranking:
+    found = [sessions.strengths(term) for term in terms]
+    rarities = [
+        term.weight * sessions.rarity(len(sure or strengths)) if strengths else 0
+        for term, (strengths, sure) in zip(terms, found, strict=True)
+    ]
+    sums = dict.fromkeys(chain.from_iterable(strengths for strengths, _ in found), 0.0)
+    covered = sums.copy()
+    for rarity, (strengths, _) in zip(rarities, found, strict=True):
         for number, strength in strengths.items():
-            scores[number] += rarity * strength
+            sums[number] += rarity * strength
             covered[number] += rarity
-        having += [sure] * (not term.minor)
-        allowed += [sure] * term.required
+    telling = [of for term, (of, _) in zip(terms, found, strict=True) if not term.minor]
+    having = [sure for term, (_, sure) in zip(terms, found, strict=True) if not term.minor]
+    allowed = [sure for term, (_, sure) in zip(terms, found, strict=True) if term.required]
 
-    whole = sum(rarities)
+    whole, recency = sum(rarities), sessions.recency
     scores = {
-        number: scores[number] * math.sqrt(covered[number] / whole) * sessions[number].recency
-        for number in set(scores).intersection(*allowed)
+        number: sums[number] * sqrt(covered[number] / whole) * recency[number]
+        for number in set().union(*telling).intersection(*allowed)
     }
-    if len(terms) > 1:
-        for number in nlargest(_LOOKED_INTO, scores, key=scores.__getitem__):
-            together = _most_together(terms, rarities, number)
-            scores[number] *= 1 + _TOGETHER * (together / whole) ** 2
+    looked_into = nlargest(_LOOKED_INTO, scores, key=scores.__getitem__) if len(terms) > 1 else []
+    held = {number: holdings(terms, number) for number in looked_into}
+    for number, passages in held.items():
+        together = max(sum(map(rarities.__getitem__, some)) for some in passages.values())
+        scores[number] *= 1 + _TOGETHER * (together / whole) ** 2
     complete = set(scores).intersection(*having)
-    ahead = {number for number in complete if len(having) <= _FEW_WORDS or sessions[number].short}
+    ahead = complete if len(having) <= _FEW_WORDS else complete & sessions.short
     least = _FAR_BELOW * max(scores.values(), default=0)
     kept = [number for number, score in scores.items() if score >= least or number in complete]
     kept.sort(key=scores.__getitem__, reverse=True)
     kept.sort(key=ahead.__contains__, reverse=True)
-    return Ranking(kept, rarities)
+    return Ranking(kept, rarities, held)
 
 
-def hits_in(term: Term, number: int) -> set[int]:
+def holdings(terms: Sequence[Term], number: int) -> Holdings:
     start, end = make_id(number, 0), make_id(number + 1, 0)
-    found: set[int] = set()
-    for variant in term.variants:
-        hits = variant.hits
-        found.update(hits[bisect_left(hits, start) : bisect_left(hits, end)])
-    return found
-
-
-def _most_together(terms: Sequence[Term], rarities: Sequence[float], number: int) -> float:
-    """How much of the query the session has in one passage."""
-    weights: dict[int, float] = defaultdict(float)
-    for term, rarity in zip(terms, rarities, strict=True):
-        for place in set(map(passage_of, hits_in(term, number))):
-            weights[place] += rarity
-    return max(weights.values())
-
-
-def _rarity(holders: int, sessions: int) -> float:
-    return math.log(1 + (sessions - holders + 0.5) / (holders + 0.5))
-
-
-def _term_strengths(
-    term: Term, sessions: Mapping[int, Standing]
-) -> tuple[dict[int, float], set[int]]:
-    strengths, sure = _strengths(term.parts[0], sessions)
-    for part in term.parts[1:]:
-        others, also_sure = _strengths(part, sessions)
-        strengths = {
-            number: min(n, others[number]) for number, n in strengths.items() if number in others
-        }
-        sure &= also_sure
-    return strengths, sure
-
-
-def _strengths(
-    variants: Sequence[Variant], sessions: Mapping[int, Standing]
-) -> tuple[dict[int, float], set[int]]:
-    """From 0 to 1 for each session with a hit, and the sessions where that is no loose guess."""
-    uses: dict[int, float] = defaultdict(float)
-    best: dict[int, float] = {}
-    sure: set[int] = set()
-    field_mask = (1 << FIELD_BITS) - 1
-    for variant in variants:
-        # A prefix's hits include those of the word itself.
-        share = 0.5 if variant.prefix else 1
-        for place, count in Counter(map(rshift, variant.hits, repeat(PLACE_BITS))).items():
-            if standing := sessions.get(number := place >> FIELD_BITS):
-                uses[number] += share * count * standing[0][place & field_mask]
-        best = dict.fromkeys(uses, variant.weight) | best
-        if variant.weight > LOOSE:
-            sure = set(uses)
-    return {number: best[number] * n / (n + _SATURATION) for number, n in uses.items()}, sure
+    found: dict[int, set[int]] = defaultdict(set)
+    for nth, term in enumerate(terms):
+        for part in term.parts:
+            for _, _, hits, _ in part:
+                for hit in hits[bisect_left(hits, start) : bisect_left(hits, end)]:
+                    found[hit].add(nth)
+    passages: Holdings = defaultdict(set)
+    for hit, some in found.items():
+        passages[passage_of(hit)] |= some
+    return passages

@@ -1,6 +1,7 @@
 """Finds what the index has for each ask: its forms, completions and nearest spellings."""
 
 from collections.abc import Iterator, Sequence
+from heapq import nlargest
 from itertools import groupby, pairwise
 from string import ascii_lowercase
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from title_lsp.search.query import FILLER, MOST_ASKS, Ask
+from title_lsp.search.recent import Recent
 from title_lsp.store.lookup import Hits, Lookup
 from title_lsp.store.words import is_unspaced
 
@@ -17,11 +19,12 @@ _FORM, _COMPLETION = 0.9, 0.8
 LOOSE = 0.5
 """The weight of a guess, which does not count as having the word."""
 _MINOR = 0.25
+KEPT_TERMS = 8
 _MOST_FORMS, _MOST_SPELLINGS = 8, 3
 _LONGEST_SPELLED = 32
 _RARE = 3
 """A word that is used no more often may be a typo, in the history as in the query."""
-_COUNTED = 50_000
+_COUNTED = 1500
 """Past this many uses, a word counts once a passage, which is much less to fetch."""
 _SENTENCE = 5
 _LANGUAGES = {range(0x370, 0x400): "greek", range(0x400, 0x530): "russian"}
@@ -49,11 +52,18 @@ class Term(NamedTuple):
         return [variant for part in self.parts for variant in part]
 
 
+class Vocabulary:
+    """What was looked up, which holds for as long as the index is the same."""
+
+    def __init__(self) -> None:
+        self.initials = Recent[dict[str, int]](26)
+        self.asks = Recent[list[Variant]](KEPT_TERMS)
+
+
 class Terms:
-    def __init__(self, lookup: Lookup, initials: dict[str, dict[str, int]]) -> None:
-        """`initials` keeps the words of each first letter, for as long as the index is the same."""
-        self._lookup, self._initials = lookup, initials
-        self._words_left = 2 * MOST_ASKS
+    def __init__(self, lookup: Lookup, vocabulary: Vocabulary) -> None:
+        self._lookup, self._vocabulary = lookup, vocabulary
+        self._words_left = MOST_ASKS
 
     def find(self, asks: Sequence[Ask]) -> list[Term]:
         joined = self._joined(asks)
@@ -63,13 +73,18 @@ class Terms:
                 written = ask.quoted and ask.parts != ask.words
                 found = self._phrase(ask.words, 1, written=written)
                 terms.append(Term([found], required=ask.quoted))
-            elif found := _best_first(self._whole(ask) + joined.get(ask, [])):
+            elif found := _best_first(self._recalled(ask) + joined.get(ask, [])):
                 terms.append(Term([found], _MINOR if ask.minor else 1))
             else:
                 terms += self._apart(ask)
         return terms
 
+    def _recalled(self, ask: Ask) -> list[Variant]:
+        return self._vocabulary.asks.recall(ask, lambda: self._whole(ask))
+
     def _whole(self, ask: Ask) -> list[Variant]:
+        if ask.minor and ask.words[0] in FILLER:
+            return self._completions(ask.words[0])
         if len(ask.words) == 1 and not is_unspaced(ask.words[0]):
             humps = self._phrase(ask.parts, 1, prefix=ask.unfinished) * (len(ask.parts) > 1)
             return self._word(ask.words[0], ask.unfinished, spell=not (humps or ask.minor)) + humps
@@ -100,7 +115,7 @@ class Terms:
             run = tuple(group)
             if not unspaced:
                 words = [word for word in run if word not in FILLER] or run
-                parts += [_best_first(self._word(word, False)) for word in words]
+                parts += [self._part(word) for word in words]
             elif whole := self._phrase(run, 1):
                 parts.append(whole)
             elif len(run) >= _SENTENCE and run[0] >= "\u3000":
@@ -112,9 +127,14 @@ class Terms:
         pairs = [Term([part], LOOSE) for part in parts if part] if is_sentence else []
         return pairs or [Term(parts)]
 
-    def _word(self, word: str, unfinished: bool, *, spell: bool = True) -> list[Variant]:
+    def _part(self, word: str) -> list[Variant]:
         self._words_left -= 1
-        if len(word) < 3 or word in FILLER or self._words_left < 0:
+        if self._words_left < 0:
+            return self._phrase((word,), 1)
+        return _best_first(self._word(word, False))
+
+    def _word(self, word: str, unfinished: bool, *, spell: bool = True) -> list[Variant]:
+        if len(word) < 3 or word in FILLER:
             longer = self._phrase((word,), _COMPLETION, prefix=True) if unfinished else []
             return self._phrase((word,), 1) + longer
         found, related = self._forms(word, 1)
@@ -155,10 +175,17 @@ class Terms:
             variants.append(Variant((form,), weight * (1 if form == word else _FORM), hits))
         return variants, related
 
+    def _with_initial(self, word: str) -> dict[str, int]:
+        return self._vocabulary.initials.recall(word[0], lambda: self._lookup.words_from(word[0]))
+
+    def _completions(self, start: str) -> list[Variant]:
+        counts = self._with_initial(start) if len(start) > 1 else {}
+        words = [word for word in counts if word.startswith(start) and word not in FILLER]
+        likeliest = nlargest(_MOST_FORMS, words, key=counts.__getitem__)
+        return [variant for word in likeliest for variant in self._phrase((word,), _COMPLETION)]
+
     def _spellings(self, word: str, uses: int) -> Iterator[tuple[str, float]]:
-        if word[0] not in self._initials:
-            self._initials[word[0]] = self._lookup.words_from(word[0])
-        counts = self._initials[word[0]]
+        counts = self._with_initial(word)
         most_edits = 1 if uses or len(word) < 7 else 2
         near = process.extract(
             word, counts.keys(), scorer=OSA.distance, score_cutoff=most_edits, limit=None

@@ -1,11 +1,10 @@
 """The exact query: every word, by prefix, in a session's title or dialog."""
 
-import json
 import sqlite3
 from bisect import bisect_left
 
 from title_lsp.store.ids import PLACE_BITS, SESSION_SHIFT, Field, make_id, passage_of
-from title_lsp.store.lookup import Lookup
+from title_lsp.store.lookup import Lookup, read_ids
 from title_lsp.store.packing import as_line
 from title_lsp.store.words import Term, excerpt_around, match_expression, query_terms
 
@@ -21,7 +20,7 @@ class ExactMatches:
         self._hits: list[tuple[Term, list[int]]] = []
         # Each word may be in another passage, so each is looked up alone.
         for term in query_terms(query):
-            hits = json.loads(connection.execute(_HITS, (match_expression(term),)).fetchone()[0])
+            hits = read_ids(connection.execute(_HITS, (match_expression(term),)))
             numbers = {hit >> SESSION_SHIFT for hit in hits}
             titled = {hit >> SESSION_SHIFT for hit in hits if not hit & ((1 << SESSION_SHIFT) - 1)}
             self.numbers = self.numbers & numbers if self._hits else numbers

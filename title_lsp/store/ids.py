@@ -24,6 +24,9 @@ class Field(IntEnum):
     STEPS = 8
 
 
+_TO_PASSAGE: dict[int, int] = {Field.REQUEST: 1 << PLACE_BITS, Field.ASSISTANT: -1 << PLACE_BITS}
+
+
 def make_id(number: int, field: int, place: int = 0) -> int:
     return (number << SESSION_SHIFT) + (field << PLACE_BITS) + place
 
@@ -33,6 +36,4 @@ def field_of(hit: int) -> int:
 
 
 def passage_of(hit: int) -> int:
-    field = field_of(hit)
-    in_dialog = Field.REQUEST <= field <= Field.ASSISTANT
-    return hit + ((Field.USER - field) << PLACE_BITS) if in_dialog else hit
+    return hit + _TO_PASSAGE.get(field_of(hit), 0)

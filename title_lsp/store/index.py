@@ -1,5 +1,6 @@
 """The disposable index: what is known of each session, its text, and a log of changes."""
 
+import json
 import os
 import sqlite3
 from collections.abc import Callable, ItemsView, Iterator, Mapping, Sequence
@@ -8,8 +9,8 @@ from typing import Any, NamedTuple
 
 from title_lsp.session import Key, Message
 from title_lsp.store import passages
+from title_lsp.store.ids import Field
 from title_lsp.store.index_file import IndexFile
-from title_lsp.store.passages import Edit, Field
 from title_lsp.store.rows import ROW_COLUMNS, Change, Position, Row, Stored, Update
 
 SCHEMA_VERSION = 2
@@ -34,6 +35,7 @@ CREATE INDEX places ON sessions (folder);
 CREATE INDEX twins ON sessions (session_id, agent);
 CREATE INDEX waiting ON sessions (pending) WHERE pending;
 CREATE INDEX pins ON sessions (pinned) WHERE pinned;
+CREATE INDEX labels ON sessions (coalesce(title, label) COLLATE NOCASE);
 CREATE INDEX unlabelled ON sessions (updated_at) WHERE listed AND title IS NULL AND label IS NULL;
 CREATE TABLE changes (
     sequence INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -97,12 +99,12 @@ class Index(IndexFile):
     def save(
         self, updates: Sequence[Update], on_bulk_work: Callable[[], object] = lambda: None
     ) -> Saved:
-        """After `on_bulk_work` come only long steps inside SQLite, in which other threads run."""
+        """After `on_bulk_work` come only long steps in SQLite, in which other threads can run."""
 
         def save(connection: sqlite3.Connection) -> Saved:
-            saved, edit = Saved([], []), Edit(connection)
+            saved, edit = Saved([], []), passages.Edit(connection)
             for update in updates:
-                _save(connection, update, saved, edit)
+                _save(connection, edit, update, saved)
             connection.execute(
                 "DELETE FROM changes WHERE sequence < (SELECT max(sequence) FROM changes) - ?",
                 (_CHANGES_KEPT,),
@@ -116,18 +118,35 @@ class Index(IndexFile):
         """Returns the other copies of what it removed."""
 
         def remove(connection: sqlite3.Connection) -> list[Place]:
-            twins = []
             query = f"SELECT number, {ROW_COLUMNS} FROM sessions WHERE root = ? AND ref = ?"
-            for place in places:
-                for number, *columns in connection.execute(query, place).fetchall():
-                    Edit(connection).remove(number)
-                    connection.execute("DELETE FROM sessions WHERE number = ?", (number,))
-                    row = Row(*columns)._replace(title=None)
-                    _log(connection, row, False, False, True, None, 0)
-                    twins += _twins(connection, row)
-            return twins
+            found = (each for place in places for each in connection.execute(query, place))
+            rows = {number: Row(*columns) for number, *columns in found}
+            if not rows:
+                return []
+            passages.Edit(connection).remove(list(rows))
+            connection.executemany("DELETE FROM sessions WHERE number = ?", zip(rows))
+            # The log holds their titles.
+            connection.execute(
+                "DELETE FROM changes WHERE ref IN (SELECT value FROM json_each(?))",
+                (json.dumps([row.ref for row in rows.values()]),),
+            )
+            for row in rows.values():
+                _log(connection, row._replace(title=None), False, False, True, None, 0)
+            return [twin for row in rows.values() for twin in _twins(connection, row)]
 
         return self.run(remove, write=True)
+
+    def has_residue(self) -> bool:
+        """Whether text of a removed session may still be read out of the file."""
+        return bool(self.select("SELECT 1 FROM residue"))
+
+    def scrub(self) -> bool:
+        """One short step towards being rid of the residue. True after the last."""
+        if done := self.run(passages.merge_residue, write=True):
+            self.rewrite()
+            query = "DELETE FROM residue WHERE stage = 'merged'"
+            self.run(lambda connection: connection.execute(query).close(), write=True)
+        return done
 
     def opening(self, number: int) -> list[Message]:
         return self.run(lambda connection: passages.opening(connection, number))
@@ -140,8 +159,17 @@ class Index(IndexFile):
 
     def store_labels(self, labels: Sequence[tuple[str, int, int]]) -> None:
         """Takes labels, each with the number and revision that it was made from."""
-        query = "UPDATE sessions SET label = ? WHERE number = ? AND revision = ?"
-        self.run(lambda connection: connection.executemany(query, labels).close(), write=True)
+
+        def store(connection: sqlite3.Connection) -> None:
+            edit = passages.Edit(connection)
+            query = """UPDATE sessions SET label = ?
+                WHERE number = ? AND revision = ? AND title IS NULL AND label IS NULL"""
+            for label, number, revision in labels:
+                if connection.execute(query, (label, number, revision)).rowcount:
+                    edit.set_heading(number, Field.LABEL, None, label)
+            edit.apply()
+
+        self.run(store, write=True)
 
 
 class _Stamps(Mapping[str, str]):
@@ -178,10 +206,13 @@ _UPSERT = f"""INSERT INTO sessions ({", ".join(_SAVED)}) VALUES ({", ".join("?" 
     {", ".join(f"{name} = excluded.{name}" for name in _SAVED[2:])}"""
 
 
-def _save(connection: sqlite3.Connection, update: Update, saved: Saved, edit: Edit) -> None:
+def _save(
+    connection: sqlite3.Connection, edit: passages.Edit, update: Update, saved: Saved
+) -> None:
     row, basis = update.row, update.basis
-    query = "SELECT number, revision FROM sessions WHERE root = ? AND ref = ?"
-    if connection.execute(query, row[:2]).fetchone() != (basis and (basis.number, basis.revision)):
+    query = "SELECT label, number, revision FROM sessions WHERE root = ? AND ref = ?"
+    label, *stored = connection.execute(query, row[:2]).fetchone() or [None]
+    if stored != ([basis.number, basis.revision] if basis else []):
         saved.overtaken.append(update)
         return
     # Random, so that a revision of a deleted index is never mistaken for one of the next.
@@ -196,11 +227,12 @@ def _save(connection: sqlite3.Connection, update: Update, saved: Saved, edit: Ed
         query = "UPDATE sessions SET twinned = 1 WHERE agent = ? AND session_id = ?"
         connection.execute(query, row.key)
         saved.twins.extend([*twins, row[:2]])
-    if row.title != old.title:
-        edit.set_heading(number, Field.TITLE, row.title, new=not basis)
-    if edit.replace(number, update.start, update.entries, new=not basis) and basis:
+    edit.describe(number, old, row)
+    changed = edit.replace(number, update.start, update.entries, new=not basis)
+    if label is not None and (row.title or (changed and passages.is_in_opening(changed))):
         connection.execute("UPDATE sessions SET label = NULL WHERE number = ?", (number,))
-    if update.entries or row != old or (basis and not update.start):
+        edit.set_heading(number, Field.LABEL, label, None)
+    if changed or row != old:
         appeared = old.session_id is None
         _log(connection, row, appeared, retitled, False, update.replied_at, update.modified)
 

@@ -14,6 +14,9 @@ from title_lsp.store.locks import holding
 
 T = TypeVar("T")
 
+# Every other writer waits for a rewrite.
+LARGEST_REWRITTEN = 400 * 1024 * 1024
+
 
 class IndexFile(Database):
     def __init__(self, cache: Path, schema: str, version: int) -> None:
@@ -39,6 +42,14 @@ class IndexFile(Database):
                 raise
         with self.transaction(write=write) as connection:
             return work(connection)
+
+    def rewrite(self) -> None:
+        """Drop the old copies of rows that SQLite leaves in its pages' gaps and in its log."""
+        # A full disk must not stop the indexing.
+        with suppress(Failure), self._connection() as connection:
+            if self.path.stat().st_size <= LARGEST_REWRITTEN:
+                connection.execute("VACUUM")
+            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def _was_replaced(self, identity: object) -> bool:
         with suppress(OSError):
@@ -74,6 +85,7 @@ class IndexFile(Database):
 
     def _prepare(self, connection: sqlite3.Connection) -> None:
         connection.execute("PRAGMA synchronous = NORMAL")
+        connection.execute("PRAGMA secure_delete = ON")
         if connection.execute("PRAGMA user_version").fetchone()[0] == 0:
             connection.execute("PRAGMA page_size = 16384")
             create(connection, self._schema, self._version)

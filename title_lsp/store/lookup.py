@@ -3,20 +3,13 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from title_lsp.store.packing import Passage
 
-Hits = list[int]
+Hits = Sequence[int]
 """Ids, in order. See `store.ids`."""
-
-
-class Sizes(NamedTuple):
-    """How much text a session has, in characters."""
-
-    user: int
-    assistant: int
-    steps: int
+Sizes = tuple[int, int, int]
+"""How many characters a session has of the user's, the assistant's and steps."""
 
 
 class Lookup:
@@ -54,5 +47,12 @@ class Lookup:
         return self.passages(place, place + 1)[place]
 
     def _list(self, query: str, value: str) -> Hits:
-        hits: Hits = json.loads(self._connection.execute(query, (value,)).fetchone()[0])
-        return hits
+        return read_ids(self._connection.execute(query, (value,)))
+
+
+def read_ids(array: sqlite3.Cursor) -> list[int]:
+    """One JSON array is many times as fast to fetch as a row for each id."""
+    import msgspec  # Three times as fast at this as `json`, but a plain list need not load it.
+
+    ids: list[int] = msgspec.json.decode(array.fetchone()[0])
+    return ids

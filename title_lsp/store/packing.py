@@ -21,7 +21,7 @@ MARKS: dict[EntryRole, str] = {
     "file": "\n\x04",
     "error": "\n\x05",
 }
-_ROLES = {mark[1]: role for role, mark in MARKS.items()}
+ROLES = {mark[1]: role for role, mark in MARKS.items()}
 MARK = re.compile("\n([\x01-\x05])")
 _BREAK = re.compile("[\n 。，,]")
 
@@ -46,7 +46,7 @@ class Passage(NamedTuple):
     def pieces(self) -> list[Piece]:
         parts = MARK.split(self.text)
         fields = zip(self.entries.split(), parts[1::2], parts[2::2], strict=True)
-        first, *rest = (Piece(int(entry), _ROLES[mark], text) for entry, mark, text in fields)
+        first, *rest = (Piece(int(entry), ROLES[mark], text) for entry, mark, text in fields)
         return [first._replace(repeated=self.repeated), *rest]
 
     def said(self) -> tuple[list[str], list[str]]:

@@ -1,23 +1,27 @@
-"""The index's text: each session's passages, and the full-text index of their words.
+"""The index's text: each session's passages, and the full-text index of their words."""
 
-An id is a session's key, a field and a number, so a hit tells where it lies with no lookup.
-"""
-
+import os
+import re
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from enum import IntEnum
+from functools import lru_cache
+from itertools import groupby
 from string import ascii_letters, digits
 
-from title_lsp.session import Entry, EntryRole, Message, Role
+from title_lsp.session import Entry, EntryRole, Message
+from title_lsp.store.ids import PLACE_BITS, SESSION_SHIFT, Field, field_of, make_id
+from title_lsp.store.lookup import Lookup
 from title_lsp.store.packing import Passage, pack
+from title_lsp.store.rows import Row
 from title_lsp.store.words import code_words, fold
+from title_lsp.text import safe_line
 
-NUMBER_BITS, FIELD_BITS = 23, 4
-KEY_SHIFT = NUMBER_BITS + FIELD_BITS
-REQUEST_LENGTH = 600
-_OPENING_PASSAGES = 5
+_REQUEST_LENGTH = 600
+_OPENING_MESSAGES, _OPENING_PASSAGES = 60, 100
+_HEAD, _TAIL = 6000, 2000
 _ROWS_IN_A_STATEMENT = 1000
-_SCRUBBED_PAGES = 300
+_MERGED_PAGES = 300
+_A_HOME = re.compile(r"(?:/home|/Users|[A-Za-z]:\\Users)[/\\][^/\\]+(?=[/\\])")
 # A word of its own, which keeps a phrase from running on into the next entry.
 _BETWEEN = " \x01 "
 
@@ -25,7 +29,7 @@ SCHEMA = """
 CREATE TABLE passages (
     id INTEGER PRIMARY KEY, first INTEGER, entries TEXT, repeated INTEGER, text TEXT
 );
-CREATE TABLE sizes (key INTEGER PRIMARY KEY, user INTEGER, assistant INTEGER, steps INTEGER);
+CREATE TABLE sizes (number INTEGER PRIMARY KEY, user INTEGER, assistant INTEGER, steps INTEGER);
 CREATE VIRTUAL TABLE words USING fts5 (
     text, code, content = '', columnsize = 0, tokenize = "ascii tokenchars '\x01'"
 );
@@ -33,53 +37,26 @@ INSERT INTO words (words, rank)
     VALUES ('automerge', 32), ('crisismerge', 64), ('hashsize', 8000000);
 CREATE VIRTUAL TABLE vocabulary USING fts5vocab (words, row);
 CREATE VIRTUAL TABLE occurrences USING fts5vocab (words, instance);
-CREATE TABLE residue (merging INTEGER)
+CREATE TABLE residue (stage TEXT)
 """
 
 
-class Field(IntEnum):
-    TITLE = 0
-    LABEL = 1
-    NAMES = 2
-    """Earlier typed names, one a line."""
-    FOLDER = 3
-    BRANCH = 4
-    REQUEST = 5
-    """The start of the first request, a second time."""
-    USER = 6
-    """The dialog's passages are stored here, and indexed as this field and the two around it."""
-    ASSISTANT = 7
-    STEPS = 8
-
-
-def make_id(key: int, field: int, number: int = 0) -> int:
-    return (key << KEY_SHIFT) + (field << NUMBER_BITS) + number
-
-
-def field_of(hit: int) -> int:
-    return (hit >> NUMBER_BITS) & ((1 << FIELD_BITS) - 1)
-
-
-def passage_of(hit: int) -> int:
-    field = field_of(hit)
-    in_dialog = Field.REQUEST <= field <= Field.ASSISTANT
-    return hit + ((Field.USER - field) << NUMBER_BITS) if in_dialog else hit
-
-
-def read(connection: sqlite3.Connection, start: int, end: int) -> dict[int, Passage]:
-    query = "SELECT id, text, first, entries, repeated FROM passages WHERE id >= ? AND id < ?"
-    return {row[0]: Passage(*row[1:]) for row in connection.execute(query, (start, end))}
-
-
-def opening(connection: sqlite3.Connection, key: int) -> list[Message]:
-    first = make_id(key, Field.USER)
-    messages: dict[int, Message] = {}
-    for passage in read(connection, first, first + _OPENING_PASSAGES).values():
-        for entry, role, text, repeated in passage.pieces():
-            before = messages[entry].text if entry in messages else ""
-            speaker: Role = "user" if role == "user" else "assistant"
-            messages[entry] = Message(speaker, before + text[repeated:])
-    return [Message(role, text.strip()) for role, text in messages.values()]
+def opening(connection: sqlite3.Connection, number: int) -> list[Message]:
+    """The first messages. Of a run of replies, only the first two and the last."""
+    first = make_id(number, Field.USER)
+    passages = Lookup(connection).passages(first, first + _OPENING_PASSAGES).values()
+    pieces = (piece for passage in passages for piece in passage.pieces())
+    messages: list[Message] = []
+    for (_, role), parts in groupby(pieces, lambda piece: piece[:2]):
+        if role == "assistant" and [m.role for m in messages[-3:]] == ["assistant"] * 3:
+            messages.pop()
+        elif len(messages) == _OPENING_MESSAGES:
+            break
+        text = "".join(part.text[part.repeated :] for part in parts)
+        if len(text) > _HEAD + _TAIL:
+            text = f"{text[:_HEAD]}\n…\n{text[-_TAIL:]}"
+        messages.append(Message("user" if role == "user" else "assistant", text))
+    return messages
 
 
 class Edit:
@@ -87,44 +64,57 @@ class Edit:
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
+        self._read = Lookup(connection).passages
         self._removed: dict[int, Passage] = {}
         self._added: dict[int, Passage] = {}
 
-    def replace(self, key: int, start: int, entries: Sequence[Entry], *, new: bool = False) -> bool:
-        """Replace the entries from number `start` on. Returns whether the `opening` changed.
+    def replace(
+        self, number: int, start: int, entries: Sequence[Entry], *, new: bool
+    ) -> int | None:
+        """Replace the entries from `start` on. `new` says that the session has none yet.
 
-        Their text must be safe and masked. `new` says that the session has none yet.
+        Returns the id of the first passage that changed, if one did.
         """
         dialog: list[tuple[int, EntryRole, str, int]] = []
         steps = dialog.copy()
-        for number, (role, text, _) in enumerate(entries, start):
+        for entry, (role, text, _) in enumerate(entries, start):
             said = role == "user" or role == "assistant"
-            (dialog if said else steps).append((number, role, text, 0))
+            (dialog if said else steps).append((entry, role, text, 0))
         changed: list[int] = []
         for field, pieces in ((Field.USER, dialog), (Field.STEPS, steps)):
-            first, end = make_id(key, field), make_id(key, field + 1)
+            first, end = make_id(number, field), make_id(number, field + 1)
             old: dict[int, Passage] = {}
             if not new:
                 query = """SELECT id FROM passages WHERE id >= ? AND id < ? AND first < ?
                     ORDER BY id DESC LIMIT 1"""
                 [first] = self._connection.execute(query, (first, end, start)).fetchone() or [first]
-                old = read(self._connection, first, end)
+                old = self._read(first, end)
             kept = [piece for piece in old[first].pieces() if piece.entry < start] if old else []
             changed += self._swap(old, dict(enumerate(pack([*kept, *pieces]), first)))
-        return min(changed, default=end) < make_id(key, Field.USER, _OPENING_PASSAGES)
+        return min(changed, default=None)
 
-    def set_heading(self, key: int, field: Field, text: str | None, *, new: bool = False) -> None:
-        place = make_id(key, field)
-        old = {} if new else read(self._connection, place, place + 1)
-        self._swap(old, {place: Passage(text)} if text else {})
+    def describe(self, number: int, old: Row, row: Row) -> None:
+        """Index what a row says of its session."""
+        for field, before, now in (
+            (Field.TITLE, old.title, row.title),
+            (Field.NAMES, old.earlier_names, row.earlier_names),
+            (Field.FOLDER, _telling_part(old.cwd), _telling_part(row.cwd)),
+            (Field.BRANCH, old.git_branch, row.git_branch),
+        ):
+            self.set_heading(number, field, before, now)
 
-    def remove(self, key: int) -> None:
-        """The session's words stay in the file until `scrub` is done."""
-        self._swap(read(self._connection, make_id(key, 0), make_id(key + 1, 0)), {})
+    def set_heading(self, number: int, field: Field, old: str | None, text: str | None) -> None:
+        place = make_id(number, field)
+        stored = self._read(place, place + 1) if old and old != text else {}
+        self._swap(stored, {place: Passage(text)} if text and old != text else {})
+
+    def remove(self, numbers: Sequence[int]) -> None:
+        """These sessions' words stay in the file until `Index.scrub` is done."""
+        for number in numbers:
+            self._swap(self._read(make_id(number, 0), make_id(number + 1, 0)), {})
         self.apply()
-        self._connection.execute("DELETE FROM sizes WHERE key = ?", (key,))
-        self._connection.execute("DELETE FROM residue")
-        self._connection.execute("INSERT INTO residue VALUES (0)")
+        self._connection.executemany("DELETE FROM sizes WHERE number = ?", zip(numbers))
+        self._connection.execute("REPLACE INTO residue (rowid, stage) VALUES (1, 'removed')")
 
     def apply(self, on_bulk_work: Callable[[], object] = lambda: None) -> None:
         """After `on_bulk_work` come only long steps inside SQLite."""
@@ -132,16 +122,16 @@ class Edit:
         self._removed, self._added = {}, {}
         connection.executemany("DELETE FROM passages WHERE id = ?", zip(removed))
         stale, fresh = _documents(removed), _documents(added)
-        growth: dict[int, list[int]] = {}
+        growth = {place >> SESSION_SHIFT: [0, 0, 0] for place in (*removed, *added)}
         for sign, documents in ((-1, stale), (1, fresh)):
             for hit, text, _ in documents:
                 if (column := field_of(hit) - Field.USER) >= 0:
-                    growth.setdefault(hit >> KEY_SHIFT, [0, 0, 0])[column] += sign * len(text)
+                    growth[hit >> SESSION_SHIFT][column] += sign * len(text)
         connection.executemany(
             """INSERT INTO sizes VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET
                 user = user + excluded.user, assistant = assistant + excluded.assistant,
                 steps = steps + excluded.steps""",
-            [(key, *sizes) for key, sizes in growth.items()],
+            [(number, *sizes) for number, sizes in growth.items()],
         )
         rows = [(place, *passage) for place, passage in added.items()]
         on_bulk_work()
@@ -165,6 +155,21 @@ class Edit:
             self._connection.execute(f"INSERT INTO {table} VALUES {places}", values)
 
 
+def is_in_opening(place: int) -> bool:
+    return place < make_id(place >> SESSION_SHIFT, Field.USER, _OPENING_PASSAGES)
+
+
+@lru_cache(maxsize=256)
+def _telling_part(cwd: str) -> str:
+    """Without the folders that all projects share, which would match every session."""
+    home = os.path.join(os.path.expanduser("~"), "")
+    if cwd.startswith(home):
+        return safe_line(cwd.removeprefix(home))
+    if found := _A_HOME.match(cwd):
+        return safe_line(cwd[found.end() + 1 :])
+    return safe_line("/".join(re.split(r"[/\\]", cwd)[-2:]))
+
+
 def _documents(passages: dict[int, Passage]) -> list[tuple[int, str, str]]:
     """What the word index is given, in the order of ids, without which it is slow."""
     texts = sorted(each for place in passages for each in _texts(place, passages[place]))
@@ -172,11 +177,11 @@ def _documents(passages: dict[int, Passage]) -> list[tuple[int, str, str]]:
 
 
 def _texts(place: int, passage: Passage) -> Iterator[tuple[int, str]]:
-    field, one_field = field_of(place), 1 << NUMBER_BITS
+    field, one_field = field_of(place), 1 << PLACE_BITS
     if field == Field.USER:
         users, assistants = passage.said()
         if users and not place % one_field:
-            yield place - one_field, _whole_words(users[0], REQUEST_LENGTH)
+            yield place - one_field, _whole_words(users[0], _REQUEST_LENGTH)
         yield place, _BETWEEN.join(users)
         yield place + one_field, _BETWEEN.join(assistants)
     elif field == Field.STEPS:
@@ -189,15 +194,14 @@ def _whole_words(text: str, length: int) -> str:
     return text if len(text) <= length else text[:length].rstrip(ascii_letters + digits)
 
 
-def scrub(connection: sqlite3.Connection) -> bool:
+def merge_residue(connection: sqlite3.Connection) -> bool:
     """One short step of merging removed words out of the word index. True once none is left."""
-    residue = connection.execute("SELECT merging FROM residue").fetchone()
-    if not residue:
-        return True
-    before = connection.total_changes
-    # A negative amount starts a merge of all segments, and a positive one goes on with it.
-    pages = _SCRUBBED_PAGES if residue[0] else -_SCRUBBED_PAGES
-    connection.execute("INSERT INTO words (words, rank) VALUES ('merge', ?)", (pages,))
-    done = connection.total_changes - before < 2
-    connection.execute("DELETE FROM residue" if done else "UPDATE residue SET merging = 1")
-    return done
+    for (stage,) in connection.execute("SELECT stage FROM residue").fetchall():
+        before = connection.total_changes
+        # A negative amount starts a merge of all segments, and a positive one goes on with it.
+        pages = -_MERGED_PAGES if stage == "removed" else _MERGED_PAGES
+        connection.execute("INSERT INTO words (words, rank) VALUES ('merge', ?)", (pages,))
+        done = connection.total_changes - before < 2
+        connection.execute("UPDATE residue SET stage = ?", ("merged" if done else "merging",))
+        return done
+    return True

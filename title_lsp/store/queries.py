@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from title_lsp.store.exact import ExactMatches
 from title_lsp.store.index import Index, read_position
+from title_lsp.store.lookup import Sizes
 from title_lsp.store.rows import ROW_COLUMNS, Position, Row
 from title_lsp.store.selection import Clauses, Selection, span, where
 
@@ -149,6 +150,22 @@ class Queries:
         return int(total)
 
 
+def sizes(connection: sqlite3.Connection, selection: Selection) -> dict[int, Sizes]:
+    """Of every selected session, the oldest first."""
+    few = _few_in_folders(connection, selection.under or selection.folders)
+    source, values = _from_where(_Tier(0, selection, few), "CROSS JOIN sizes USING (number)")
+    query = f"""SELECT number, user, assistant, steps {source}
+        ORDER BY updated_at, session_id, agent"""
+    return {row[0]: row[1:] for row in connection.execute(query, values)}
+
+
+def labelled(connection: sqlite3.Connection, label: str) -> dict[int, bool]:
+    """The sessions that show this label in any case, and whether in the same."""
+    query = """SELECT number, coalesce(title, label) = :label FROM sessions
+        WHERE coalesce(title, label) = :label COLLATE NOCASE"""
+    return dict(connection.execute(query, {"label": label}))
+
+
 def load_hit(connection: sqlite3.Connection, number: int) -> Hit:
     query = f"SELECT {ROW_COLUMNS}, revision, label FROM sessions WHERE number = ?"
     *columns, revision, label = connection.execute(query, (number,)).fetchone()
@@ -179,12 +196,12 @@ def _tiers(
     return first + [tier._replace(selection=selection._replace(pinned=False)) for tier in tiers]
 
 
-def _from_where(tier: _Tier) -> Clauses:
+def _from_where(tier: _Tier, join: str = "") -> Clauses:
     condition, values = where(tier.selection)
     if tier.numbers is None:
-        return f"FROM sessions AS s INDEXED BY newest WHERE {condition}", values
+        return f"FROM sessions AS s INDEXED BY newest {join} WHERE {condition}", values
     source = "json_each(?) AS given CROSS JOIN sessions AS s ON s.number = given.value"
-    return f"FROM {source} WHERE {condition}", (json.dumps(list(tier.numbers)), *values)
+    return f"FROM {source} {join} WHERE {condition}", (json.dumps(list(tier.numbers)), *values)
 
 
 def _few_in_folders(connection: sqlite3.Connection, folders: tuple[str, ...]) -> set[int] | None:

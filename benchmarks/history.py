@@ -15,7 +15,6 @@ Record = dict[str, Any]
 TURNS = 20
 SESSIONS_PER_PROJECT = 50
 COMMON_WORD, RARE_WORDS = "cache", "webhook timeout"
-RANKED_WORDS = "webhook timeout invoice export parser"
 FAILING = 0.1
 
 # Most frequent first. Invented words follow, so that the index sees a realistic vocabulary.
@@ -24,9 +23,11 @@ function now value if be are as an by use code can should will type data request
 return cache build list server check path module query token key update call class import
 string method branch client schema handler table index retry login upload migration parser
 invoice export webhook timeout""".split()  # noqa: SIM905
+RANKED_WORDS = [word for word in _WORDS if len(word) > 4][-20:]
 _VERBS = ("Fix", "Add", "Can you refactor", "Please update", "Why does", "Remove", "Explain")
 _ORNAMENTS = ("`{0}_{1}()`", "src/{0}/{1}.py", "{0} = {1}[0]", "**{0}**: {1}", "{0} — {1}")
 _COMMANDS = ("pytest tests/test_{0}.py -k {1}", "git log -- src/{0}", "grep -rn {0} src/{1}")
+_LAST_RECORDS: dict[str, str] = {}
 
 
 class Call(NamedTuple):
@@ -50,6 +51,11 @@ class Conversation(NamedTuple):
     cwd: str
     title: str | None
     turns: list[Turn]
+
+    def go_on(self, title: str) -> "Conversation":
+        """One more turn, now."""
+        now = f"{datetime.now(UTC):%FT%T.%f}"[:-3] + "Z"
+        return self._replace(title=title, turns=[self.turns[0]._replace(time=now)])
 
 
 class History:
@@ -118,15 +124,15 @@ def save(home: Path, agent: str, talk: Conversation) -> Path:
     return path
 
 
-def _links() -> Iterator[tuple[str | None, str]]:
-    parent = None
+def _links(session_id: str) -> Iterator[tuple[str | None, str]]:
+    """Goes on from the session's last record. To start anew would be a rewind."""
     while True:
-        yield parent, (own := str(uuid.uuid4()))
-        parent = own
+        parent, _LAST_RECORDS[session_id] = _LAST_RECORDS.get(session_id), str(uuid.uuid4())
+        yield parent, _LAST_RECORDS[session_id]
 
 
 def _claude(talk: Conversation) -> Iterator[Record]:
-    links = _links()
+    links = _links(talk.id)
     shared = {"entrypoint": "cli", "cwd": talk.cwd, "sessionId": talk.id, "gitBranch": "main"}
     for time, prompt, call, reply in talk.turns:
         said: list[tuple[str, object]] = [("user", prompt)] if prompt else []
@@ -157,7 +163,7 @@ def _function_call(call: Call) -> tuple[Record, Record, str]:
 
 
 def _qwen(talk: Conversation) -> Iterator[Record]:
-    links = _links()
+    links = _links(talk.id)
 
     def record(time: str, kind: str, **fields: object) -> Record:
         parent, own = next(links)

@@ -7,11 +7,12 @@ import shutil
 import statistics
 import sys
 import time
-from collections.abc import Callable
+import uuid
+from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import count, cycle
+from itertools import count, cycle, islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 
 from history import (
     COMMON_WORD,
@@ -70,15 +71,17 @@ def page_seconds(server: Server, **params: object) -> float:
     return medians(REQUEST_RUNS, partial(seconds, ask))[0]
 
 
-def misspelled() -> list[str]:
-    """The five words, with two letters swapped in each of them in turn."""
-    words = RANKED_WORDS.split()
-    return [RANKED_WORDS.replace(w, w[:2] + w[3] + w[2] + w[4:]) for w in words]
+def misspelled() -> Iterator[str]:
+    """Five frequent words, one with two letters swapped. None is in the three queries before."""
+    words = cycle(RANKED_WORDS)
+    while True:
+        first, second, *rest = islice(words, 5)
+        yield " ".join([first, second[:2] + second[3] + second[2] + second[4:], *rest])
 
 
 def ranked_seconds(server: Server, *, changing: bool = False) -> float:
     """With `changing`, the index changes before each query, so that nothing is remembered."""
-    queries = cycle(misspelled())
+    queries = misspelled()
 
     def ask() -> float:
         if changing:
@@ -174,7 +177,7 @@ class Benchmark:
                 [theirs] = medians(self._runs, partial(self._fast_resume, *filter(None, [query])))
                 ours = page_seconds(server, scope="all", query=query)
                 ratio(f"Running: {work}", ours, theirs, "fast-resume's warm command", most)
-            queries = cycle(misspelled())
+            queries = misspelled()
             [theirs] = medians(self._runs, lambda: self._fast_resume(next(queries), limit=20))
             work = "Running: five words with a typo, ranked, 20 rows"
             ratio(work, ranked_seconds(server), theirs, "fast-resume's warm command", 0.5)
@@ -212,14 +215,14 @@ class Benchmark:
         ratio("`session/turn` on 100 MB", large, empty, "An empty session", 2)
 
     def append(self) -> None:
-        home = self._scratch / "append"
+        home = Path(mkdtemp(dir=self._scratch))
         talk = self._history.conversation(project_folder(home), 0, turns=11_000)
         size = save(home, "claude", talk).stat().st_size
 
         def heard() -> float:
             time.sleep(0.5)
             title = f"Title at {time.time()}"
-            save(home, "claude", talk._replace(title=title, turns=talk.turns[:1]))
+            save(home, "claude", talk.go_on(title))
             started = time.perf_counter()
             while title not in json.dumps(server.next_message()):
                 pass
@@ -235,7 +238,7 @@ class Benchmark:
         report(work, figure, budget="500 ms", met=slowest <= 0.5)
 
     def read(self) -> None:
-        home = self._scratch / "read"
+        home = Path(mkdtemp(dir=self._scratch))
         talk = self._history.conversation(project_folder(home), 0, turns=LONG_SESSION // 2)
         save(home, "claude", talk)
         with start(home, cold=True) as server:
@@ -259,11 +262,12 @@ class Benchmark:
 
     def _at_scale(self, sessions: int) -> tuple[float, dict[str, float]]:
         home = self._home(sessions=sessions, turns=1)
-        talk = self._history.conversation(project_folder(home, 1), 2 * sessions, turns=1)
+        talk = self._history.conversation(project_folder(home, 1), 0, turns=1)
+        talk = talk._replace(id=str(uuid.uuid4()))
 
         def append() -> float:
             before, title = server.total(cpu_seconds), f"Title at {time.time()}"
-            save(home, "claude", talk._replace(title=title))
+            save(home, "claude", talk.go_on(title))
             while title not in json.dumps(server.next_message()):
                 pass
             time.sleep(0.3)

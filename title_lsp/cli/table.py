@@ -56,7 +56,7 @@ def print_table(
 
 
 def _title_cell(row: SessionRow) -> Group:
-    label, lines = label_of(row), []
+    label, lines = label_of(row), list[Text]()
     for match in row.get("matches", ()):
         if match["role"] == "title" and match["text"] == row["label"]:
             label.spans += _highlighted(match).spans

@@ -72,6 +72,8 @@ def test_known_key_shapes(key):
         ('connect(password="{}")', "my-secret-password"),
         ("redis://:{}@cache", "hunter2"),
         ("ENV DB_PASSWORD {}", "swordfish1"),
+        ("I changed the password to {} today", "Summer2024"),
+        ("your password (`{}`) is in the file", "Summer2024"),
         ("ALTER USER app WITH PASSWORD '{}';", "swordfish"),
         ("mysql -u root -p{} shop", "swordfish"),
         ("curl -u ann:{0} -U proxy:{0} url", "swordfish"),
@@ -146,7 +148,8 @@ def test_only_the_random_part_is_masked_by_shape(text, masked):
 
 
 NAMES = """
-    PROJ-12345 CVE-2024-3094 #48213 3f78685 XMLHttpRequest getS3BucketV2 pthread_rwlock_rdlock
+    PROJ-12345 CVE-2024-3094 #48213 3f78685 0e1ab37d XMLHttpRequest getS3BucketV2
+    pthread_rwlock_rdlock
     x86_64-unknown-linux-gnu utf8mb4_0900_ai_ci ECDHE-RSA-AES128-GCM-SHA256 k8s-prod-eu-west-1
     qwen3-30b-a3b gpt-4o-mini-2024-07-18 src/pkg/cfg/db_utils.rs 20240101120000_add_users.sql
     C:\\Users\\ann\\AppData\\Local https://example.com/a/b?page=2&q=D%C3%BCrer ann@example.com
@@ -237,7 +240,7 @@ def test_masking_is_idempotent_and_keeps_lines(text):
     assert set(masked) <= {*text, *"[secret]"}
 
 
-@given(st.lists(st.lists(st.sampled_from([*PIECES, *KEYS[:3]]), max_size=5).map("".join)))
+@given(st.lists(st.lists(st.sampled_from([*PIECES, *KEYS[:3], "\0"]), max_size=5).map("".join)))
 def test_masking_many_texts_agrees_with_masking_each(texts):
     assert mask_each(texts) == [mask_secrets(text) for text in texts]
 

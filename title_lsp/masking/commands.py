@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 FLAG_HINT = rb"""(?x) -(?<!\S-) (?:
-    [pPu] | (?:[awUb]|k?S|[a-z]{1,2}b[a-zA-Z]?)\s | -(?:(?:proxy-)?user|body|with-token|password-)
+    [pPu] | (?:[awUb]|k?S|[a-z]{1,2}b[a-zA-Z]?)\b | -(?:(?:proxy-)?user|body|with-token|password-)
 )"""
 """Found in most lines that have such a password. The rest are told by a word."""
 

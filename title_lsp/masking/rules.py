@@ -7,9 +7,7 @@ those meet the full patterns, which are compiled on first use.
 
 import re
 import string
-from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from itertools import accumulate
 
 from title_lsp.masking.commands import FLAG_HINT, password_spans
 from title_lsp.masking.shapes import random_spans
@@ -22,8 +20,9 @@ _FOLD = bytes.maketrans(
 # A hint that reaches into the next line makes that line suspect too.
 _THEN_A_VALUE = rb""" \w{0,40}+ [\\"'`*\]\ \t]{0,60}+ (?:
     (?:[,{]\s{0,60}+["']?)? (?:value|default) ["'\ ]{0,60}+ =
-  | = (?:[\ |>_]{0,4}+\r?\n)? | [>,(]\ ?(?:(?<=>)[^\s<]|["']) | \r?\n[\ \t]{0,60}+value=
-  | (?<=\ ["']) | (?<=[\ \t]) (?:(?:for\ [^\n]{1,40}?\ )?is\ )? (?:[^\s\d]{0,40}+\d|\S{12}) )"""
+  | = (?:[\ |>_]{0,4}+\r?\n)? | [>,(]\ ?(?:(?<=>)[^\s<]|["'`]) | \r?\n[\ \t]{0,60}+value=
+  | (?<=\ ["']) | (?<=[\ \t]) (?:(?:for\ [^\n]{1,40}?\ )?(?:is|was|to)\ )?
+    (?:[^\s\d]{0,40}+\d|\S{12}) )"""
 _FOLDED_HINTS = (
     rb"(?x)ke(?:y|(?<=toke)n)" + _THEN_A_VALUE,
     rb"(?x)cre(?:(?<=secre)t|dential)" + _THEN_A_VALUE,
@@ -40,7 +39,7 @@ _EXACT_HINTS = (
     rb"://[^\s/]{1,400}?@",
     FLAG_HINT,
 )
-_SEPARATOR = "\n\0\n"  # No hint reaches across it.
+_SEPARATOR = "\n\0\n"  # No rule but that for private keys reaches across it.
 _REACH = 200  # How near the end of its line a hint starts, if it goes on in the next.
 _CONTINUED = tuple(mark + end for mark in ("\\", " `", " ^") for end in ("\n", "\r\n"))
 _CHINESE_HINTS = ("密码", "密钥", "令牌")
@@ -76,8 +75,8 @@ _NAME = r"""(?aix)
               | [,{]? \s{0,60}+ ["']? \b(?:value|default) ["']? [\ \t]{0,60}+ [:=]  # a name's value
               | >(?=[^\s<>]{1,200}+</) )                                            # an element
             (?:\*\*)? [\ \t]{0,60}+ (?P<below>[|>]?-?\r?\n[\ \t]{0,60}+)?
-          | [,(]\ ?(?=["']) )                                                       # an argument
-      | [\ \t]{1,60}+ (?P<verb>(?:for\ (?:[\w.@-]{1,30}+\ ){1,4}?)?is\ )? )
+          | [,(]\ ?(?=["'`]) )                                                      # an argument
+      | [\ \t]{1,60}+ (?P<verb>(?:for\ (?:[\w.@-]{1,30}+\ ){1,4}?)?(?:is|was|to)\ )? )
 """
 _VALUE = r"""(?x)
     [br]? (?P<quote>\\?["'`]) (?P<quoted>(?:(?!(?P=quote))(?:\\.|.))*+)
@@ -134,11 +133,9 @@ def mask_secrets(text: str) -> str:
 def mask_each(texts: list[str]) -> list[str]:
     """As `mask_secrets` on each text, with one pass of the hints over them all."""
     joined = _SEPARATOR.join(texts)
-    if "PRIVATE KEY" in joined:
+    if "PRIVATE KEY" in joined or joined.count("\0") != len(texts) - 1:
         return [mask_secrets(text) for text in texts]
-    ends = list(accumulate(len(text) + len(_SEPARATOR) for text in texts))
-    suspects = {bisect_right(ends, start) for start, _ in _suspect_lines(joined)}
-    return [mask_secrets(text) if n in suspects else text for n, text in enumerate(texts)]
+    return mask_secrets(joined).split(_SEPARATOR)
 
 
 def mask_spans(text: str, spans: Iterable[tuple[int, int]]) -> str:

@@ -99,8 +99,8 @@ def _evidence(part: str) -> float:
         return _SIGN_BITS.get(part, _BREAK)
     if part.isdigit():
         return _ENOUGH_BITS if len(part) > _LONGEST_NUMBER else 0.0
-    if re.fullmatch(r"(?:0x)?[0-9a-f]+|[0-9A-F]+", part) and len(part) >= _SHORTEST_OF_ONE_KIND:
-        return 2 * _ENOUGH_BITS
+    if len(part) >= _SHORTEST and re.fullmatch(r"(?:0x)?(?:[0-9a-f]+|[0-9A-F]+)", part):
+        return 2 * _ENOUGH_BITS if len(part) >= _SHORTEST_OF_ONE_KIND else 0.0
     pieces = re.findall(_PIECE, part)
     as_name = sum(map(_bits_of_piece, pieces)) + 2.5 * (len(pieces) - 1)
     is_one_case = part.islower() or part.isupper()

@@ -2,7 +2,7 @@
 
 DATA is JSONL, one session a line:
 {"id", "source": {"repo"}, "reference", "messages": [{"role", "text"}]}.
-Only the first exchange of each session is used.
+The reference may be empty, when the titles and excerpts are to be read and not scored.
 """
 
 import argparse
@@ -21,7 +21,7 @@ from typing import NamedTuple
 from title_lsp.errors import Failure
 from title_lsp.session import Message
 from title_lsp.settings import Settings
-from title_lsp.titling.excerpt import recent_dialog
+from title_lsp.titling.gist import gist_of
 from title_lsp.titling.prompt import EXAMPLE_TITLES
 from title_lsp.titling.titler import Titler
 
@@ -34,7 +34,7 @@ class Session(NamedTuple):
     id: str
     repository: str
     reference: str
-    exchange: list[Message]
+    dialog: list[Message]
 
 
 class Outcome(NamedTuple):
@@ -92,7 +92,7 @@ def read_sessions(path: Path) -> list[Session]:
             row["id"],
             row["source"]["repo"],
             row["reference"],
-            first_exchange(Message(each["role"], each["text"]) for each in row["messages"]),
+            [Message(each["role"], each["text"]) for each in row["messages"]],
         )
         for row in rows
     ]
@@ -107,7 +107,9 @@ def draw_in_turn(sessions: list[Session], limit: int) -> list[Session]:
     return [session for drawn in rounds for session in drawn if session][:limit]
 
 
-async def make_titles(sessions: list[Session], settings: Settings) -> list[Outcome]:
+async def make_titles(
+    sessions: list[Session], settings: Settings, *, latest: bool
+) -> list[Outcome]:
     titler = Titler()
     outcomes = []
     try:
@@ -115,7 +117,7 @@ async def make_titles(sessions: list[Session], settings: Settings) -> list[Outco
             title, failure = "", None
             started = time.perf_counter()
             try:
-                title = await titler.title(recent_dialog(session.exchange), settings)
+                title = await titler.title(session.dialog, settings, latest=latest)
             except Failure as error:
                 failure = error.reason
                 print(f"{session.id}: {error.reason}: {error}", file=sys.stderr)
@@ -150,11 +152,14 @@ def report(outcomes: list[Outcome]) -> dict[str, str]:
     }
 
 
-def write_titles(path: Path, outcomes: list[Outcome]) -> None:
+def write_titles(path: Path, outcomes: list[Outcome], *, latest: bool) -> None:
     with path.open("w", encoding="utf-8") as file:
         for session, title, failure, seconds in outcomes:
             row = {"id": session.id, "title": title, "reference": session.reference}
-            extra = {"seconds": seconds} | ({"failure": failure} if failure else {})
+            excerpt = gist_of(session.dialog, latest=latest).excerpt
+            extra = {"excerpt": excerpt, "seconds": seconds} | (
+                {"failure": failure} if failure else {}
+            )
             print(json.dumps(row | extra, ensure_ascii=False), file=file)
 
 
@@ -163,12 +168,18 @@ def main() -> None:
     parser.add_argument("data", type=Path, metavar="DATA")
     parser.add_argument("--model", default="builtin", metavar="SPEC", help="as fastModel")
     parser.add_argument("--base-url", metavar="URL")
+    parser.add_argument("--auto", action="store_true", help="name the latest work, as --auto does")
+    parser.add_argument("--first-exchange", action="store_true", help="as for a new session")
     parser.add_argument("--english", action="store_true", help="only references in Latin script")
     parser.add_argument("--limit", type=int, metavar="N", help="drawn in turn from repositories")
-    parser.add_argument("--out", type=Path, metavar="FILE", help="write each title, as JSONL")
+    parser.add_argument(
+        "--out", type=Path, metavar="FILE", help="write titles and excerpts, as JSONL"
+    )
     args = parser.parse_args()
 
     sessions = read_sessions(args.data)
+    if args.first_exchange:
+        sessions = [each._replace(dialog=first_exchange(each.dialog)) for each in sessions]
     if args.english:
         sessions = [session for session in sessions if is_latin(session.reference)]
     if args.limit is not None:
@@ -176,9 +187,9 @@ def main() -> None:
     if not sessions:
         parser.error("no session is left to score")
     settings = Settings(fast_model=args.model, base_url=args.base_url)
-    outcomes = asyncio.run(make_titles(sessions, settings))
+    outcomes = asyncio.run(make_titles(sessions, settings, latest=args.auto))
     if args.out:
-        write_titles(args.out, outcomes)
+        write_titles(args.out, outcomes, latest=args.auto)
     for name, value in report(outcomes).items():
         print(f"{name:<19}{value}")
 

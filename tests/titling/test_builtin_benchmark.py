@@ -36,8 +36,9 @@ def run(tmp_path):
     return run
 
 
-def test_it_scores_the_first_exchange_and_counts_a_failure_as_zero(run):
-    figures, _ = run()
+def test_it_scores_the_subject_and_counts_a_failure_as_zero(run):
+    assert run("--auto")[0]["ROUGE-1"] == "0.000 (n=4)"
+    figures, _ = run("--first-exchange")
     assert figures["ROUGE-1"] == "0.483 (n=4)"
     assert figures["ROUGE-1, Latin"] == "0.444 (n=3)"
     assert figures["ROUGE-1, CJK"] == "0.600 (n=1)"

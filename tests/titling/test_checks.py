@@ -95,6 +95,7 @@ async def test_what_belongs_to_a_title_stays(ask, model, title):
         ("Rotate ghp_" + "Zq7" * 12, "secret"),
         ("Set DB_PASSWORD=" + "hunter2", "secret"),
         ("Rotate [secret] today", "secret"),
+        ("Log in with Zq7xKp2mVw9LtR4", "secret"),
         ("Rotate " + "0a1b" * 8, "secret"),
     ],
 )

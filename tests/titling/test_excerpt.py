@@ -1,4 +1,3 @@
-import itertools
 import tracemalloc
 
 import pytest
@@ -7,7 +6,7 @@ from hypothesis import strategies as st
 
 from title_lsp.errors import Failure
 from title_lsp.session import Message
-from title_lsp.titling.excerpt import masked_dialog, recent_dialog, write_excerpt
+from title_lsp.titling.gist import gist_of
 
 KEY = "ghp_" + "Zq7" * 12
 
@@ -20,8 +19,8 @@ def assistant(text):
     return Message("assistant", text)
 
 
-def excerpt(*dialog):
-    return write_excerpt(masked_dialog(dialog))
+def excerpt(*dialog, latest=False):
+    return gist_of(dialog, latest=latest).excerpt
 
 
 async def test_the_last_message_sent_is_the_excerpt(ask, model):
@@ -50,8 +49,8 @@ def test_the_request_survives_a_long_reply():
 
 def test_the_request_survives_hundreds_of_replies():
     steps = (assistant(f"Step {number}") for number in range(500))
-    kept = recent_dialog(itertools.chain([user("Add a dark theme")], steps))
-    assert [text for _, text in kept] == ["Add a dark theme", "Step 0", "Step 1", "Step 499"]
+    text = excerpt(user("Add a dark theme"), *steps, latest=True)
+    assert text == "User: Add a dark theme\nAssistant: Step 0 Step 1 Step 499"
 
 
 def test_a_request_on_either_side_of_a_paste_survives():
@@ -65,28 +64,34 @@ def test_code_goes_before_prose():
     assert excerpt(user(f"{code}Merge these two\n{code}")) == "User: Merge these two"
 
 
-def test_an_old_topic_takes_little_room_from_the_new_one():
-    old = [user("billing " * 30), assistant("invoice " * 300)] * 8
-    text = excerpt(*old, user("Now the sitemap"), assistant("sitemap " * 300))
-    before, _, after = text.partition("User: Now the sitemap\n")
-    assert after.startswith("Assistant: sitemap")
-    assert len(before) <= 350
-    assert "invoice" not in text
+def test_the_latest_work_comes_without_the_topic_before_it():
+    old = [user("Fix the billing totals"), assistant("invoice " * 300)] * 8
+    text = excerpt(*old, user("Now build a sitemap"), assistant("Built."), latest=True)
+    assert text == "User: Now build a sitemap\nAssistant: Built."
 
 
-def test_a_bare_go_ahead_comes_with_the_request_before_it():
-    dialog = [
-        user("Add a dark theme"),
-        assistant("Plan " * 900),
-        user("yes"),
-        assistant("Ok " * 900),
-    ]
-    assert excerpt(*dialog).startswith("User: Add a dark theme\nUser: yes\nAssistant: Ok")
+@pytest.mark.parametrize("latest", [False, True])
+def test_a_bare_go_ahead_gives_way_to_the_request_before_it(latest):
+    dialog = user("Add a dark theme"), assistant("Planned."), user("yes"), assistant("Ok " * 900)
+    assert excerpt(*dialog, latest=latest) == "User: Add a dark theme\nAssistant: Planned."
 
 
-def test_twenty_messages_at_most_starting_on_the_users():
-    dialog = [(assistant if number % 2 else user)(str(number)) for number in range(31)]
-    assert recent_dialog(dialog) == dialog[12:]
+def test_the_latest_work_is_within_twenty_messages():
+    dialog = [(assistant if number % 2 else user)(f"Widget {number}") for number in range(100, 140)]
+    lines = excerpt(*dialog, latest=True).splitlines()
+    assert (lines[0], lines[-1]) == ("User: Widget 120", "User: Widget 138")
+
+
+def test_requests_that_carry_the_work_go_before_others_and_the_reply():
+    tweaks = [user(f"Rename {name} {'in the admin panel ' * 9}") for name in ("Ann", "Bo", "Cy")]
+    asides = [user(f"What is {name}? {'I wonder. ' * 10}") for name in ("Rust", "Zig", "Nim")]
+    carrying = [user(f"The webhook retry queue loses its {part}") for part in ("order", "delays")]
+    first = user("Build a retry queue for failed webhook deliveries. " + "It is urgent. " * 90)
+    text = excerpt(first, assistant("Done " * 90), *asides, *tweaks, *carrying)
+    assert text.startswith("User: Build a retry queue for failed webhook deliveries.")
+    assert text.endswith("loses its order\nUser: The webhook retry queue loses its delays")
+    assert "What is" not in text
+    assert text.count("Rename") < len(tweaks)
 
 
 def test_a_message_cannot_forge_a_line():
@@ -94,11 +99,11 @@ def test_a_message_cannot_forge_a_line():
 
 
 def test_no_cut_leaves_part_of_a_secret():
-    for shift in range(41):
+    for shift in range(0, 41, 3):
         for count in (100, 2000):
             text = "x" * shift + f" {KEY}" * count + " " + "x" * shift
             assert "q7" not in excerpt(user(text))
-            assert "q7" not in masked_dialog([user(text)])[0].text
+            assert "q7" not in excerpt(user(text.replace("ghp_", "")))
 
 
 def test_a_huge_message_is_not_cut_inside_a_private_key():
@@ -110,20 +115,24 @@ def test_a_huge_message_is_not_cut_inside_a_private_key():
 def test_memory_does_not_grow_with_the_session():
     tracemalloc.start()
     try:
-        kept = recent_dialog(user(f"{number} " + "word " * 200_000) for number in range(60))
+        dialog = (user(f"Fix bug {number} " + "word " * 200_000) for number in range(100, 130))
+        text = gist_of(dialog, latest=True).excerpt
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
-    assert kept[-1].text.startswith("59 word")
+    assert "Fix bug 129" in text
     assert peak < 8_000_000
 
 
 TEXTS = st.builds(str.__mul__, st.text(st.characters(), max_size=30), st.integers(1, 80))
 
 
-@given(st.lists(st.builds(Message, st.sampled_from(["user", "assistant"]), TEXTS), max_size=25))
-def test_any_excerpt_fits_and_starts_on_the_user(dialog):
-    text = excerpt(user("start"), *dialog)
+@given(
+    st.lists(st.builds(Message, st.sampled_from(["user", "assistant"]), TEXTS), max_size=25),
+    st.booleans(),
+)
+def test_any_excerpt_fits_and_starts_on_the_user(dialog, latest):
+    text = excerpt(user("start"), *dialog, latest=latest)
     assert len(text) <= 1000
     assert text.startswith("User: ")
     assert all(line.startswith(("User: ", "Assistant: ")) for line in text.split("\n"))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from title_lsp.errors import Failure
 from title_lsp.masking import PLACEHOLDER, mask_strictly
-from title_lsp.titling.answer import without_thoughts
+from title_lsp.providers.answer import is_refusal, without_thoughts
 from title_lsp.titling.cleaning import clean_title
 from title_lsp.titling.prompt import EXAMPLE_NAMES, EXAMPLE_TITLES
 from title_lsp.titling.scripts import is_written_in
@@ -15,15 +15,6 @@ MAX_CHARACTERS = 100
 
 # No decoration is this long, so there is no need to clean more.
 _MAX_RAW_CHARACTERS = 2000
-_REFUSAL = re.compile(
-    r"""(?x)
-      (?:sorry|unfortunately|apologies|my\ apologies)(?:,|\ (?:i|but)\b|$) | as\ an\ ai\b
-    | i(?:'m|\ am)\ (?:sorry|unable|not\ able|afraid)
-    | i\ (?:can't|cannot|can\ not|won't|will\ not|don't|do\ not|apologi[sz]e)\b
-    | (?:unable\ to|cannot|can't)\ (?:help|assist|comply|(?:generate|provide|create)\ a\ title)
-    | 很?抱歉 | 对不起 | 我(?:无法|不能) | 作为(?:一个)?\ ?(?:ai|人工智能) | 申し訳
-    """
-)
 _BARE_ANSWER = re.compile(
     r"""(?x)
       (?:yes|no|ok|okay|sure|done|thanks|thank\ you|hello(?!,\ world)|hi|of\ course|certainly
@@ -81,10 +72,6 @@ def checked_title(raw: str, expected: Expectation) -> str:
     if expected.scripts and not is_written_in(title, expected.scripts):
         raise StrayTitle(f"it is not written in {' or '.join(sorted(expected.scripts))} script")
     return title
-
-
-def is_refusal(text: str) -> bool:
-    return bool(_REFUSAL.match(_folded(text[:200])))
 
 
 def _holds_key(title: str, key: str | None) -> bool:

@@ -2,8 +2,8 @@
 
 import re
 
+from title_lsp.providers.answer import without_thoughts
 from title_lsp.text import safe_text
-from title_lsp.titling.answer import without_thoughts
 
 _QUOTES = dict(zip("\"'“‘«„「『《", "\"'”’»“」』》", strict=True))
 _DECORATION = [

@@ -1,111 +1,122 @@
-"""Picks the little of a dialog that a model is shown."""
+"""Writes the little of a dialog that a model is shown."""
 
 import re
-from collections import deque
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from title_lsp.masking import mask_strictly
 from title_lsp.session import Message
-from title_lsp.text import safe_text
+from title_lsp.titling.turns import Kind, Turn, masked
 
-MAX_MESSAGES = 20
 MAX_CHARACTERS = 1000
 
 _PREFIXES = {"user": "User: ", "assistant": "Assistant: "}
+# What the first request leaves for the others, and what each of them may take.
+_LATER_REQUESTS_SHARE = 400
+_LATER_REQUEST_SHARE = 160
 # A reply helps with a request like "fix this". More of it only distracts and slows a small model.
 _REPLY_SHARE = 300
-# Earlier requests explain a last one like "go ahead", but must not drown a new topic.
-_EARLIER_REQUESTS_SHARE = 350
 _SHORTEST_LINE = 60
+_WEIGHT_OF_FIRST_REQUEST = 5
 _GAP = " … "
-# Of a run of assistant messages, the first restate the task and the last sums it up.
-_KEPT_OF_A_RUN = 3
-_END_OF_HUGE_MESSAGE = 16_000
-# More than the longest secret, a private key.
-_MARGIN = 8_000
 _CODE_BLOCK = re.compile(r"^[ \t]*+```[^\n`]*+\n.*?(?:^[ \t]*+```|\Z)", re.MULTILINE | re.DOTALL)
 
 
-def recent_dialog(messages: Iterable[Message]) -> list[Message]:
-    """The last messages, starting on one of the user's. Empty if the user said nothing."""
-    recent: deque[Message] = deque(maxlen=MAX_MESSAGES)
-    run = 0
-    for role, text in messages:
-        if not text or text.isspace():
-            continue
-        run = run + 1 if role == "assistant" else 0
-        if run > _KEPT_OF_A_RUN:
-            recent.pop()
-        recent.append(Message(role, _without_middle(text)))
-    while recent and recent[0].role != "user":
-        recent.popleft()
-    return list(recent)
+class Gist(NamedTuple):
+    dialog: list[Message]
+    """The masked requests that the excerpt draws on. Empty if the user said nothing."""
+    excerpt: str
 
 
-def masked_dialog(messages: Iterable[Message]) -> list[Message]:
-    """The recent dialog, safe and with no secret, so that it may be cut anywhere."""
-    return recent_dialog(Message(role, _masked(text)) for role, text in recent_dialog(messages))
-
-
-def write_excerpt(dialog: Sequence[Message]) -> str:
-    """Fit a masked dialog into the limit. The newest goes first, and the user before replies."""
-    whole = [_PREFIXES[role] + _one_line(text) for role, text in dialog]
-    if sum(map(len, whole)) + len(whole) - 1 <= MAX_CHARACTERS:
-        return "\n".join(whole)
-    newest_first = range(len(dialog) - 1, -1, -1)
-    requests = [index for index in newest_first if dialog[index].role == "user"]
-    replies = [index for index in newest_first if dialog[index].role == "assistant"]
-    reply = _fill(dialog, replies[:1], _REPLY_SHARE)
-    lines = _fill(dialog, requests[:1], _room(reply))
-    lines |= _fill(dialog, requests[1:], min(_room(lines | reply), _EARLIER_REQUESTS_SHARE))
-    if reply and min(reply) > min(lines):
-        lines |= reply
-    return "\n".join(lines[index] for index in sorted(lines))
+def write_gist(turns: Sequence[Turn], *, newest_first: bool) -> Gist:
+    """The first request, then those that carry its work on, then its reply, as there is room."""
+    if not turns:
+        return Gist([], "")
+    first = turns[0]
+    work, remarks = _later_requests(turns, newest_first=newest_first)
+    # With little in the request to go by, the reply has to say what it was about.
+    kept_for_reply = _REPLY_SHARE if first.replies and len(first.subjects) < 3 else 0
+    kept_for_work = sum(_cost("user", _asked(turn)[:_LATER_REQUEST_SHARE]) for turn in work[:8])
+    room = MAX_CHARACTERS + 1
+    opening = _request(first, room - kept_for_reply - min(kept_for_work, _LATER_REQUESTS_SHARE))
+    requests = {first: opening}
+    room = _add(requests, work, room - _cost(*opening) - kept_for_reply) + kept_for_reply
+    reply = []
+    if first.replies and room > _SHORTEST_LINE + _cost("assistant", ""):
+        limit = min(room, _REPLY_SHARE) - _cost("assistant", "")
+        reply = [Message("assistant", _fit(first.reply, limit, tail=limit // 3))]
+    _add(requests, remarks, room - sum(_cost(*line) for line in reply))
+    shown = [turn for turn in turns if turn in requests]
+    lines = [opening, *reply, *(requests[turn] for turn in shown[1:])]
+    dialog = [Message("user", mask_strictly(_asked(turn))) for turn in shown]
+    return Gist(dialog, "\n".join(_PREFIXES[role] + text for role, text in lines))
 
 
 def without_code_blocks(text: str) -> str:
     return _CODE_BLOCK.sub("", text)
 
 
-def _masked(text: str) -> str:
-    return mask_strictly(safe_text(text))
+def _later_requests(turns: Sequence[Turn], *, newest_first: bool) -> tuple[list[Turn], list[Turn]]:
+    """Those that ask for work and the other remarks, each with the most telling first."""
+    later = [turn for turn in turns[1:] if turn.subjects and turn.kind is not Kind.CHORE]
+    uses = Counter(subject for turn in later for subject in turn.subjects)
+    uses.update(dict.fromkeys(turns[0].subjects, _WEIGHT_OF_FIRST_REQUEST))
+
+    def weight(turn: Turn) -> float:
+        """High for a request in the words that the others use."""
+        shared = sum(min(uses[subject] - 1, _WEIGHT_OF_FIRST_REQUEST) for subject in turn.subjects)
+        return shared / (len(turn.subjects) + 4)
+
+    ranked = later[::-1] if newest_first else sorted(later, key=weight, reverse=True)
+    work = [turn for turn in ranked if turn.kind is Kind.WORK]
+    if not later and not turns[0].subjects:
+        return list(turns[1:]), []  # Chores are all that the session has.
+    return work, [turn for turn in ranked if turn.kind is not Kind.WORK]
 
 
-def _without_middle(text: str) -> str:
-    """A cut may split a secret so that masking misses it, so what lies near one is dropped."""
-    window = _END_OF_HUGE_MESSAGE + _MARGIN
-    if len(text) <= 2 * window:
-        return text
-    return f"{_masked(text[:window])[:-_MARGIN]}\n…\n{_masked(text[-window:])[_MARGIN:]}"
-
-
-def _room(lines: dict[int, str]) -> int:
-    return MAX_CHARACTERS + 1 - sum(len(line) + 1 for line in lines.values())
-
-
-def _fill(dialog: Sequence[Message], indexes: list[int], room: int) -> dict[int, str]:
-    """Lines for as many of these messages as fit. Each is charged for a line break."""
-    lines = {}
-    for index in indexes:
-        role, text = dialog[index]
-        space = room - len(_PREFIXES[role]) - 1
-        if space < _SHORTEST_LINE and len(text) > space:
+def _add(requests: dict[Turn, Message], turns: Sequence[Turn], room: int) -> int:
+    """Gives the room that is left."""
+    for turn in turns:
+        if room < _SHORTEST_LINE:
             break
-        lines[index] = _PREFIXES[role] + _fit(text, space)
-        room -= len(lines[index]) + 1
-    return lines
+        if not any(_repeats(turn, other) for other in requests):
+            requests[turn] = _request(turn, min(room, _LATER_REQUEST_SHARE))
+            room -= _cost(*requests[turn])
+    return room
 
 
-def _fit(text: str, limit: int) -> str:
+def _repeats(turn: Turn, other: Turn) -> bool:
+    shared = turn.subjects & other.subjects
+    is_alike = len(shared) >= max(4, 0.7 * len(turn.subjects | other.subjects))
+    return is_alike or turn.request == other.request
+
+
+def _request(turn: Turn, room: int) -> Message:
+    limit = room - _cost("user", "")
+    # A plan says at its start what it is for, and ends in details.
+    return Message("user", _fit(_asked(turn), limit, tail=0 if turn.words.headline else limit // 3))
+
+
+def _asked(turn: Turn) -> str:
+    text, command, _, _ = turn.words
+    return f"/{command} {text}" if command else text or masked(turn.typed)
+
+
+def _cost(role: str, text: str) -> int:
+    """Each line is charged for a line break."""
+    return len(_PREFIXES[role]) + len(text) + 1
+
+
+def _fit(text: str, limit: int, *, tail: int) -> str:
     """Give up code first, then the middle: a request comes before or after what is pasted."""
-    line = _one_line(text)
+    line = _one_line(mask_strictly(text))
     if len(line) > limit:
-        line = _one_line(without_code_blocks(text)) or line
+        line = _one_line(mask_strictly(without_code_blocks(text))) or line
     if len(line) <= limit:
         return line
-    tail_length = limit // 3
-    head, tail = line[: limit - tail_length - len(_GAP)], line[-tail_length:]
-    return re.sub(r" \S{0,20}$", "", head) + _GAP + re.sub(r"^\S{0,20} ", "", tail)
+    start, end = line[: limit - tail - len(_GAP)], line[len(line) - tail :]
+    return (re.sub(r" \S{0,20}$", "", start) + _GAP + re.sub(r"^\S{0,20} ", "", end)).rstrip()
 
 
 def _one_line(text: str) -> str:

@@ -1,36 +1,45 @@
 """What a session is named from: the text for a model, or the built-in titler's title."""
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
+from title_lsp.masking import mask_strictly
 from title_lsp.session import Message
 from title_lsp.text import shorten
-from title_lsp.titling.excerpt import masked_dialog, recent_dialog, write_excerpt
+from title_lsp.titling.builtin import guess_title
+from title_lsp.titling.excerpt import Gist, write_gist
+from title_lsp.titling.subject import latest_turns, subject_turns
+from title_lsp.titling.turns import Turn, masked, turns_of
+
+__all__ = ["Gist", "builtin_title", "gist_of", "label_of"]
 
 _LONGEST_LABEL = 60
-
-
-class Gist(NamedTuple):
-    dialog: list[Message]
-    """The masked messages that the excerpt draws on. Empty if the user said nothing."""
-    excerpt: str
+_TURNS_TRIED = 12
 
 
 def gist_of(messages: Iterable[Message], *, latest: bool) -> Gist:
     """With `latest`, of the work that the session has moved on to, else of its subject."""
-    dialog = masked_dialog(messages)
-    return Gist(dialog, write_excerpt(dialog) if dialog else "")
+    return write_gist(list(_turns(messages, latest=latest)), newest_first=latest)
 
 
 def builtin_title(messages: Iterable[Message], *, latest: bool) -> str | None:
-    from title_lsp.titling.builtin import guess_title
-
-    return guess_title(recent_dialog(messages), latest=True)
+    """None only if the user typed nothing that can be shown."""
+    dialog: list[Message] = []
+    for turn in islice(_turns(messages, latest=latest), _TURNS_TRIED):
+        choice = turn.exchange.choice
+        if choice and choice.is_specific and mask_strictly(choice.title) == choice.title:
+            return choice.title
+        dialog += Message("user", turn.request), Message("assistant", turn.reply)
+    return guess_title(dialog)
 
 
 def label_of(opening: Sequence[Message]) -> str:
-    """What the row of an untitled session shows."""
-    from title_lsp.titling.builtin import guess_title
+    """What the row of an untitled session shows: the title that title-all would give it."""
+    if title := builtin_title(opening, latest=False):
+        return title
+    prompt = next((masked(turn.typed) for turn in turns_of(opening)), "")
+    return shorten(mask_strictly(prompt), _LONGEST_LABEL) or "Untitled session"
 
-    prompt = next((text for role, text in opening if role == "user"), "")
-    return guess_title(opening) or shorten(prompt, _LONGEST_LABEL) or "Untitled session"
+
+def _turns(messages: Iterable[Message], *, latest: bool) -> Iterator[Turn]:
+    return (latest_turns if latest else subject_turns)(turns_of(messages))

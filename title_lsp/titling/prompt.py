@@ -46,7 +46,7 @@ _FORMS = {
     "kebab": "Write a name of 2-4 lower-case words joined by hyphens (kebab-case).",
 }
 _RULES = (
-    "Name the feature, bug or subject that the user asks about; if the topic changed, the latest. "
+    "Name the feature, bug or subject of the user's first request; the later ones add detail. "
     "Keep identifiers and ticket ids as written. No closing punctuation, markdown or quotes."
 )
 _ANSWER = 'Reply with a JSON object that has one key, "title".'

@@ -24,7 +24,7 @@ _SMALL_TALK = (
     | lexicon.words("doing question ready s m ve")
 )
 _NO_SUBJECT = lexicon.VAGUE | lexicon.CHORES | lexicon.TROUBLE | COURTESIES
-_NEW_TOPIC = (
+NEW_TOPIC = (
     r"(?i)unrelated|(?:different|new|another|separate) (?:topic|question|task|thing|issue)"
     r"|switch(?:ing)? (?:gears|topics)|moving on|换个话题|[另换]一?个问题|另一件事"
 )
@@ -34,7 +34,7 @@ _BACK_REFERENCE = (
 )
 
 
-class _Exchange:
+class Exchange:
     """A message of the user's and the first reply to it, read only as far as needed."""
 
     def __init__(self, typed: str, answer: str) -> None:
@@ -76,38 +76,38 @@ def guess_title(dialog: Sequence[Message], *, latest: bool = False) -> str | Non
     return next((title for title in titles if title and mask_strictly(title) == title), None)
 
 
-def _exchanges(dialog: Sequence[Message]) -> list[_Exchange]:
+def _exchanges(dialog: Sequence[Message]) -> list[Exchange]:
     exchanges = []
     answer = ""
     for role, text in reversed(dialog):
         if role == "user":
-            exchanges.append(_Exchange(text, answer))
+            exchanges.append(Exchange(text, answer))
         answer = text if role == "assistant" else ""
     return exchanges[::-1]
 
 
-def _titles(exchanges: list[_Exchange]) -> Iterator[str]:
+def _titles(exchanges: list[Exchange]) -> Iterator[str]:
     """From the best to the last resort."""
     yield from (each.choice.title for each in exchanges if each.choice and each.choice.is_specific)
     yield from (each.choice.title for each in exchanges if each.choice)
     yield from (as_typed(each.request) for each in exchanges)
 
 
-def _start_of_topic(exchanges: list[_Exchange]) -> int:
+def _start_of_topic(exchanges: list[Exchange]) -> int:
     for index in range(len(exchanges) - 1, 0, -1):
-        if _opens_topic(exchanges[index], exchanges[max(index - _REQUESTS_COMPARED, 0) : index]):
+        if opens_topic(exchanges[index], exchanges[max(index - _REQUESTS_COMPARED, 0) : index]):
             return index
     return 0
 
 
-def _opens_topic(exchange: _Exchange, earlier: list[_Exchange]) -> bool:
+def opens_topic(exchange: Exchange, earlier: list[Exchange]) -> bool:
     """A follow-up leans on what came before: it points back, or brings few words of its own."""
-    subjects = _subjects(exchange.said)
+    subjects = subjects_of(exchange.said)
     if not subjects:
         return False
-    if not re.search(_NEW_TOPIC, exchange.said):
+    if not re.search(NEW_TOPIC, exchange.said):
         context = [each.said for each in earlier] + earlier[-1].reply.sentences[:2]
-        fresh = subjects - _subjects(" ".join(context))
+        fresh = subjects - subjects_of(" ".join(context))
         if len(fresh) <= len(subjects) / 2:
             return False
         if len(fresh) <= 2 and re.search(_BACK_REFERENCE, exchange.said):
@@ -115,6 +115,6 @@ def _opens_topic(exchange: _Exchange, earlier: list[_Exchange]) -> bool:
     return bool(exchange.choice and exchange.choice.is_task and exchange.choice.is_specific)
 
 
-def _subjects(text: str) -> set[str]:
+def subjects_of(text: str) -> set[str]:
     found = terms(chinese.substance(text))
     return set(stems(" ".join(term for term in found if term not in _NO_SUBJECT and len(term) > 1)))

@@ -1,0 +1,140 @@
+"""Reads a dialog as turns, and tells those that ask for work from chores and asides."""
+
+import re
+import string
+from collections.abc import Iterable, Iterator
+from enum import Enum, auto
+from functools import cached_property
+
+from title_lsp.masking import mask_secrets
+from title_lsp.session import Message
+from title_lsp.text import safe_text
+from title_lsp.titling import routine
+from title_lsp.titling.builtin.topic import Exchange
+from title_lsp.titling.own_words import OwnWords, own_words
+
+# Of a run of assistant messages, the first restate the task and the last sums it up.
+_KEPT_OF_A_RUN = 3
+# Less than the index keeps of a message, so that a label and a title are made from the same text.
+_HEAD, _TAIL = 5500, 1500
+# More than the longest secret, a private key.
+_MARGIN = 8_000
+_END_OF_HUGE_MESSAGE = 16_000
+_PART_OF_A_WORD = string.ascii_letters + string.digits + string.punctuation
+
+_LONGEST_ASIDE = 240
+_REPLY_READ = 2000
+
+
+class Kind(Enum):
+    WORK = auto()  # Build a retry queue.
+    QUESTION = auto()  # What is a dead letter?
+    CHORE = auto()  # Run the tests.
+    VAGUE = auto()  # Yes. Fix this.
+
+
+class Turn:
+    """A message of the user's and the replies to it, read only as far as needed."""
+
+    def __init__(self, typed: str) -> None:
+        self.typed = typed
+        self.replies: list[str] = []
+
+    @cached_property
+    def words(self) -> OwnWords:
+        return own_words(masked(self.typed))
+
+    @cached_property
+    def request(self) -> str:
+        """The part of the user's words that names the work."""
+        text, command, headline, lead = self.words
+        if routine.steers_the_agent(command, text):
+            return ""
+        for short in lead, headline:
+            if routine.subjects_in(short) or routine.after_errands(short) != short:
+                return short
+        if command and text.isascii() and len(text.split()) < 2:
+            # With at most a number or a name to go on, the command says what was to be done.
+            return " ".join([*re.split("[-_]", re.split("[:.]", command)[-1]), text]).strip()
+        return text
+
+    @property
+    def reply(self) -> str:
+        return masked("\n".join(self.replies))
+
+    @cached_property
+    def exchange(self) -> Exchange:
+        request = self._after_errands or self.request
+        # Nothing restates a document better than its own headline.
+        replies = "" if request == self.words.headline else self.reply
+        if len(routine.subjects_in(request[:200])) >= 2:
+            replies = routine.without_first_steps(replies[:_REPLY_READ])
+        return Exchange(request, replies)
+
+    @cached_property
+    def subjects(self) -> set[str]:
+        return routine.subjects_in(self.exchange.said)
+
+    @property
+    def subjects_of_title(self) -> set[str]:
+        return routine.subjects_in(self.exchange.choice.title) if self.exchange.choice else set()
+
+    @cached_property
+    def kind(self) -> Kind:
+        if self.words.command and (not self.request or not self.words.text):
+            return Kind.CHORE
+        if self.opens_with_errand and not (self._after_errands and self._is_telling):
+            return Kind.CHORE
+        said = self.exchange.said
+        if not self.subjects:
+            return Kind.CHORE if routine.names_a_chore(said) else Kind.VAGUE
+        is_short = len(self.request) <= _LONGEST_ASIDE
+        if is_short and routine.is_question(said) and not routine.is_complaint(said):
+            return Kind.QUESTION
+        is_task = self._is_telling or (self.exchange.choice and self.exchange.choice.is_task)
+        return Kind.WORK if is_task else Kind.VAGUE
+
+    @property
+    def opens_with_errand(self) -> bool:
+        return self._after_errands != self.request
+
+    @property
+    def _is_telling(self) -> bool:
+        return len(self.subjects) >= 2 or any(map(str.isdigit, self.subjects))
+
+    @cached_property
+    def _after_errands(self) -> str:
+        return routine.after_errands(self.request)
+
+
+def turns_of(messages: Iterable[Message]) -> Iterator[Turn]:
+    """What the assistant says before the user's first message belongs to no turn."""
+    turn = None
+    for role, text in messages:
+        text = safe_text(_without_middle(text)).strip()
+        if text and role == "user":
+            if turn:
+                yield turn
+            turn = Turn(text)
+        elif text and turn:
+            turn.replies[_KEPT_OF_A_RUN - 1 :] = [text]
+    if turn:
+        yield turn
+
+
+def masked(text: str) -> str:
+    """The two ends of a long text, cut after masking, and between words."""
+    text = mask_secrets(text)
+    if len(text) <= _HEAD + _TAIL:
+        return text
+    return f"{text[:_HEAD].rstrip(_PART_OF_A_WORD)}\n…\n{text[-_TAIL:].lstrip(_PART_OF_A_WORD)}"
+
+
+def _without_middle(text: str) -> str:
+    """A cut may split a secret so that masking misses it, so what lies near one is dropped."""
+    window = _END_OF_HUGE_MESSAGE + _MARGIN
+    if len(text) <= 2 * window:
+        return text
+    head = mask_secrets(safe_text(text[:window]))[:-_MARGIN]
+    tail = mask_secrets(safe_text(text[-window:]))[_MARGIN:]
+    return masked(f"{head}\n…\n{tail}")

@@ -31,7 +31,8 @@ async def row_about(client, topic):
 
 
 async def dialog_of(client, row):
-    return (await client.request("session/read", sessionId=row["sessionId"]))["messages"]
+    page = await client.request("session/read", sessionId=row["sessionId"])
+    return [{key: message[key] for key in ("role", "text")} for message in page["messages"]]
 
 
 def dialog_about(*topics):

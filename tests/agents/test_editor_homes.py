@@ -17,6 +17,7 @@ from title_lsp.agents.editor_storage import uri_path
 from title_lsp.session import Title
 
 AGENTS = ["vscode", "cline", "cursor"]
+LOADED_ON_USE = ("psutil", "vscode.requests", "cline.messages", "cursor.dialog")
 
 
 @pytest.mark.parametrize("name", [*AGENTS, "vscode-recorded", "cline-recorded"])
@@ -167,7 +168,7 @@ def test_editors_that_are_not_installed_load_no_library_and_leave_no_file(home):
         for source in open_sources({AGENTS}, {{}}):
             survey = source.survey({{}}, None)
             assert source.watches() and not (survey.stale or survey.problems or source.running())
-        print(*{{"psutil"}} & sys.modules.keys())
+        print(*(name for name in sys.modules if name.endswith({LOADED_ON_USE})))
     """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
     assert list(home.iterdir()) == []

@@ -9,6 +9,7 @@ from title_lsp.agents.source import Busy
 
 ID = "5d1c0a52-7a0e-4d0c-9b53-0e2f6f1f3a11"
 README = {"scheme": "file", "path": "/shop/README.md"}
+EDITING = {"kind": "codeblockUri", "uri": README, "isEdit": True}
 
 
 def save(*requests, changes=(), folder="workspaceStorage/abc/chatSessions", name=ID):
@@ -71,6 +72,18 @@ def test_recorded_checkpoint_hides_the_undone_turn_and_keeps_its_time(home):
                 shouldBeRemovedOnSend={"afterUndoStop": "u"},
             ),
             ["Go", "One."],
+        ),
+        (
+            request(
+                "Go",
+                "\n````\n",
+                EDITING,
+                "\n````\n\n````\n",
+                {"kind": "textEditGroup", "uri": README},
+                EDITING,
+                "\n````\nDone.",
+            ),
+            ["Go", "/shop/README.md", "Done."],
         ),
         ({"message": "Oldest form", "response": "A reply."}, ["Oldest form", "A reply."]),
         (

@@ -1,85 +1,101 @@
 """Watches a store that has a folder of sessions inside each of many busy project folders."""
 
 import os
-import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from heapq import nlargest
 from pathlib import Path
 
 from title_lsp.agents.source import Polled, Watch
-from title_lsp.files import file_stamp
 
-WATCHED = 16
-_AWAITED = 4
-_SWEEP_SECONDS = 0.0001
+WATCHED = 8
+_AWAITED = 2
+_CALLS_PER_TURN = 4
+_GLANCES = 24
+_SEARCHES = 2
+_IN_USE = 4
 
 
 class ActiveFolders:
     """Each watch costs a little every second, so only the folders last written to have one.
 
-    So do the newest projects that have no such folder yet. The rest are looked at in turn.
+    So do the newest projects that have no such folder yet. The rest take turns: some get a
+    glance at their folders' times, and a few are looked through. A project whose times have
+    moved is in use, and is looked through more often.
     """
 
     def __init__(self, projects: Path, name: str) -> None:
-        self._projects, self._name = projects, name
-        self._listed: object = None
+        self._projects, self._name = str(projects), name
+        self._listed: int | None = None
         self._written: dict[str, int] = {}
         """When each project's sessions last changed. 0 if it has no folder for them."""
-        self._unwatched: deque[str] = deque()
-        self._folders: list[Path] = []
-        self._changes = 0
+        self._glanced: dict[str, tuple[int, int]] = {}
+        self._to_glance: deque[str] = deque()
+        self._to_search: deque[str] = deque()
+        self._in_use: deque[str] = deque(maxlen=_IN_USE)
+        self._watches: list[Watch] = []
+        self._choices = self._calls = 0
 
     def watches(self) -> Sequence[Watch]:
-        if (listed := file_stamp(self._projects)) != self._listed:
+        listed = _modified(self._projects)
+        self._calls += 1
+        has_turn = self._calls % _CALLS_PER_TURN == 0
+        if listed != self._listed or (has_turn and self._unwatched_changed()):
             self._listed = listed
-            self._list_projects()
             self._choose()
-        elif self._sweep():
-            self._choose()
-        return [*self._folders, Polled(self._changes)]
-
-    def _list_projects(self) -> None:
-        names: list[str] = []
-        with suppress(OSError):
-            names = os.listdir(self._projects)
-        self._written = {name: self._written.get(name, 0) for name in names}
+        return self._watches
 
     def _choose(self) -> None:
-        self._changes += 1
-        self._written = written = {name: self._last_write(name) for name in self._written}
-        active = nlargest(WATCHED, filter(written.get, written), key=written.__getitem__)
-        awaited = nlargest(_AWAITED, (n for n in written if not written[n]), key=self._last_use)
-        self._folders = [self._projects / name / self._name for name in (*active, *awaited)]
-        self._unwatched = deque(written.keys() - {*active, *awaited})
+        projects: list[str] = []
+        with suppress(OSError):
+            projects = [os.path.join(self._projects, name) for name in os.listdir(self._projects)]
+        self._glanced = glanced = {project: self._glance(project) for project in projects}
+        self._written = written = {project: self._search(project) for project in projects}
+        active = nlargest(WATCHED, filter(written.get, projects), key=written.__getitem__)
+        awaited = nlargest(
+            _AWAITED, (p for p in projects if not written[p]), key=glanced.__getitem__
+        )
+        unwatched = written.keys() - {*active, *awaited}
+        self._to_glance, self._to_search = deque(unwatched), deque(filter(written.get, unwatched))
+        self._in_use = deque(filter(unwatched.__contains__, self._in_use), _IN_USE)
+        self._choices += 1
+        self._watches = [*(Path(p, self._name) for p in active + awaited), Polled(self._choices)]
 
-    def _sweep(self) -> bool:
-        """Whether one of the next few folders has changed."""
-        deadline = time.perf_counter() + _SWEEP_SECONDS
-        for _ in range(len(self._unwatched)):
-            self._unwatched.rotate()
-            if self._last_write(name := self._unwatched[0]) != self._written[name]:
+    def _unwatched_changed(self) -> bool:
+        for project in _next_of(self._to_glance, _GLANCES):
+            before, self._glanced[project] = self._glanced[project], self._glance(project)
+            if before[1] != self._glanced[project][1]:
                 return True
-            if time.perf_counter() > deadline:
-                break
-        return False
+            if before != self._glanced[project] and project not in self._in_use:
+                self._in_use.append(project)
+        searched = [*_next_of(self._in_use, _SEARCHES), *_next_of(self._to_search, _SEARCHES)]
+        return any(self._search(project) != self._written[project] for project in searched)
 
-    def _last_write(self, project: str) -> int:
-        return _last_write(f"{self._projects}{os.sep}{project}{os.sep}{self._name}")
+    def _glance(self, project: str) -> tuple[int, int]:
+        return _modified(project), _modified(f"{project}{os.sep}{self._name}")
 
-    def _last_use(self, project: str) -> int:
-        stamp = file_stamp(self._projects / project)
-        return stamp.modified if stamp else 0
+    def _search(self, project: str) -> int:
+        return _last_write(f"{project}{os.sep}{self._name}")
+
+
+def _next_of(turns: deque[str], count: int) -> Iterator[str]:
+    for _ in range(min(count, len(turns))):
+        turns.rotate()
+        yield turns[0]
+
+
+def _modified(path: str) -> int:
+    try:
+        return os.stat(path).st_mtime_ns
+    except OSError:
+        return 0
 
 
 def _last_write(folder: str) -> int:
-    newest = 0
+    newest = _modified(folder)
     with suppress(OSError), os.scandir(folder) as entries:
-        newest = os.stat(folder).st_mtime_ns
         for entry in entries:
-            if entry.is_dir(follow_symlinks=False):
-                newest = max(newest, _last_write(entry.path))
-            else:
-                newest = max(newest, entry.stat(follow_symlinks=False).st_mtime_ns)
+            look = _last_write if entry.is_dir(follow_symlinks=False) else _modified
+            newest = max(newest, look(entry.path))
     return newest

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 
 from title_lsp.agents.document import as_list, as_object, objects, parse_json
-from title_lsp.agents.fields import block_texts, object_in, text_in
+from title_lsp.agents.fields import block_texts, object_in, read_title, text_in
 from title_lsp.agents.patches import patch_steps
 from title_lsp.agents.steps import command_step, error_step, file_step
 from title_lsp.agents.transcript import Record
 from title_lsp.agents.whole import said
-from title_lsp.session import Entry
+from title_lsp.session import Entry, Title
 from title_lsp.times import read_milliseconds
 
 _AFTER_OLDER_TASK = "Warning: this is a legacy conversation, which means tool names may have"
@@ -24,6 +24,7 @@ _WRAPPER = re.compile(r"</?user_input\b[^<>]*>|<mode_notice>[^<]*</mode_notice>"
 _COMMAND = re.compile(r'<user_command slash="([^"]*)">(.*?)(?:</user_command>|\Z)', re.DOTALL)
 _TEAM_OPENING = "spawn a team of agents for the following task:"
 _OLDER_PROMPT = re.compile(r"<(task|feedback|answer|user_message)>(.*?)(?:</\1>|\Z)", re.DOTALL)
+_SHORTEST_CUT = 45
 _PATH_KEYS = ("files", "path", "paths", "file_path", "file_paths", "filePath")
 
 
@@ -137,3 +138,21 @@ def _failures(block: Record, time: str | None) -> list[Entry]:
     if block.get("is_error") and not steps:
         return error_step("\n".join(block_texts(content)), time)
     return steps
+
+
+def typed_title(manifest: Record, entries: list[Entry]) -> Title | None:
+    """Cline makes no title. Until someone gives one, it stores the start of the prompt."""
+    title = read_title(object_in(manifest, "metadata").get("title"), "manual")
+    if not title:
+        return None
+    stored = text_in(manifest, "prompt") or ""
+    first = next((entry.text for entry in entries if entry.role == "user"), "")
+    prompts = first, typed_text(stored), untagged(stored)
+    return None if any(_repeats(title.text, prompt) for prompt in prompts) else title
+
+
+def _repeats(title: str, prompt: str) -> bool:
+    start = " ".join(title.replace(" (fork)", "").split())
+    whole, first_line = " ".join(prompt.split()), " ".join(prompt.partition("\n")[0].split())
+    is_cut = len(start) >= _SHORTEST_CUT and whole.startswith(start.removesuffix("..."))
+    return is_cut or start in (whole, first_line)

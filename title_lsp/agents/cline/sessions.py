@@ -5,23 +5,20 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from title_lsp.agents.cline import messages as dialog
-from title_lsp.agents.cline.tasks import MESSAGES, task_entries
-from title_lsp.agents.cline.workflows import with_commands
+from title_lsp.agents.cline.tasks import MESSAGES
 from title_lsp.agents.document import DocumentSource, as_object, objects, read_document
-from title_lsp.agents.fields import object_in, read_title, text_in
+from title_lsp.agents.fields import object_in, text_in
 from title_lsp.agents.layout import Layout, walk
 from title_lsp.agents.processes import is_alive
 from title_lsp.agents.source import Launch, Summary
-from title_lsp.agents.transcript import Record, read_json_file
+from title_lsp.agents.transcript import read_json_file
 from title_lsp.agents.whole import Whole, dated, no_session
 from title_lsp.files import FileStamp, file_stamp
-from title_lsp.session import Entry, Handle, Title
+from title_lsp.session import Entry, Handle
 from title_lsp.times import read_time
 
 _SUFFIX = ".messages.json"
 _OPEN = ("idle", "running", "pending")
-_SHORTEST_CUT = 45
 _CLOCK_SLACK = 5
 
 
@@ -57,6 +54,9 @@ class Sessions(DocumentSource):
         self._holders: dict[str, tuple[FileStamp, object]] = {}
 
     def load(self, path: Path, beside: object) -> Whole:
+        from title_lsp.agents.cline import messages as dialog
+        from title_lsp.agents.cline.workflows import with_commands
+
         session_id = path.parent.name
         if path.name != session_id + _SUFFIX:
             return no_session(path, "a subagent's run")
@@ -64,7 +64,8 @@ class Sessions(DocumentSource):
         messages = objects(stored.get("messages") if isinstance(stored, dict) else stored)
         manifest = as_object(read_document(_manifest(path.parent))) if beside else {}
         copied = dialog.older_task_end(messages)
-        entries = self._older_entries(session_id, messages[:copied]) if copied else []
+        entries = self._older_entries(session_id) if copied else []
+        entries = entries or dialog.older_task_entries(messages[:copied])
         entries += dialog.session_entries(messages[copied:])
         metadata, interactive = object_in(manifest, "metadata"), manifest.get("interactive")
         summary = Summary(
@@ -74,15 +75,17 @@ class Sessions(DocumentSource):
             text_in(object_in(metadata, "git"), "branch"),
             read_time(manifest.get("started_at")),
             interactive=interactive if isinstance(interactive, bool) else None,
-            title=_typed_title(manifest, entries),
+            title=dialog.typed_title(manifest, entries),
         )
         return dated(summary, with_commands(entries, summary.cwd))
 
-    def _older_entries(self, session_id: str, copy: list[Record]) -> list[Entry]:
+    def _older_entries(self, session_id: str) -> list[Entry]:
+        from title_lsp.agents.cline.task_messages import task_entries
+
         for folder in self._tasks:
             with suppress(OSError):
                 return task_entries(objects(read_document(folder / session_id / MESSAGES)))
-        return dialog.older_task_entries(copy)
+        return []
 
     def running(self) -> set[str]:
         """Cline keeps the first pid when it resumes a session, so that one is missed."""
@@ -122,21 +125,3 @@ def _started_before(pid: object, moment: float) -> bool:
     with suppress(psutil.Error):
         return isinstance(pid, int) and psutil.Process(pid).create_time() < moment + _CLOCK_SLACK
     return False
-
-
-def _typed_title(manifest: Record, entries: list[Entry]) -> Title | None:
-    """Cline makes no title. Until someone gives one, it stores the start of the prompt."""
-    title = read_title(object_in(manifest, "metadata").get("title"), "manual")
-    if not title:
-        return None
-    stored = text_in(manifest, "prompt") or ""
-    first = next((entry.text for entry in entries if entry.role == "user"), "")
-    prompts = first, dialog.typed_text(stored), dialog.untagged(stored)
-    return None if any(_repeats(title.text, prompt) for prompt in prompts) else title
-
-
-def _repeats(title: str, prompt: str) -> bool:
-    start = " ".join(title.replace(" (fork)", "").split())
-    whole, first_line = " ".join(prompt.split()), " ".join(prompt.partition("\n")[0].split())
-    is_cut = len(start) >= _SHORTEST_CUT and whole.startswith(start.removesuffix("..."))
-    return is_cut or start in (whole, first_line)

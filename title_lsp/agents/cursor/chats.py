@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from title_lsp.agents.cursor.folders import Folders, digest
-from title_lsp.agents.cursor.store import read_store
 from title_lsp.agents.document import DocumentSource
 from title_lsp.agents.layout import Layout, walk
 from title_lsp.agents.source import Launch
@@ -50,6 +49,8 @@ class Chats(DocumentSource):
         return summary, entries
 
     def stored(self, path: Path) -> Whole:
+        from title_lsp.agents.cursor.store import read_store
+
         summary, entries = read_store(path)
         cwd = summary.cwd or self._folders.of_digest(path.parents[1].name)
         # Most messages have no time. Opening a chat makes an empty log, which is no change.

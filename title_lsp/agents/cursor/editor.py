@@ -8,8 +8,6 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from title_lsp.agents.cursor.bubbles import bubble_entries
-from title_lsp.agents.cursor.dialog import cursor_title
 from title_lsp.agents.cursor.headers import Headers, table_names
 from title_lsp.agents.database import DatabaseSource, Version
 from title_lsp.agents.document import as_list, as_object, objects
@@ -118,6 +116,9 @@ class EditorChats(DatabaseSource):
             yield _Chat(modified, row, chat, f"{row} {zlib.crc32(ascii(header).encode())} ")
 
     def load(self, connection: sqlite3.Connection, session_id: str) -> Whole:
+        from title_lsp.agents.cursor.bubbles import bubble_entries
+        from title_lsp.agents.cursor.dialog import cursor_title
+
         chat = _value(connection, _CHAT + session_id)
         entries: list[Entry] = []
         workspaces: list[object] = []

@@ -1,6 +1,5 @@
 """The transcripts that Cursor writes beside both of its databases, which tell more."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
@@ -8,25 +7,17 @@ from pathlib import Path
 
 from title_lsp.agents.active_folders import ActiveFolders
 from title_lsp.agents.cursor.chats import Chats
-from title_lsp.agents.cursor.dialog import message_entries
 from title_lsp.agents.cursor.editor import EditorChats
 from title_lsp.agents.cursor.folders import Folders
-from title_lsp.agents.document import DocumentSource, as_object, read_bytes
-from title_lsp.agents.fields import object_in
+from title_lsp.agents.document import DocumentSource
 from title_lsp.agents.foreign_database import database_stamp
 from title_lsp.agents.layout import Layout, walk
 from title_lsp.agents.source import Busy, Gone, Launch, Reading, Ref, Summary, Watch
-from title_lsp.agents.transcript import Record, parse_records
 from title_lsp.agents.whole import Whole, dated, no_session
 from title_lsp.session import Entry, Handle
 from title_lsp.times import epoch_time
 
 _FOLDER = "agent-transcripts"
-_SPEAKER = re.compile(r"^(user|assistant):$", re.MULTILINE)
-_ASIDE = re.compile(
-    r"^\[(Thinking|Tool call|Tool result)\] ?(.*)((?:\n[ \t].*|\n$)*)", re.MULTILINE
-)
-_ARGUMENT = re.compile(r"^\s+(\w+)[:=] ?(.*)", re.MULTILINE)
 
 
 class _Files(Layout):
@@ -101,6 +92,8 @@ class Transcripts(DocumentSource):
         return super().read(ref, cursor)
 
     def load(self, path: Path, beside: object) -> Whole:
+        from title_lsp.agents.cursor.lines import transcript_entries
+
         chat = path.stem
         summary, stored = Summary(chat, str(path)), list[Entry]()
         if store := self._transcripts.store_of(chat):
@@ -108,32 +101,10 @@ class Transcripts(DocumentSource):
                 summary, stored = self._chats.stored(store)
         if stored or self._editor.has_chat(chat):
             return no_session(path, "the same chat is in one of Cursor's databases")
-        data = read_bytes(path)
-        messages = _in_lines(data) if path.suffix == ".jsonl" else _in_text(data)
         cwd = summary.cwd or self._folders.of_project(path.parts[len(self.root.parts)])
         updated_at = epoch_time(path.stat().st_mtime)
         summary = summary._replace(path=str(path), cwd=cwd, updated_at=updated_at)
-        return dated(summary, message_entries(messages))
+        return dated(summary, transcript_entries(path))
 
     def launch(self, session: Handle, folder: str) -> Launch | None:
         return self._chats.launch(session, folder)
-
-
-def _in_lines(data: bytes) -> Iterator[Record]:
-    for line in data.splitlines():
-        for record in parse_records(line):
-            yield record | object_in(record, "message")
-
-
-def _in_text(data: bytes) -> Iterator[Record]:
-    """The oldest form. What is indented below a tool's or a thought's line belongs to it."""
-    _, *turns = _SPEAKER.split(data.decode("utf-8-sig", "replace").replace("\r\n", "\n"))
-    for role, text in zip(turns[::2], turns[1::2], strict=True):
-        position = 0
-        for aside in _ASIDE.finditer(text) if role == "assistant" else ():
-            yield {"role": role, "content": text[position : aside.start()]}
-            position = aside.end()
-            if aside[1] == "Tool call":
-                given = as_object(aside[3]) or dict(_ARGUMENT.findall(aside[3]))
-                yield {"content": {"type": "tool_use", "name": aside[2], "input": given}}
-        yield {"role": role, "content": text[position:]}

@@ -11,8 +11,6 @@ from title_lsp.agents.document import DocumentSource, as_object, objects, read_d
 from title_lsp.agents.fields import read_title, text_in
 from title_lsp.agents.layout import Layout, walk
 from title_lsp.agents.source import Source, Summary, Watch
-from title_lsp.agents.vscode.change_log import replay
-from title_lsp.agents.vscode.requests import request_entries, request_times
 from title_lsp.agents.whole import Whole, dated, no_session
 from title_lsp.files import file_stamp
 from title_lsp.times import read_milliseconds
@@ -69,6 +67,9 @@ class Chats(DocumentSource):
     display_name = "VS Code chat"
 
     def load(self, path: Path, beside: object) -> Whole:
+        from title_lsp.agents.vscode.change_log import replay
+        from title_lsp.agents.vscode.requests import request_entries, request_times
+
         if _is_superseded(path):
             return no_session(path, "VS Code copied it to its newer format")
         chat = replay(path) if path.suffix == ".jsonl" else as_object(read_document(path))

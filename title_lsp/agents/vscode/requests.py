@@ -68,7 +68,7 @@ class _Response:
             self._add_text(_markdown(part.get("content", part)))
         elif kind == "inlineReference":
             self._add_text(_reference_name(part))
-        elif kind in _EDITS:
+        elif kind in _EDITS or (kind == "codeblockUri" and part.get("isEdit")):
             self._drop_open_fence()
             self.add_steps(file_step(uri_path(part.get("uri")), self._time))
         elif kind == "toolInvocationSerialized":

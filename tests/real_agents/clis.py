@@ -105,6 +105,15 @@ class Cli:
     def carry_on(self):
         return self.history_sent("--continue", "-p")
 
+    def launched(self, argv, folder):
+        """As `resume`, for a command line that title-lsp gave."""
+        self.project = folder
+        return self.history_sent(*argv[1:], "-p")
+
+    def listing(self):
+        """What its picker shows, once a prompt is there."""
+        return self.open(self.picker, ready="Tell me about").screen()
+
     def assert_lists(self, title):
         """Open the CLI's own picker, and wait until it shows `title`."""
         self.open(self.picker, ready=title).close()
@@ -132,8 +141,11 @@ class Qwen(Cli):
         _write(".qwen/settings.json", _QUIET | settings)
         return {"DUMMY_KEY": "dummy"}
 
+    def listing(self):
+        return self.run("sessions", "list", "--json")
+
     def assert_lists(self, title):
-        assert title in self.run("sessions", "list", "--json")
+        assert title in self.listing()
 
 
 class OldQwen(Qwen):
@@ -141,7 +153,7 @@ class OldQwen(Qwen):
         return [NODE, MODULES / "qwen-0.15" / "cli.js"]
 
     # This version has no command that lists sessions.
-    assert_lists = Cli.assert_lists
+    listing, assert_lists = Cli.listing, Cli.assert_lists
 
 
 class Claude(Cli):
@@ -201,6 +213,15 @@ class Codex(Cli):
     def resume(self, session_id):
         return self.history_sent("exec", "resume", session_id)
 
+    def launched(self, argv, folder):
+        # `codex exec` takes other options, so this one needs the terminal.
+        self.project = folder
+        self.configure()
+        terminal = self.open(*argv[1:])
+        self.ask(terminal, "probe")
+        self.quit(terminal)
+        return max((json.dumps(call.body) for call in self.model.calls), key=len)
+
     def carry_on(self):
         return self.history_sent("exec", "resume", "--last")
 
@@ -220,8 +241,16 @@ class Gemini(Cli):
         _write(".gemini/trustedFolders.json", {str(self.project): "TRUST_FOLDER"})
         return {"GEMINI_API_KEY": "dummy", "GOOGLE_GEMINI_BASE_URL": self.origin}
 
+    def launched(self, argv, folder):
+        self.project = folder
+        self.configure()
+        return super().launched(argv, folder)
+
+    def listing(self):
+        return self.run("--list-sessions")
+
     def assert_lists(self, title):
-        assert title in self.run("--list-sessions")
+        assert title in self.listing()
 
     def carry_on(self):
         return self.resume("latest")

@@ -42,10 +42,10 @@ class Terminal:
 
     def submit(self, text, taken, *, menu=""):
         """Paste `text`, wait for `menu`, and press Enter until `taken()`."""
-        before = self.screen().count(text)
+        before = self.screen().count(text.strip())
         self._tmux("set-buffer", text)
         self._tmux("paste-buffer", "-p")
-        wait_until(lambda: self.screen().count(text) > before, self.screen)
+        wait_until(lambda: self.screen().count(text.strip()) > before, self.screen)
         # Enter picks from the menu of commands, which at first scrolls through all of them.
         wait_until(lambda: menu in (shown := self.screen()) and "▼" not in shown, self.screen)
         pressed = 0
@@ -61,6 +61,15 @@ class Terminal:
             return False
 
         wait_until(press_again, self.screen)
+
+    def press(self, key, then):
+        self._tmux("send-keys", key)
+        self.wait_for(then)
+
+    def erase(self, text):
+        """Empty the prompt, into which an undo has put `text` back."""
+        self._tmux("send-keys", "C-u")
+        wait_until(lambda: text not in self.screen(), self.screen)
 
     def has_ended(self):
         with suppress(psutil.NoSuchProcess):

@@ -43,6 +43,14 @@ class ClaudeSession(Recorder):
         result = {"tool_use_id": "toolu_1", "type": "tool_result", "content": text}
         return self.add(type="user", message={"role": "user", "content": [result]})
 
+    def result(self, text, *beside, is_error=True, **fields):
+        self.blocks({"type": "tool_use", "id": "toolu_1", "name": "Task", "input": {}})
+        result = {"type": "tool_result", "content": text, "is_error": is_error}
+        return self.add(type="user", message={"content": [result, *beside]}, **fields)
+
+    def command(self, name, words=""):
+        return self.user(f"<command-name>{name}</command-name><command-args>{words}</command-args>")
+
     def title(self, text):
         return self.record({"type": "ai-title", "aiTitle": text, "sessionId": self.id})
 

@@ -113,6 +113,12 @@ class QwenSession:
             self.add("tool_result", message=message)
         return self
 
+    def command(self, typed, **fields):
+        for phase in ("invocation", "result"):
+            payload = {"phase": phase, "rawCommand": typed, **fields}
+            self.add("system", subtype="slash_command", systemPayload=payload)
+        return self
+
     def title(self, text, source="manual"):
         payload = {"customTitle": text, **({"titleSource": source} if source else {})}
         return self.add("system", subtype="custom_title", systemPayload=payload)

@@ -147,5 +147,5 @@ class EntryAgent(Agent):
 
 def pass_over(transcript: Transcript, facts: Facts, reason: str) -> list[Entry]:
     """Leave the rest of a file that is no session unread."""
-    facts.session_id, facts.skipped, facts.offset = None, reason, transcript.size
+    vars(facts).update(vars(Facts(transcript.size, skipped=reason)))
     return []

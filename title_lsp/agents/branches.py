@@ -16,7 +16,16 @@ from title_lsp.agents.undone import Span, Undone
 
 _RECENT = 24
 _COMPACTIONS = ("compact_boundary", "chat_compression")
+_UNUSUAL = (*_COMPACTIONS, "rewind")
 _CLEAR = re.compile(rb"<command-name>/?clear<")
+
+
+class _Block(msgspec.Struct, gc=False):
+    type: str | None = None
+
+
+class _Message(msgspec.Struct, gc=False):
+    content: str | list[_Block] | None = None
 
 
 class _Link(msgspec.Struct, rename="camel", gc=False):
@@ -25,6 +34,7 @@ class _Link(msgspec.Struct, rename="camel", gc=False):
     type: str | None = None
     subtype: str | None = None
     timestamp: str | None = None
+    message: _Message | None = None
     is_sidechain: bool | None = None
     is_meta: bool | None = None
     is_compact_summary: bool | None = None
@@ -32,7 +42,7 @@ class _Link(msgspec.Struct, rename="camel", gc=False):
     leaf_uuid: str | None = None
 
 
-_DECODE = msgspec.json.Decoder(_Link).decode
+_DECODER = msgspec.json.Decoder(_Link)
 
 
 @dataclass(eq=False, slots=True)
@@ -44,23 +54,31 @@ class _Turn:
 class Branches(Undone):
     drops_repeats = False
     """Whether a record is void if its uuid was met before."""
+    marks_rewinds = True
+    """Whether a rewind to the very start has a record. If not, a prompt with no parent is one."""
 
     def only_adds(self) -> bool:
         # `recent` holds the latest records of the current turn, so to follow one changes nothing.
-        recent, latest = self.state.get("recent", []), self.state.get("latest", "")
-        if not self.progress.offset:
-            return False
-        for link, line in self._links():
-            if link.explicit or link.parent_uuid not in recent or link.uuid in recent:
+        recent, latest = self.state.get("recent", [None]), self.state.get("latest", "")
+        known_until, met = latest, set()
+        for block in self.blocks():
+            try:
+                links = _DECODER.decode_lines(block)
+            except (ValueError, RecursionError):
                 return False
-            if _ends_history(link, line) or link.subtype == "rewind":
-                return False
-            if link.type in ("user", "assistant") and link.timestamp:
-                if link.timestamp < latest:
+            for link in filter(_is_link, links):
+                if link.explicit or link.subtype in _UNUSUAL or link.is_compact_summary:
                     return False
-                latest = link.timestamp
-            recent = [] if _opens_turn(link, line) else recent[-_RECENT:]
-            recent.append(link.uuid)
+                if link.parent_uuid not in recent or link.uuid in recent or hash(link.uuid) in met:
+                    return False
+                if link.type in ("user", "assistant") and (time := link.timestamp):
+                    # A record that is written again keeps its time.
+                    if time < known_until:
+                        return False
+                    latest = max(latest, time)
+                met.add(hash(link.uuid))
+                is_first = link.parent_uuid is None or _opens_turn(link)
+                recent = [link.uuid] if is_first else [link.uuid, *recent[:_RECENT]]
         self.state |= {"recent": recent, "latest": latest}
         return True
 
@@ -87,8 +105,8 @@ class Branches(Undone):
                 yield from _abandoned(turns, current)
                 root = current = turn = _Turn(None)
                 turns, turn_of, recent, is_chained, is_compacting = [], {}, [], False, True
-            elif (is_rewind := link.subtype == "rewind") or _opens_turn(link, line):
-                if link.parent_uuid is None and (is_chained or is_rewind):
+            elif (is_rewind := link.subtype == "rewind") or _opens_turn(link):
+                if link.parent_uuid is None and (is_rewind if self.marks_rewinds else is_chained):
                     turn = root
                 turns.append(current := (turn := _Turn(turn)))
                 recent = []
@@ -109,17 +127,16 @@ class Branches(Undone):
                 latest = max(latest, link.timestamp)
         last.spans.append((start, self.progress.offset))
         yield from _abandoned(turns, current)
-        self.state |= {"recent": recent[-_RECENT:], "latest": latest}
+        self.state |= {"recent": recent[::-1][:_RECENT], "latest": latest}
 
     def _links(self) -> Iterator[tuple[_Link, bytes]]:
         for line in self.lines():
             try:
-                links = [_DECODE(line)]
+                links = [_DECODER.decode(line)]
             except (ValueError, RecursionError):
                 links = list(_forgiving(line))
-            for link in links:
-                if (link.uuid and not link.is_sidechain) or (link.explicit and link.leaf_uuid):
-                    yield link, line
+            for link in filter(_is_link, links):
+                yield link, line
 
 
 def _forgiving(line: bytes) -> Iterator[_Link]:
@@ -128,8 +145,16 @@ def _forgiving(line: bytes) -> Iterator[_Link]:
             yield msgspec.convert(record, _Link)
 
 
-def _opens_turn(link: _Link, line: bytes) -> bool:
-    return link.type == "user" and not link.is_meta and b'"tool_result"' not in line
+def _is_link(link: _Link) -> object:
+    """Claude Code can also name the record to go on from, in one that is outside the chain."""
+    return (link.uuid and not link.is_sidechain) or (link.explicit and link.leaf_uuid)
+
+
+def _opens_turn(link: _Link) -> bool:
+    if link.type != "user" or link.is_meta:
+        return False
+    content = link.message and link.message.content
+    return not isinstance(content, list) or all(block.type != "tool_result" for block in content)
 
 
 def _ends_history(link: _Link, line: bytes) -> bool:

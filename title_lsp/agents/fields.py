@@ -69,15 +69,15 @@ def block_texts(content: object) -> list[str]:
     ]
 
 
-def visible_message(role: Role, texts: list[str]) -> Message | None:
-    text = typed_text(texts) if role == "user" else "".join(texts).strip()
-    return Message(role, text) if text else None
-
-
 def said(role: Role, texts: list[str], time: str | None) -> list[Entry]:
     """The entry for a message, unless nothing of it is visible."""
-    message = visible_message(role, texts)
-    return [Entry(role, message.text, time)] if message else []
+    text = typed_text(texts) if role == "user" and texts else "".join(texts).strip()
+    return [Entry(role, text, time)] if text else []
+
+
+def visible_message(role: Role, texts: list[str]) -> Message | None:
+    entries = said(role, texts, None)
+    return Message(role, entries[0].text) if entries else None
 
 
 def answers_in(answers: object, time: str | None) -> list[Entry]:
@@ -101,20 +101,17 @@ def decoded(text: object) -> object:
         return None
 
 
-def note_message(facts: Facts, message: Message | Entry, timestamp: object) -> None:
-    """Call this while `facts.offset` is at the end of the message's record."""
-    if moment := read_time(timestamp):
-        facts.created_at = facts.created_at or moment
-        facts.updated_at = max(moment, facts.updated_at or "")
-    if message.role == "assistant":
-        facts.reply_end = facts.offset
+def note_message(facts: Facts, message: Message, timestamp: object) -> None:
+    note_entries(facts, [Entry(*message, read_time(timestamp))])
 
 
 def note_entries(facts: Facts, entries: list[Entry]) -> None:
     """Call this for undone entries too, so that a session's time never goes back."""
-    for entry in entries:
-        if entry.role == "user" or entry.role == "assistant":
-            note_message(facts, entry, entry.time)
+    for role, _, time in entries:
+        if role == "assistant":
+            facts.reply_end = facts.offset
+        if time and (role == "user" or role == "assistant") and time > (facts.updated_at or ""):
+            facts.created_at, facts.updated_at = facts.created_at or time, time
 
 
 def folder_slug(folder: str) -> str:

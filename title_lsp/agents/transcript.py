@@ -114,6 +114,18 @@ class Transcript:
             offset = progress.offset = end
             yield line
 
+    def blocks(self, progress: Progress, stop: int) -> Iterator[bytes]:
+        """As `lines`, but many at a time, for a quick look."""
+        while (start := progress.offset) < min(stop, self.size):
+            block = self.read(start, min(start + STEP * 16, stop, self.size))
+            if not progress.in_long_line and (length := block.rfind(b"\n") + 1):
+                progress.offset += length
+                yield block[:length]
+            else:
+                yield from self.lines(progress, start + 1)
+                if progress.offset == start:
+                    return
+
     def records_backward(self, marker: bytes = b"", *, strict: bool = False) -> Iterator[Record]:
         """Parse the lines that hold `marker`, last first.
 

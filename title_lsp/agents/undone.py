@@ -32,11 +32,14 @@ class Undone(ABC):
 
     @abstractmethod
     def only_adds(self) -> bool:
-        """Whether it is sure that `lines`, which are the new ones, take nothing back."""
+        """Whether it is sure that `blocks`, which hold the new lines, take nothing back."""
 
     @abstractmethod
     def find(self) -> Iterable[Span]:
         """What is taken back among `lines`, which are now all of them."""
+
+    def blocks(self) -> Iterator[bytes]:
+        return self._transcript.blocks(self.progress, self._end)
 
     def lines(self) -> Iterator[bytes]:
         return self._transcript.lines(self.progress, self._end)

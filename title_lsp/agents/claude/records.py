@@ -42,6 +42,7 @@ _NOISE = re.compile(
 
 class _Branches(Branches):
     drops_repeats = True
+    marks_rewinds = False
 
 
 def read_entries(transcript: Transcript, facts: Facts, stop: int) -> Iterator[Entry]:
@@ -52,7 +53,7 @@ def read_entries(transcript: Transcript, facts: Facts, stop: int) -> Iterator[En
         if facts.created_at is None:
             return b'"cwd"' in line
         if noise.lastgroup == "result":
-            return b'"is_error":true' in line or b'},{"t' in line or b'"answers":' in line
+            return b'"is_error":t' in line or b'},{"t' in line or b'"answers":{' in line
         # Older versions put all of a reply's blocks in one record.
         return noise.lastgroup == "thought" and b"},{" in line
 
@@ -109,7 +110,8 @@ def _entries_in(record: Record, kind: str | None, time: str | None, facts: Facts
     if kind == "user":
         results = _blocks(content, "tool_result")
         entries = [entry for result in results for entry in _result_entries(result, time)]
-        entries += answers_in(_answers(record), time)
+        if "questions" in (outcome := object_in(record, "toolUseResult")):
+            entries += answers_in(outcome.get("answers"), time)
         return entries + _typed(record, content, time, facts)
     if kind == "attachment":
         # What the user types while a turn is under way.
@@ -123,11 +125,6 @@ def _entries_in(record: Record, kind: str | None, time: str | None, facts: Facts
 def _blocks(content: object, kind: str) -> list[Record]:
     listed = content if isinstance(content, list) else []
     return [block for block in listed if isinstance(block, dict) and block.get("type") == kind]
-
-
-def _answers(record: Record) -> object:
-    result = object_in(record, "toolUseResult")
-    return result.get("answers") if "questions" in result else None
 
 
 def _result_entries(result: Record, time: str | None) -> list[Entry]:

@@ -57,7 +57,7 @@ _REPLY = "send_user_message_question_reply"
 
 class _Rollbacks(Undone):
     def only_adds(self) -> bool:
-        return not any(line.find(b'"thread_rolled_back"', 0, 300) > 0 for line in self.lines())
+        return not any(b'"thread_rolled_back"' in block for block in self.blocks())
 
     def find(self) -> Iterator[Span]:
         turns: list[int] = []

@@ -121,7 +121,9 @@ def _added(message_id: str, item: Item, facts: Facts) -> list[Entry] | None:
 
 
 def _digest(entries: list[Entry]) -> int:
-    return zlib.crc32(ascii(entries).encode())
+    return zlib.crc32(
+        "\0".join(f"{e.role}{e.time}{e.text}" for e in entries).encode(errors="replace")
+    )
 
 
 def _note_dialog(dialog: Dialog, facts: Facts) -> None:

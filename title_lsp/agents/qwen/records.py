@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from title_lsp.agents.agent import Facts, TitleScan
 from title_lsp.agents.branches import Branches
 from title_lsp.agents.fields import (
+    folder_slug,
     note_entries,
     note_folder,
     note_title,
@@ -33,6 +34,7 @@ _NOISE = re.compile(
 )
 _FAILED = re.compile(rb"Exit Code: -?[1-9]")
 _ANSWERS = QWEN_ANSWERS.encode()
+_WORKTREE = re.compile(r"(.+)[/\\]\.qwen[/\\]worktrees[/\\].+")
 _TYPED = (None, "mid_turn_user_message", "realtime_message")
 
 
@@ -55,7 +57,7 @@ def read_entries(
         if facts.cwd is None:
             facts.created_at = time
             facts.notes["version"] = text_in(record, "version") or ""
-        note_folder(facts, text_in(record, "cwd"), project)
+        note_folder(facts, _folder_in(record, project), project)
         facts.git_branch = text_in(record, "gitBranch") or facts.git_branch
         if is_title(record):
             note_title(facts, title_in(record))
@@ -72,6 +74,14 @@ def read_entries(
             note_entries(facts, entries)
             if not (undone and undone.covers_record()):
                 yield from entries
+
+
+def _folder_in(record: Record, project: str) -> str | None:
+    """A session in one of Qwen Code's own worktrees is kept, and resumed, in the main folder."""
+    folder = text_in(record, "cwd")
+    worktree = _WORKTREE.fullmatch(folder) if folder and ".qwen" in folder else None
+    is_under = worktree and folder_slug(worktree[1]).lower() == project.lower()
+    return worktree[1] if worktree and is_under else folder
 
 
 def _entries_in(record: Record, time: str | None, facts: Facts) -> list[Entry]:

@@ -64,6 +64,14 @@ def test_copies_and_other_files_are_skipped_with_a_reason(project, start):
     assert [verdict(each) for each in found.values()] == [(None, "a copy of another file")] * 4
 
 
+@pytest.mark.parametrize("start", [QwenSession, ClaudeSession])
+def test_file_with_only_a_title_is_older_than_the_conversation(project, home, start):
+    session, stub = start(project).talk(), start(home)
+    stub.id = session.id
+    move(stub, stub.path.with_name(session.path.name)).title("Named elsewhere")
+    assert read(stub).summary.updated_at < read(session).summary.updated_at
+
+
 def test_subagents_are_skipped_with_a_reason(project):
     claude = ClaudeSession(project).talk()
     for session in (

@@ -116,6 +116,33 @@ def test_history_outlasts_a_full_disk_and_a_clear(install, kind):
     assert_history(agent.resume(session.id), "walrus", "heron")
 
 
+@pytest.mark.parametrize("kind", [Claude, Codex, Gemini, Qwen, OldQwen])
+async def test_pinned_session_outlives_the_clean_up(install, serve, kind):
+    agent = install(kind)
+    agent.chat("walrus", "heron")
+    _, session, _ = stored(agent)
+    if kind is Gemini:
+        with open(session.ref, "a") as file:
+            print(json.dumps({"$set": {"lastUpdated": "2020-01-01T00:00:00.000Z"}}), file=file)
+    os.utime(session.ref, (1.6e9, 1.6e9))
+    client = await serve()
+    await client.row(session.id)
+    await client.request("session/mark", sessionId=session.id, pinned=True)
+    # Gemini CLI cleans up as it starts. Claude Code takes minutes to, and the others never do.
+    if kind is Gemini:
+        agent.chat("otter")
+    else:
+        os.unlink(session.ref)
+    await client.row(session.id, kept=True)
+
+    resume = await client.request("session/resume", sessionId=session.id)
+    if kind is Claude:
+        assert os.path.getmtime(session.ref) > 1.6e9
+    if kind is Gemini:
+        agent.chat("lynx")
+    assert_history(agent.launched(resume["argv"], resume["cwd"]), "walrus", "heron")
+
+
 def test_qwen_records_that_a_title_was_asked_for(install):
     agent, settings = install(Qwen), Path.home() / ".qwen" / "settings.json"
     # To this version, `fast` is no model's name.

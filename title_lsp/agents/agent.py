@@ -18,6 +18,7 @@ UNKNOWN_FORMAT = "an unknown format"
 NO_PROMPT = "no prompt"
 SUBAGENT = "a subagent's run"
 COPY = "a copy of another file"
+_LONG_AGO = "1970-01-01T00:00:00.000Z"
 
 
 @dataclass
@@ -139,6 +140,10 @@ class EntryAgent(Agent):
             yield entry
         if facts.skipped == UNKNOWN_FORMAT and (facts.created_at or not transcript.size):
             facts.skipped = NO_PROMPT
+        if facts.title and facts.session_id and not facts.updated_at:
+            # A file with nothing but a title must not count as newer than the conversation.
+            others = (p for p in self.candidates(facts.session_id) if p != transcript.path)
+            facts.updated_at = _LONG_AGO if any(others) else None
 
     def messages(self, transcript: Transcript, facts: Facts, stop: int) -> Iterator[Message]:
         entries = self.entries(transcript, facts, stop)

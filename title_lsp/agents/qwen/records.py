@@ -62,7 +62,6 @@ def read_entries(
         if is_title(record):
             note_title(facts, title_in(record))
             commands.note_title(facts)
-            facts.notes["title_end"] = facts.offset
         elif record.get("subtype") == "file_history_snapshot":
             facts.interactive = True
         elif record.get("subtype") == "slash_command":

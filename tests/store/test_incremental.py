@@ -1,16 +1,21 @@
 import os
 import sqlite3
+import time
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest import mock
 
+import psutil
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.qwen import QwenSession
 from title_lsp.agents import appended
 from title_lsp.folders import Folders
+from title_lsp.indexing import backlog
+from title_lsp.indexing import scanner as scanner_module
 from title_lsp.indexing.catalog import Catalog
 from title_lsp.indexing.scanner import Scanner
 from title_lsp.store import packing
@@ -100,3 +105,33 @@ def test_append_reads_only_the_new_bytes(home):
     scan(catalog)
     assert bytes_read() - before < 2**20
     assert catalog.queries.page(catalog.selection(), "zebra", None, 1).total == 1
+
+
+@pytest.mark.parametrize("killed", [False, True])
+def test_helpers_change_nothing_but_the_speed(home, killed):
+    sessions = [QwenSession("/shop").talk(f"Request {number}") for number in range(60)]
+    alone, helped = catalog_in(home / "a"), catalog_in(home / "b")
+    scanner = Scanner(helped, Workspace(), print)
+    before = set(psutil.Process().children())
+    with (
+        mock.patch.multiple(backlog, WORTH_HELP=10, spare_cores=lambda: 2),
+        mock.patch.object(scanner_module, "ingest", wraps=scanner_module.ingest) as own_reads,
+    ):
+        scanner.survey(helped.sources)
+        while len(helpers := set(psutil.Process().children()) - before) < 2:
+            time.sleep(0.01)
+        for helper in helpers if killed else ():
+            helper.kill()
+        # The oldest two are with a helper by now.
+        sessions[0].path.unlink()
+        for session in (sessions[0], sessions[1].talk("zebra")):
+            scanner.notice((str(session.path.parents[2]), str(session.path)))
+        scanner.finish()
+    assert (own_reads.call_count == 58) == killed
+    assert set(psutil.Process().children()) == before
+    scan(alone)
+    assert helped.queries.rows(helped.selection()) == alone.queries.rows(alone.selection())
+    found = [
+        helped.queries.page(helped.selection(), q, None, 1).total for q in ("request", "zebra")
+    ]
+    assert found == [59, 1]

@@ -58,10 +58,10 @@ class Listing:
         running = {root: catalog.source(root).running() for root in {hit.row.root for hit in hits}}
         unlabelled = [hit for hit in hits if not (hit.row.title or hit.label)]
         labels = {hit.number: guess_label(catalog.index, hit.number) for hit in unlabelled}
-        if labels:
-            catalog.index.store_labels(
-                [(labels[h.number], h.number, h.revision) for h in unlabelled]
-            )
+        if made := [(labels[hit.number], hit.number, hit.revision) for hit in unlabelled]:
+            # A full disk must not stop a list.
+            with suppress(Failure):
+                catalog.index.store_labels(made)
         return [self._row(hit, labels.get(hit.number), running[hit.row.root]) for hit in hits]
 
     def _row(self, hit: Hit, label: str | None, running: set[str]) -> SessionRow:

@@ -52,6 +52,7 @@ class Catalog:
         self.choose_sources(agents, homes)
 
     def choose_sources(self, agents: Collection[str] | None, homes: Homes) -> None:
+        self.choice = agents, homes
         # An agent that was pointed at our own folder would list each fed session twice.
         found = [source for source in open_sources(agents, homes) if source.root != self.fed.root]
         names = {source.name: source.display_name for source in found}

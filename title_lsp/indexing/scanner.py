@@ -2,13 +2,14 @@
 
 import logging
 import time
-from collections import Counter, OrderedDict
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import Future
 from pathlib import Path
 
 from title_lsp.agents.source import Busy, Gone, Source
 from title_lsp.errors import Failure
+from title_lsp.indexing.backlog import Backlog, Job
 from title_lsp.indexing.catalog import Catalog
 from title_lsp.indexing.ingest import Look, ingest
 from title_lsp.session import Key
@@ -34,12 +35,11 @@ class Scanner:
         self._catalog = catalog
         self._slugs = tuple(map(slug, workspace.prefixes()))
         self._report = report
-        self._jobs: OrderedDict[Place, bool] = OrderedDict()
-        """What to read, and whether the index may have it already."""
+        self._jobs = Backlog()
         self._in_ledger: dict[Key, int] = {}
         self._saver = Saver(catalog.index)
         self._saving: tuple[list[Look], Future[Saved]] | None = None
-        self._residue = False
+        self._residue: bool | None = None
 
     @property
     def behind(self) -> bool:
@@ -71,10 +71,14 @@ class Scanner:
                 here = bool(self._slugs) and slug(source.folder_hint(ref)).startswith(self._slugs)
                 stale.append((not here, -modified, (root, ref), ref in known))
             gone += [(root, ref) for ref in survey.gone]
-        self._residue = self._catalog.index.has_residue()
+        if self._residue is None:
+            # An earlier process may have ended before it was done.
+            self._residue = self._catalog.index.has_residue()
         # Removals come last, so that a session whose file moved is listed throughout.
         for place, indexed in [*(job[2:] for job in sorted(stale)), *((p, True) for p in gone)]:
-            self._jobs.setdefault(place, indexed)
+            self._jobs.add(place, indexed=indexed)
+        if stale:
+            self._jobs.get_help(self._catalog.choice)
 
     def survey_changed(self, source: Source, changed: Collection[Path]) -> None:
         """Queue what a watch saw change, ahead of all else."""
@@ -95,13 +99,12 @@ class Scanner:
         roots = self._catalog.selection().roots
         for place, key, revision in self._catalog.index.ledger_revisions():
             if revision != self._in_ledger.get(key, 0) and place[0] in roots:
-                self._jobs[place] = True
+                self._jobs.add(place, indexed=True)
 
     def notice(self, place: Place) -> None:
         """Read this session next."""
         if place[0] in self._catalog.selection().roots:
-            self._jobs[place] = True
-            self._jobs.move_to_end(place, last=False)
+            self._jobs.add_first(place)
 
     def work(self) -> None:
         """Read one batch while the one before it is saved."""
@@ -112,7 +115,7 @@ class Scanner:
             self._finish_saving()
         for twin in self._catalog.index.remove(gone) if gone else ():
             self.notice(twin)
-        self._residue |= bool(gone)
+        self._residue = self._residue or bool(gone)
         if self._residue and not self._jobs:
             self._residue = not self._catalog.index.scrub()
 
@@ -120,12 +123,11 @@ class Scanner:
         batch: list[Look] = []
         gone: list[Place] = []
         text, deadline = 0, time.monotonic() + _BATCH_SECONDS
-        while self._jobs and len(batch) + len(gone) < _BATCH_SESSIONS:
-            place, indexed = self._jobs.popitem(last=False)
+        while len(batch) + len(gone) < _BATCH_SESSIONS and (job := self._jobs.take()):
             try:
-                look = self._read(place, indexed)
+                look = self._read(job)
             except Gone:
-                gone.append(place)
+                gone.append(job.place)
                 continue
             if look and not look.update.is_current():
                 batch.append(look)
@@ -141,17 +143,18 @@ class Scanner:
         overtaken, twins = saving.result()
         for look in batch:
             if not look.caught_up or look.update in overtaken:
-                self._jobs[look.update.row[:2]] = True
+                self._jobs.add(look.update.row[:2], indexed=True)
         for twin in twins:
             self.notice(twin)
 
-    def _read(self, place: Place, indexed: bool) -> Look | None:
+    def _read(self, job: Job) -> Look | None:
+        place, indexed, look = job
         source, ref = self._catalog.source(place[0]), place[1]
         earlier_trouble = self.unread.pop(place, None)
         try:
             if not indexed:
                 # Most sessions of a first scan are in neither database, so neither is asked.
-                look = ingest(source, ref, None, Record())
+                look = look or ingest(source, ref, None, Record())
                 if look.update.row.key not in self._in_ledger:
                     return look
             return self._catalog.read(source, ref)

@@ -1,20 +1,45 @@
 """The `title-lsp` executable. Each side is imported only when it runs, since both are slow to."""
 
+import os
 import sys
 
 
 def main() -> int:
     arguments = sys.argv[1:]
-    # Editors add flags of their own to a server's command.
-    words = [word for word in arguments if not word.startswith(("--stdio", "--clientProcessId"))]
-    if words in ([], ["serve"]):
+    words = _without_editors_flags(arguments)
+    is_at_terminal = words == arguments and os.isatty(0)
+    if words == ["serve"] or not (words or is_at_terminal):
         from title_lsp.lsp.launch import serve
 
         serve()
+    if words in (["current"], ["current", "--tmux"]):
+        from title_lsp.cli.current import print_if_indexed
 
+        # A status line asks every few seconds, so the usual answer loads next to nothing.
+        if print_if_indexed(for_tmux=len(words) > 1):
+            return 0
+
+    from title_lsp.cli.arguments import parse
     from title_lsp.cli.main import run
 
-    return run(arguments)
+    options = parse(words, default="find" if is_at_terminal else "serve")
+    if options.command == "serve":
+        from title_lsp.lsp.launch import serve
+        from title_lsp.settings import put_model_in_environment
+
+        put_model_in_environment(options.flags)
+        serve()
+    return run(options)
+
+
+def _without_editors_flags(arguments: list[str]) -> list[str]:
+    """Editors add flags of their own to a server's command."""
+    words = [
+        word
+        for before, word in zip(["", *arguments], arguments, strict=False)
+        if not word.startswith(("--stdio", "--clientProcessId")) and before != "--clientProcessId"
+    ]
+    return words if not words or words[0] == "serve" or words[0].startswith("--") else arguments
 
 
 if __name__ == "__main__":

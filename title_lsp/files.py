@@ -21,6 +21,11 @@ def file_stamp(path: str | Path) -> FileStamp | None:
     return FileStamp(status.st_ino, status.st_size, status.st_mtime_ns)
 
 
+def change_stamp(status: os.stat_result) -> str:
+    """Differs after any change, even one that puts the modification time back."""
+    return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} "
+
+
 def open_regular(path: str, flags: int) -> int:
     """An `opener` for `open` that creates nothing, and takes no link, pipe or device."""
     # Without O_NONBLOCK, opening a named pipe waits for a writer that may never come.

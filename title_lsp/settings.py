@@ -171,6 +171,12 @@ def with_model(settings: Settings, given: Mapping[str, Any]) -> Settings:
     return replace(settings, **{n: layer.get(key, getattr(blank, n)) for n, key in names.items()})
 
 
+def put_model_in_environment(flags: Mapping[str, str | None]) -> None:
+    """For a server, whose strongest layer is the editor's. No key of another model stays."""
+    for key in _MODEL_KEYS if flags.get("fastModel") else ():
+        os.environ["TITLE_LSP_" + field_name(key).upper()] = flags.get(key) or ""
+
+
 def _read_config(config_file: Path) -> object:
     """The file's table, or the error that says why there is none."""
     # A link whose target is gone is a file that cannot be read, and may have forbidden something.

@@ -71,9 +71,7 @@ async def test_held_choice_yields_only_to_a_new_name_and_never_comes_back(serve,
     await client.row(session.id, title="First", held=False)
 
 
-async def test_typed_name_is_written_again_after_any_auto_title_that_nobody_asked_for(
-    serve, session
-):
+async def test_typed_name_is_written_again_after_any_unasked_auto_title(serve, session):
     session.title("Their guess", "auto")
     client = await serve()
     await client.rename(session.id, title="Draft")

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from title_lsp.agents.layout import Layout, walk
 from title_lsp.agents.source import Busy, Gone, Polled, Ref, Source, Stale, Survey, Watch
+from title_lsp.files import change_stamp
 from title_lsp.text import replace_surrogates
 
 _MISSING = (FileNotFoundError, NotADirectoryError)
@@ -73,9 +74,7 @@ class FileSource(Source):
 
 
 def make_stamp(status: os.stat_result, beside: object) -> str:
-    # Unlike the modification time, the time of the last change cannot be put back.
-    times = f"{status.st_mtime_ns} {status.st_ctime_ns}"
-    return f"{status.st_ino} {status.st_size} {times} {beside!a}"
+    return change_stamp(status) + ascii(beside)
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from title_lsp import results
 from title_lsp.app import marks
+from title_lsp.app.current import current_session
 from title_lsp.app.filters import EVERYTHING, Filters, select, take_filter_words
 from title_lsp.app.listing import Listing, Request
 from title_lsp.app.reader import Reader
@@ -22,6 +23,7 @@ from title_lsp.app.titles.failures import FailureLog
 from title_lsp.app.titles.holding import Holds
 from title_lsp.app.titles.storing import TitleWriter
 from title_lsp.app.titles.undoing import Undoer
+from title_lsp.errors import Failure
 from title_lsp.files import file_stamp
 from title_lsp.folders import own_folders
 from title_lsp.indexing.catalog import Catalog
@@ -170,6 +172,10 @@ class Library:
     def find(self, session_id: str, agent: str | None = None) -> Handle | None:
         return self.catalog.find(session_id, agent)
 
+    def current(self) -> Handle:
+        """The session that this process runs in."""
+        return current_session(self.catalog, self.workspace)
+
     def starting_with(self, prefix: str, agent: str | None = None) -> list[Handle]:
         selection = self.catalog.selection(None if agent is None else [agent])
         rows = self._current(lambda: self.catalog.queries.starting_with(selection, prefix))
@@ -260,6 +266,14 @@ class Library:
         from title_lsp.app.diagnosis import describe
 
         return describe(self.catalog, self.settings, self.failures.last())
+
+    def is_first_time(self, hint: str) -> bool:
+        """True once for each hint, whichever process asks."""
+        with suppress(Failure):
+            if not self.catalog.ledger.note(f"hint {hint}"):
+                self.catalog.ledger.set_note(f"hint {hint}", True)
+                return True
+        return False
 
     def model(self) -> results.ModelResult:
         from title_lsp.app.diagnosis import model_in_force

@@ -50,7 +50,9 @@ class Live:
             library.catalog,
             audience,
             indexer,
-            start_indexer=lambda: IndexerProcess(library.settings, library.workspace.folders),
+            start_indexer=lambda: IndexerProcess(
+                library.settings, library.workspace.folders, quiet=indexer.quiet
+            ),
             on_title=lambda key: spawn(self._namer.reconsider(key)),
             on_reply=lambda session: spawn(self._on_reply(session)),
         )
@@ -77,10 +79,15 @@ class Live:
         indexer: IndexerProcess | None = None,
         *,
         everywhere: bool = False,
+        quiet: bool = False,
     ) -> "Live":
         """With `everywhere`, replies in every project are titled, and not only the workspace's."""
         folders = library.workspace.folders
-        indexer = indexer or await asyncio.to_thread(IndexerProcess, library.settings, folders)
+        await asyncio.to_thread(getattr, library, "titles")  # Its imports are slow.
+        if not indexer:
+            indexer = await asyncio.to_thread(
+                IndexerProcess, library.settings, folders, quiet=quiet
+            )
         return cls(library, audience, indexer, everywhere=everywhere)
 
     async def started(self) -> None:
@@ -196,6 +203,10 @@ class Live:
         await self._namer.idle()
         await self.library.titles.titler.aclose()
         await asyncio.to_thread(self.library.recorder.close_all)
+
+    async def end(self) -> None:
+        self.stop()
+        await self.finish()
 
     async def _on_reply(self, session: Handle) -> None:
         # A fed session is the business of the server that feeds it, whose client can cancel.

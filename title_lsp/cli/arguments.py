@@ -9,7 +9,8 @@ from title_lsp.results import MOST_ROWS
 _MODEL_FLAGS = ("--model", "--base-url")
 
 
-def parse(arguments: list[str]) -> argparse.Namespace:
+def parse(arguments: list[str], default: str) -> argparse.Namespace:
+    """`default` is the command if none is given."""
     model_flags = argparse.ArgumentParser(prog="title-lsp", add_help=False, allow_abbrev=False)
     model_flags.add_argument(
         "--model", help="the fast model: builtin, agent:NAME or PROVIDER:MODEL"
@@ -20,7 +21,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     words += arguments[_name_start(arguments[:end]) :]
 
     parser = _make_parser(model_flags)
-    own, rest = words, []
+    own, rest = words or [default], []
     if words[:1] == ["rename"]:
         # What follows the id has the grammar of /rename, which argparse would take apart.
         own, rest = words[:2], words[2:]
@@ -54,7 +55,8 @@ def _make_parser(model_flags: argparse.ArgumentParser) -> argparse.ArgumentParse
     parser = argparse.ArgumentParser(
         prog="title-lsp",
         description="Titles for coding-agent sessions, and one searchable list of them.",
-        epilog="With no command, it speaks LSP on stdio. An ID may be any unique prefix.",
+        epilog="With no command it opens the picker, or in a pipe speaks LSP. An ID may be any "
+        "unique prefix, or . for the session that the command runs in.",
         parents=[model_flags],
     )
     parser.add_argument("--version", action="version", version=f"title-lsp {__version__}")
@@ -69,7 +71,7 @@ def _make_parser(model_flags: argparse.ArgumentParser) -> argparse.ArgumentParse
             command.add_argument("id", metavar="ID", help="a session's id, or a unique prefix")
         return command
 
-    find = add("find", "listing", "find a half-remembered session, best match first")
+    find = add("find", "listing", "find a half-remembered session, in the picker or a pipe")
     find.add_argument("query", nargs="*", metavar="QUERY")
     listing = add("list", "listing", "list this folder's sessions, newest first")
     search = add("search", "listing", "list the sessions that have all of these words")
@@ -77,8 +79,8 @@ def _make_parser(model_flags: argparse.ArgumentParser) -> argparse.ArgumentParse
     show = add("show", "show", "print a session's dialog", one=True)
     show.add_argument("--steps", action="store_true", help="with commands, files and errors")
     resume = add("resume", "resume", "open a session in its agent")
-    resume.usage = "title-lsp resume ID|TITLE [--cwd DIR] [-- ARGS...]"
-    resume.add_argument("id", nargs="+", metavar="ID", help="an id, a unique prefix or a title")
+    resume.usage = "title-lsp resume [ID | TITLE] [--cwd DIR] [-- ARGS...]"
+    resume.add_argument("id", nargs="*", metavar="ID", help="an id, a unique prefix or a title")
     resume.add_argument("--cwd", metavar="DIR", help="in this folder, and not the session's")
     rename = add("rename", "rename", "name a session, or have the fast model do it", one=True)
     rename.usage = "title-lsp rename ID [TITLE... | --auto | -- TITLE...]"
@@ -96,13 +98,16 @@ def _make_parser(model_flags: argparse.ArgumentParser) -> argparse.ArgumentParse
     export.add_argument("--format", choices=("markdown", "html", "json"), default="markdown")
     export.add_argument("--unmasked", action="store_true", help="leave secrets in the dialog")
     add("setup", "setup", "choose the fast model, try it, and save it")
+    add("watch", "watch", "title new replies in every project, with no editor")
+    current = add("current", "current", "print the label of the session that this runs in")
+    current.add_argument("--tmux", action="store_true", help="escaped for tmux's status line")
     add("doctor", "doctor", "check the agents, the settings, held titles and the model")
     add("demo", "demo", "watch titles arrive in a temporary home")
-    commands.add_parser("serve", help="speak LSP on stdio")
+    add("serve", "", "speak LSP on stdio")
 
     for command in (find, listing, search, title):
         _add_filters(command)
-    for command in (find, listing, search, show, history):
+    for command in (find, listing, search, show, history, current):
         command.add_argument("--json", action="store_true", help="print the result as JSON")
     for command in (title, forget):
         command.add_argument("--yes", action="store_true", help="do not ask")

@@ -1,19 +1,24 @@
-"""`demo`: a real server over stdio, in a temporary home."""
+"""`demo`: the server's own use cases at work, in a temporary home."""
 
+import asyncio
 import os
-import queue
-import site
 from argparse import Namespace
-from pathlib import Path
+from contextlib import suppress
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from rich.console import Console
 from rich.text import Text
 
-from title_lsp.cli.demo_client import Client, connect
+from title_lsp.app.cancellation import Token
+from title_lsp.app.filters import EVERYTHING
+from title_lsp.app.library import Library
+from title_lsp.app.live import Live
+from title_lsp.app.titles.rename_args import Typed
 from title_lsp.cli.table import print_table
 from title_lsp.cli.talking import Refusal
+from title_lsp.results import TitleChanged
+from title_lsp.session import FedMessage
+from title_lsp.settings import COMMAND_LINE
 
 _CONVERSATIONS = {
     "webhook": (
@@ -34,64 +39,84 @@ _RENAMED, _TYPED_NAME = "invoices", "Billing spike"
 _CHECK_SECONDS = 0.1
 
 
+class _Editor:
+    def __init__(self) -> None:
+        self.titles: asyncio.Queue[TitleChanged] = asyncio.Queue()
+
+    def title_changed(self, change: TitleChanged) -> None:
+        self.titles.put_nowait(change)
+
+    def list_changed(self) -> None:
+        pass
+
+    def problem(self, message: str) -> None:
+        pass
+
+
 def run(options: Namespace) -> int:
-    console = Console(highlight=False)
     # No agent is read, so the user's own sessions play no part.
     settings = {**options.flags, "fastModel": options.flags["fastModel"] or "builtin", "agents": []}
+    with TemporaryDirectory(prefix="title-lsp-demo-", ignore_cleanup_errors=True) as home:
+        # The user's keys and proxies stay, for `--model`. Their settings and folders do not.
+        for name in [
+            name for name in os.environ if name.startswith(("TITLE_LSP_", "QWEN_DISABLE"))
+        ]:
+            del os.environ[name]
+        os.environ["TITLE_LSP_HOME"] = home
+        asyncio.run(_show(settings, home))
+    return 0
+
+
+async def _show(settings: object, home: str) -> None:
+    console, editor = Console(highlight=False), _Editor()
 
     def step(heading: str) -> None:
         console.print(Text(f"\n{heading}", style="bold"))
 
-    with TemporaryDirectory(prefix="title-lsp-demo-") as home:
-        environment = _environment(home)
-        with connect(environment, settings) as client:
-            model = client.request("session/fastModel")["fastModel"]
-            step(f"1. An editor sends conversations, and {model} titles them in the background")
-            for name, (prompt, reply) in _CONVERSATIONS.items():
-                console.print(Text(f"  you    {prompt.splitlines()[0]}"))
-                if (titling := _turn(client, name, prompt, reply, home)) != "started":
-                    raise Refusal(f"No title was started: {titling}.")
-                _show_title(console, _next_title(client, Path(home, "debug", f"{name}.txt")))
+    async def start() -> Live:
+        live = await Live.start(Library(settings, COMMAND_LINE), editor)
+        await live.started()
+        return live
 
-            step(f"2. You type a name: /rename {_TYPED_NAME}")
-            client.request("session/rename", sessionId=_RENAMED, args=_TYPED_NAME)
-            _show_title(console, client.titles.get())
+    async def turn(name: str, prompt: str, reply: str) -> str:
+        said = [FedMessage("user", [{"text": prompt}]), FedMessage("assistant", [{"text": reply}])]
+        return (await live.turn(name, said, home, True, Token()))["titling"]
 
-        step("3. The server restarts, and that conversation goes on")
-        with connect(environment, settings) as client:
-            titling = _turn(client, _RENAMED, "Now index it by date.", "Added the index.", home)
-            console.print(Text(f"  no new title is started: {titling}"))
-            step("4. The list: auto titles are dimmed, and your name is still there")
-            result = client.request("session/list", scope="all")
-            print_table(result["sessions"], [], result["total"], with_folders=False)
-    return 0
+    live = await start()
+    try:
+        model = live.library.model()["fastModel"]
+        step(f"1. An editor sends conversations, and {model} titles them in the background")
+        for name, (prompt, reply) in _CONVERSATIONS.items():
+            console.print(Text(f"  you    {prompt.splitlines()[0]}"))
+            if (titling := await turn(name, prompt, reply)) != "started":
+                raise Refusal(f"No title was started: {titling}.")
+            _show_title(console, await _next_title(editor, live.library))
 
+        step(f"2. You type a name: /rename {_TYPED_NAME}")
+        await live.rename(_RENAMED, None, Typed(_TYPED_NAME), Token())
+        _show_title(console, await editor.titles.get())
 
-def _environment(home: str) -> dict[str, str]:
-    """The user's keys and proxies pass, for `--model`. Their settings and folders do not."""
-    kept = {k: v for k, v in os.environ.items() if not k.startswith(("TITLE_LSP_", "QWEN_"))}
-    scratch = dict.fromkeys(("HOME", "USERPROFILE", "TITLE_LSP_HOME"), home)
-    return {**kept, **scratch, "PYTHONUSERBASE": site.getuserbase()}
-
-
-def _turn(client: Client, name: str, prompt: str, reply: str, cwd: str) -> str:
-    messages = [{"role": "user", "text": prompt}, {"role": "assistant", "text": reply}]
-    return str(
-        client.request("session/turn", sessionId=name, messages=messages, cwd=cwd)["titling"]
-    )
+        step("3. title-lsp restarts, and that conversation goes on")
+        await live.end()
+        live = await start()
+        titling = await turn(_RENAMED, "Now index it by date.", "Added the index.")
+        console.print(Text(f"  no new title is started: {titling}"))
+        step("4. The list: auto titles are dimmed, and your name is still there")
+        result = live.library.list_sessions(EVERYTHING)
+        print_table(result["sessions"], [], result["total"], with_folders=False)
+    finally:
+        await live.end()
 
 
-def _next_title(client: Client, debug_log: Path) -> dict[str, Any]:
-    """A background failure shows only in the debug log."""
-    while not (debug_log.exists() and (failure := debug_log.read_text("utf-8"))):
-        try:
-            return client.titles.get(timeout=_CHECK_SECONDS)
-        except queue.Empty:
-            client.request("session/fastModel")  # Fails if the server has stopped.
-    raise Refusal(f"No title came. {failure.partition('[SESSION_TITLE]')[2].strip()}")
+async def _next_title(editor: _Editor, library: Library) -> TitleChanged:
+    """A background failure raises no event."""
+    while not (failure := library.failures.last()):
+        with suppress(TimeoutError):
+            return await asyncio.wait_for(editor.titles.get(), _CHECK_SECONDS)
+    raise Refusal(f"No title came. {failure['message']}")
 
 
-def _show_title(console: Console, change: dict[str, Any]) -> None:
+def _show_title(console: Console, change: TitleChanged) -> None:
     source = change["titleSource"]
     title = (change["title"], "dim" if source == "auto" else "bold")
     console.print(Text.assemble(("  title  ", "green"), title, (f" ({source})", "dim")))

@@ -1,27 +1,27 @@
 """Runs a command, and turns failures into exit codes."""
 
+import errno
 import io
 import logging
 import os
 import sys
+from argparse import Namespace
 from importlib import import_module
 
-from title_lsp.cli.arguments import parse
 from title_lsp.errors import Failure
 from title_lsp.text import safe_text
 
 FAILURE, USAGE = 1, 2
 
 
-def run(arguments: list[str]) -> int:
-    options = parse(arguments)
+def run(options: Namespace) -> int:
     logging.basicConfig(format="title-lsp: %(message)s")
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Windows would write a pipe in its legacy code page.
         sys.stdout.reconfigure(errors="replace", encoding="utf-8" if os.name == "nt" else None)
     try:
         # Imported by name, so that `list` does not wait for what `title` needs.
-        code = int(import_module(f"title_lsp.cli.{options.module}").run(options))
+        code = int(import_module(f"title_lsp.cli.{_module_for(options)}").run(options))
         sys.stdout.flush()
     except Failure as failure:
         print(f"title-lsp: {safe_text(str(failure))}", file=sys.stderr)
@@ -29,8 +29,20 @@ def run(arguments: list[str]) -> int:
     except KeyboardInterrupt:
         print("\ntitle-lsp: Cancelled.", file=sys.stderr)
         return FAILURE
-    except BrokenPipeError:
+    except OSError as error:
+        # Windows reports a closed pipe as an invalid argument.
+        is_closed_pipe = os.name == "nt" and error.errno == errno.EINVAL and not error.filename
+        if not (is_closed_pipe or isinstance(error, BrokenPipeError)):
+            print(f"title-lsp: {safe_text(str(error))}", file=sys.stderr)
+            return FAILURE
         # The reader has what it wanted. Python would complain of the pipe again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     return code
+
+
+def _module_for(options: Namespace) -> str:
+    is_at_terminal = sys.stdin.isatty() and sys.stdout.isatty()
+    if options.command == "find" and is_at_terminal and not options.json:
+        return "picker"
+    return "picker" if options.command == "resume" and not options.id else str(options.module)

@@ -54,7 +54,9 @@ def filters_in(options: Namespace) -> Filters:
 
 
 def find_session(library: Library, name: str, *, or_title: bool = False) -> Handle:
-    """By an id or a unique prefix of one, which `AGENT:` may precede."""
+    """By an id or a unique prefix of one, which `AGENT:` may precede, or `.`."""
+    if name == ".":
+        return library.current()
     agent, _, prefix = safe_line(name).rpartition(":")
     sessions = library.starting_with(prefix, agent or None) if prefix else []
     exact = [session for session in sessions if session.id == prefix]

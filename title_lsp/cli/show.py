@@ -1,14 +1,26 @@
 """`show`."""
 
 import json
+import os
+import shlex
+import signal
+import subprocess
+import sys
 from argparse import Namespace
 
 from rich.console import Console
 from rich.text import Text
 
 from title_lsp.cli.opening import find_session, open_library
+from title_lsp.programs import find_program
 
-_COLOURS = {"user": "cyan", "assistant": "green", "error": "red"}
+_COLOURS = {
+    "user": "cyan",
+    "assistant": "green",
+    "command": "yellow",
+    "file": "yellow",
+    "error": "red",
+}
 
 
 def run(options: Namespace) -> int:
@@ -22,12 +34,30 @@ def run(options: Namespace) -> int:
     marks = [row.get("titleSource") == "auto" and "auto", row["held"] and "held"]
     note = ", ".join(mark for mark in marks if mark)
     heading = Text(row.get("title", "No title yet"), style="bold")
-    console.print(Text.assemble(heading, (f" ({note})" if note else "", "dim")))
     agent = library.agent_name(session)
     facts = [session.id, agent, row["cwd"], row.get("gitBranch"), row["updatedAt"]]
-    console.print(Text(" · ".join(filter(None, facts)), style="dim"))
-    for entry in entries:
-        colour = _COLOURS.get(entry["role"], "yellow")
-        console.print(Text(f"\n{entry['role'].capitalize()}:", style=f"bold {colour}"))
-        print(entry["text"])
+    with console.capture() as top:
+        console.print(Text.assemble(heading, (f" ({note})" if note else "", "dim")))
+        console.print(Text(" · ".join(filter(None, facts)), style="dim"))
+    speakers = {}
+    for role, colour in _COLOURS.items():
+        with console.capture() as speaker:
+            console.print(Text(f"\n{role.capitalize()}:", style=f"bold {colour}"))
+        speakers[role] = speaker.get()
+    text = top.get() + "".join(f"{speakers[each['role']]}{each['text']}\n" for each in entries)
+    rows = text.count("\n") + len(text) // console.width
+    if not (sys.stdout.isatty() and rows >= console.height and _page(text)):
+        sys.stdout.write(text)
     return 0
+
+
+def _page(text: str) -> bool:
+    """False if there is no pager."""
+    name, *arguments = shlex.split(os.environ.get("PAGER", "less"), posix=os.name != "nt") or [""]
+    if not (program := name if os.path.isabs(name) else find_program(name)):
+        return False
+    # Ctrl-C is the pager's to handle, as it has the terminal.
+    signal.signal(signal.SIGINT, lambda *_: None)
+    environment = {"LESS": "FRX", **os.environ}
+    subprocess.run([program, *arguments], input=text.encode(), env=environment, check=False)
+    return True

@@ -32,7 +32,7 @@ def print_table(
     console = Console(highlight=False)
     columns = {
         "ID": [Text(_short_id(row["sessionId"], every_id), style="cyan") for row in rows],
-        "Age": [Text(_age(row["updatedAt"])) for row in rows],
+        "Age": [Text(age(row["updatedAt"])) for row in rows],
     }
     if console.width >= _ROOM_FOR_AGENT:
         columns["Agent"] = [Text(row["agent"]) for row in rows]
@@ -100,7 +100,7 @@ def _folder(cwd: str) -> Text:
     return name
 
 
-def _age(updated_at: str) -> str:
+def age(updated_at: str) -> str:
     try:
         seconds = (datetime.now(UTC) - datetime.fromisoformat(updated_at)).total_seconds()
     except ValueError:

@@ -20,7 +20,9 @@ def task_of(settings: Settings) -> dict[str, object]:
 
 
 class IndexerProcess:
-    def __init__(self, settings: Settings, folders: Sequence[str]) -> None:
+    def __init__(self, settings: Settings, folders: Sequence[str], *, quiet: bool = False) -> None:
+        """A `quiet` one keeps its log off a terminal that is being drawn on."""
+        self.quiet = quiet
         self.started = time.time()
         self._listener: Callable[[Event], object] | None = None
         self._early: list[Event] = []
@@ -30,6 +32,7 @@ class IndexerProcess:
             [sys.executable, "-P", "-m", "title_lsp.indexing.worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL if quiet else None,
         )
         assert self._process.stdin
         with suppress(OSError):

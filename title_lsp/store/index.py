@@ -13,7 +13,6 @@ from title_lsp.store.ids import Field
 from title_lsp.store.index_file import IndexFile
 from title_lsp.store.rows import ROW_COLUMNS, Change, Position, Row, Stored, Update
 
-SCHEMA_VERSION = 2
 _CHANGES_KEPT = 50_000
 
 _SCHEMA = f"""
@@ -58,7 +57,7 @@ class Saved(NamedTuple):
 
 class Index(IndexFile):
     def __init__(self, cache: Path) -> None:
-        super().__init__(cache, _SCHEMA, SCHEMA_VERSION)
+        super().__init__(cache, _SCHEMA)
 
     def select(self, query: str, *values: object) -> list[Any]:
         return self.run(lambda connection: connection.execute(query, values).fetchall())

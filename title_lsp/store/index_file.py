@@ -10,6 +10,7 @@ from typing import TypeVar
 from title_lsp.errors import Failure
 from title_lsp.folders import make_private_folder, open_private
 from title_lsp.store.database import Database, create, is_damage
+from title_lsp.store.glance import SCHEMA_VERSION, index_path
 from title_lsp.store.locks import holding
 
 T = TypeVar("T")
@@ -19,9 +20,9 @@ LARGEST_REWRITTEN = 400 * 1024 * 1024
 
 
 class IndexFile(Database):
-    def __init__(self, cache: Path, schema: str, version: int) -> None:
-        super().__init__(cache / f"index-v{version}.db")
-        self._schema, self._version = schema, version
+    def __init__(self, cache: Path, schema: str) -> None:
+        super().__init__(index_path(cache))
+        self._schema = schema
 
     def run(self, work: Callable[[sqlite3.Connection], T], *, write: bool = False) -> T:
         """Do `work` in a transaction. A damaged index is removed, and `work` gets an empty one.
@@ -88,7 +89,7 @@ class IndexFile(Database):
         connection.execute("PRAGMA secure_delete = ON")
         if connection.execute("PRAGMA user_version").fetchone()[0] == 0:
             connection.execute("PRAGMA page_size = 16384")
-            create(connection, self._schema, self._version)
+            create(connection, self._schema, SCHEMA_VERSION)
 
     def _explain(self, error: Exception) -> Failure:
         return Failure(

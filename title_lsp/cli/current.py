@@ -1,0 +1,34 @@
+"""`current`."""
+
+import os
+import sys
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from argparse import Namespace
+
+
+def print_if_indexed(*, for_tmux: bool) -> bool:
+    from title_lsp.app.glance import label_at_a_glance
+
+    if label := label_at_a_glance():
+        _print(label, for_tmux)
+    return label is not None
+
+
+def run(options: "Namespace") -> int:
+    import json
+
+    from title_lsp.cli.opening import checked_library
+
+    # With no scan, so that the size of the history does not matter.
+    library = checked_library(options)
+    row = library.row(library.current())
+    _print(json.dumps(row) if options.json else row["label"], options.tmux)
+    return 0
+
+
+def _print(label: str, for_tmux: bool) -> None:
+    text = label.replace("#", "##") if for_tmux else label
+    encoding = "utf-8" if os.name == "nt" else sys.stdout.encoding
+    sys.stdout.buffer.write(f"{text}\n".encode(encoding, "replace"))

@@ -84,3 +84,23 @@ def test_link_to_a_missing_file_is_a_mistake_and_no_file_is_none(config):
     config.symlink_to("dotfiles/title-lsp.toml")
     loaded = load_settings(config)
     assert (loaded.settings, len(loaded.mistakes)) == (UNREAD, 1)
+
+
+@pytest.mark.parametrize(
+    ("config", "variables", "switches"),
+    [
+        ("", {"TITLE_LSP_DISABLE_AUTO_TITLE": "yes"}, (False, True)),
+        ("", {"QWEN_DISABLE_AUTO_TITLE": "please"}, (False, True)),
+        ("", {"TITLE_LSP_DISABLE_AUTO_TITLE": "no"}, (True, True)),
+        ("", {"TITLE_LSP_WRITEBACK": "off", "TITLE_LSP_DISABLE_AUTOTITLE": "1"}, (False, False)),
+        ("writeback = false", {}, (True, False)),
+        ("auto_titles = 'no'\nwrite-back = 0", {}, (False, False)),
+        ("disableAutoTitle = true", {}, (False, True)),
+        ("writeback = true\ndisableAutoTitle = false", {}, (True, True)),
+    ],
+)
+def test_off_switch_that_is_nearly_right_is_off(home, config, variables, switches):
+    (home / "config.toml").write_text(config)
+    os.environ.update(variables)
+    settings = load_settings(home / "config.toml").settings
+    assert (settings.auto_title, settings.write_back) == switches

@@ -110,7 +110,8 @@ async def test_damaged_cache_is_rebuilt(serve, cli, own, session, damage, reader
     with closing(sqlite3.connect(index)) as connection:
         connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         page = connection.execute("SELECT rootpage FROM sqlite_master WHERE name = 'words_data'")
-        start = (page.fetchone()[0] - 1) * 4096
+        start = (page.fetchone()[0] - 1) * connection.execute("PRAGMA page_size").fetchone()[0]
+        generation = connection.execute("SELECT * FROM identity").fetchall()
     data = index.read_bytes()
     spoiled = {"header": b"junk" * 999, "pages": data[:start] + b"junk" + data[start + 4 :]}
     index.write_bytes(spoiled.get(damage, data[:5000]))
@@ -120,6 +121,8 @@ async def test_damaged_cache_is_rebuilt(serve, cli, own, session, damage, reader
     else:
         rows = json.loads(cli("search", "coupon", "--json").stdout)["sessions"]
     assert [(row["title"], row["held"]) for row in rows] == [("Mine", True)]
+    with closing(sqlite3.connect(index)) as connection:
+        assert connection.execute("SELECT * FROM identity").fetchall() != generation
 
 
 @pytest.mark.parametrize("fault", ["damaged", "too new"])

@@ -34,7 +34,7 @@ class Actions:
 
     async def rename(self, row: SessionRow) -> str:
         name = await self._ask(
-            f'A name for "{row["label"]}". None clears its title.', row.get("title", "")
+            f'A name for "{row["label"]}". An empty one clears it.', row.get("title", "")
         )
         if name is None or not (name.strip() or "title" in row):
             return ""

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from title_lsp.cli.picker.actions import Actions
     from title_lsp.cli.picker.blocks import Block
 
+    Act = Callable[[Actions, SessionRow], Awaitable[str]]
+
 _PAGE = 30
 _SIDE_BY_SIDE = 150
 _QUIET_SECONDS = 0.2
@@ -191,7 +193,7 @@ class Picker(App[Handle]):
         await self._search()
 
     def action_act(self, name: str) -> None:
-        self._act(lambda actions, row: getattr(actions, name)(row))
+        self._after_typing(lambda actions, row: getattr(actions, name)(row))
 
     def action_resume(self) -> None:
         async def resume(actions: "Actions", row: SessionRow) -> str:
@@ -205,11 +207,14 @@ class Picker(App[Handle]):
             self.exit(await actions.find(row))
             return ""
 
-        self._act(resume)
+        self._after_typing(resume)
+
+    def _after_typing(self, act: "Act") -> None:
+        """A key that follows typing at once is meant for the results of what was typed."""
+        self._box.call_later(self._act, act)
 
     @work
-    async def _act(self, act: "Callable[[Actions, SessionRow], Awaitable[str]]") -> None:
-        # A key that follows typing at once is meant for the results of what was typed.
+    async def _act(self, act: "Act") -> None:
         await self._search(only_if_new=True)
         if row := self._results.row:
             try:

@@ -14,13 +14,13 @@ class Question(ModalScreen[str | None]):
     """Gives the text, which is empty if none was asked for, or None on Escape."""
 
     DEFAULT_CSS = """
-    Question { align: center middle; }
+    Question { align: center middle; background: transparent; }
     Question > Vertical { width: 90%; max-width: 90; height: auto; border: round ansi_default;
         padding: 0 1; background: ansi_default; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape,ctrl+c", "dismiss(None)", priority=True),
-        Binding("enter", "answer", priority=True),
+        Binding("enter", "agree"),
     ]
 
     def __init__(self, question: str, value: str | None = None) -> None:
@@ -34,5 +34,8 @@ class Question(ModalScreen[str | None]):
                 yield Input(self._value, compact=True)
             yield Static(Text("Enter goes ahead, Esc goes back", "dim"))
 
-    def action_answer(self) -> None:
-        self.dismiss("" if self._value is None else self.query_one(Input).value)
+    def action_agree(self) -> None:
+        self.dismiss("")
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        self.dismiss(event.value)

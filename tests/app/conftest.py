@@ -1,0 +1,8 @@
+import pytest
+
+from tests.support.library import Shelf
+
+
+@pytest.fixture
+def shelf(project):
+    return Shelf(project)

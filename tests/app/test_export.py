@@ -14,13 +14,20 @@ HOSTILE = (
 def test_formats_hold_the_dialog_and_mask_secrets(shelf, project, cli):
     session = QwenSession(project).talk(f"Use {KEY}", HOSTILE).talk("Next", "Done")
     session.title("<b>Name</b> [x](y)")
-    exported = {form: shelf.call("export", session, form)["text"] for form in ("markdown", "html", "json")}
+    exported = {
+        form: shelf.call("export", session, form)["text"] for form in ("markdown", "html", "json")
+    }
     assert not [form for form, text in exported.items() if KEY in text or "[secret]" not in text]
     assert KEY in cli("export", session.id, "--unmasked").stdout
 
     document = json.loads(exported["json"])
     assert (document["format"], document["title"]) == (1, "<b>Name</b> [x](y)")
-    assert [each["text"] for each in document["messages"]] == ["Use [secret]", HOSTILE, "Next", "Done"]
+    assert [each["text"] for each in document["messages"]] == [
+        "Use [secret]",
+        HOSTILE,
+        "Next",
+        "Done",
+    ]
     assert exported["markdown"].startswith(r"# \<b\>Name\</b\> \[x\](y)")
     assert "left open\n```\n\n## User\n\nNext" in exported["markdown"]
 

@@ -43,12 +43,18 @@ def test_filters_and_their_words(shelf, project, home):
 
 
 async def test_one_id_in_two_agents_is_two_sessions(serve, cli, project):
-    qwen, claude = QwenSession(project).talk("From Qwen"), ClaudeSession(project).talk("From Claude")
+    qwen, claude = (
+        QwenSession(project).talk("From Qwen"),
+        ClaudeSession(project).talk("From Claude"),
+    )
     claude.path.rename(claude.path.with_name(qwen.path.name))
     client = await serve()
     await client.rename(qwen.id, agent="qwen", title="Mine")
-    rows = (await client.page())["sessions"]
-    assert [(row["agent"], row.get("title")) for row in rows] == [("claude", None), ("qwen", "Mine")]
+    rows = sorted((await client.page())["sessions"], key=lambda row: row["agent"])
+    assert [(row["agent"], row.get("title")) for row in rows] == [
+        ("claude", None),
+        ("qwen", "Mine"),
+    ]
     assert await client.request("session/get", sessionId=qwen.id, agent="qwen") == rows[1]
     assert await reason(client.request("session/get", sessionId=qwen.id, agent="pi")) == "not_found"
     assert await client.rows(agents=[]) == await client.rows(agents=["nope"]) == {}
@@ -58,7 +64,12 @@ async def test_one_id_in_two_agents_is_two_sessions(serve, cli, project):
 
 def test_pages_of_entries_start_anywhere_and_follow_the_session(shelf, project):
     session = ClaudeSession(project).user("Run it")
-    call = {"type": "tool_use", "id": "t", "name": "Bash", "input": {"command": "TOKEN=hunter2hunter2 make"}}
+    call = {
+        "type": "tool_use",
+        "id": "t",
+        "name": "Bash",
+        "input": {"command": "TOKEN=hunter2hunter2 make"},
+    }
     session.blocks(call).assistant("Ran")
     library = shelf.open()
     handle = library.find(session.id)
@@ -86,7 +97,10 @@ def test_second_home_is_listed_and_resumed_in(project, home):
 
 def test_folder_that_is_gone_or_unsafe(shelf, project):
     (folder := project / "a/b").mkdir(parents=True)
-    gone, hostile = ClaudeSession(folder).talk(), ClaudeSession(project / "x\x1b]0;owned\x07y").talk()
+    gone, hostile = (
+        ClaudeSession(folder).talk(),
+        ClaudeSession(project / "x\x1b]0;owned\x07y").talk(),
+    )
     shutil.rmtree(project / "a")
     plan = shelf.call("resume", gone)
     assert (plan["cwd"], "is gone" in plan["note"]) == (str(project), True)

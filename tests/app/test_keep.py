@@ -138,7 +138,7 @@ async def test_server_shares_marks_and_keeps_following(serve, cli, project, home
     size = f" {session.path.stat().st_size} "
     await eventually(lambda: size in json.loads(manifest.read_text())["stamp"])
     session.path.unlink()
-    assert (await client.rows(lambda rows: rows.get(session.id, {}).get("kept"), query="zebra"))
+    assert await client.rows(lambda rows: rows.get(session.id, {}).get("kept"), query="zebra")
     assert cli("forget", session.id, stdin="n\n").returncode == 1
     assert "only one" in cli("forget", session.id, stdin="y\n").stdout
     await client.rows(lambda rows: not rows)

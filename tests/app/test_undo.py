@@ -11,7 +11,12 @@ from title_lsp.agents.table import open_sources
 
 
 def agents_title(session):
-    [(source, ref)] = [(s, ref) for s in open_sources(None, {}) for ref in s.candidates(session.id) if ref != session.id]
+    [(source, ref)] = [
+        (s, ref)
+        for s in open_sources(None, {})
+        for ref in s.candidates(session.id)
+        if ref != session.id
+    ]
     title = source.read_all(ref).summary.title
     return title and title.text
 
@@ -20,13 +25,18 @@ def agents_title(session):
 def test_undo_walks_back_through_renames_and_a_clear(shelf, project, start):
     session = start(project).talk()
     assert "previous" not in shelf.rename(session, "First")
-    assert shelf.rename(session, "Second")["previous"] == {"title": "First", "titleSource": "manual"}
+    assert shelf.rename(session, "Second")["previous"] == {
+        "title": "First",
+        "titleSource": "manual",
+    }
     cleared = shelf.rename(session, None)
     assert (cleared.get("title"), cleared["held"], agents_title(session)) == (None, False, None)
     assert shelf.history(session) == [None, "Second", "First"]
 
     for expected in ("Second", "First", None):
-        assert shelf.undo()["sessions"] == [{"sessionId": session.id, "agent": shelf.row(session)["agent"]}]
+        assert shelf.undo()["sessions"] == [
+            {"sessionId": session.id, "agent": shelf.row(session)["agent"]}
+        ]
         assert (shelf.title(session)[0], agents_title(session)) == (expected, expected)
     assert failure_of(shelf.undo).reason == "nothing_to_undo"
     assert failure_of(shelf.undo, session).reason == "nothing_to_undo"

@@ -26,7 +26,9 @@ class Screen:
         return "\n".join("".join(each.text for each in line) for line in self.segments())
 
     async def shows(self, *texts, without="\0"):
-        await eventually(lambda: all(t in self.text() for t in texts) and without not in self.text())
+        await eventually(
+            lambda: all(t in self.text() for t in texts) and without not in self.text()
+        )
 
     async def type(self, text):
         await self.press("ctrl+u", *text)
@@ -47,7 +49,9 @@ async def test_typing_ranks_and_the_preview_steps_through_matches(project, home)
     QwenSession(home / "blog").talk("Write about the tapir")
     QwenSession(project).talk("结账页面加载很慢")
     async with picking(project) as screen:
-        await screen.shows("2 sessions in this project", "结账页面", "title-lsp setup", without="scanning")
+        await screen.shows(
+            "2 sessions in this project", "结账页面", "title-lsp setup", without="scanning"
+        )
         await screen.type("zebar")
         await screen.shows("1 session", "match 1 of 2", "Step 101")
         await screen.press("ctrl+n")
@@ -70,7 +74,10 @@ async def test_typing_ranks_and_the_preview_steps_through_matches(project, home)
 
 async def test_keys_act_on_the_chosen_row(project, model, monkeypatch):
     monkeypatch.chdir(project)
-    older, newer = QwenSession(project).talk("Fix the cart"), QwenSession(project).talk("Fix the tax")
+    older, newer = (
+        QwenSession(project).talk("Fix the cart"),
+        QwenSession(project).talk("Fix the tax"),
+    )
     async with picking(project, **model.settings) as screen:
         await screen.shows("2 sessions", without="scanning")
         await screen.press("down", "ctrl+r")

@@ -12,8 +12,10 @@ from tests.support.qwen import QwenSession, titles
 from tests.support.terminal import on_terminal
 
 # Stands in for an agent, which adds its variable to the environment of the commands that it runs.
-AGENT = "import os, subprocess, sys; name, value, *command = sys.argv[1:]; " \
+AGENT = (
+    "import os, subprocess, sys; name, value, *command = sys.argv[1:]; "
     "sys.exit(subprocess.call(command, env={**os.environ, name: value}))"
+)
 
 
 def inside(*variables, command, cwd):
@@ -67,7 +69,9 @@ async def test_watch_titles_every_project_beside_an_editor(serve, model, project
     assert (watch.returncode, len(model.calls)) == (0, 2)
 
 
-def test_resume_takes_a_title_a_folder_and_arguments_but_no_program_of_the_project(cli, project, home):
+def test_resume_takes_a_title_a_folder_and_arguments_but_no_program_of_the_project(
+    cli, project, home
+):
     session = ClaudeSession(project).talk().manual_title("Coupon bug")
     for folder, word in ((home / "bin", "ran"), (project, "owned")):
         folder.mkdir(exist_ok=True)

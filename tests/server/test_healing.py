@@ -30,7 +30,9 @@ async def test_set_up_that_cannot_work_is_reported_once(serve, cli, model):
     assert ["Wrong key" in shown.message for shown in client.shown] == [True]
     assert "Wrong key" in described["lastFailure"]["message"]
     assert described["model"]["host"] in described["sends"]
-    assert {"name": "editor", "displayName": "Editor chat", "titles": "agent"} in described["agents"]
+    assert {"name": "editor", "displayName": "Editor chat", "titles": "agent"} in described[
+        "agents"
+    ]
     assert "Wrong key" in (await asyncio.to_thread(cli, "doctor")).stdout
 
     assert (await client.request("session/tryModel", fastModel="builtin"))["title"]
@@ -48,5 +50,7 @@ async def test_title_all_waits_out_an_overload_and_says_so(serve, model, project
 
 
 async def test_flags_of_a_server(serve):
-    client = await serve(command=("title-lsp", "serve", "--model", "builtin", "--clientProcessId", "123"))
+    client = await serve(
+        command=("title-lsp", "serve", "--model", "builtin", "--clientProcessId", "123")
+    )
     assert await client.request("session/fastModel") == {"fastModel": "builtin"}

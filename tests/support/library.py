@@ -36,7 +36,9 @@ class Shelf:
 
     def call(self, use_case, session, *arguments, **options):
         library = self.open()
-        return getattr(library, use_case)(session and library.find(session.id), *arguments, **options)
+        return getattr(library, use_case)(
+            session and library.find(session.id), *arguments, **options
+        )
 
     def rename(self, session, name):
         """None clears, and `...` asks for an auto title."""

@@ -31,7 +31,9 @@ def where(selection: Selection) -> Clauses:
         return f"({spans or 1})", tuple(end for folder in folders for end in span(folder))
 
     def placed(table: str) -> Clauses:
-        roots = f"{table}.listed AND +{table}.root IN ({', '.join('?' * len(selection.roots))})"
+        # SQLite folds an empty list away, and then cannot use the index that it is told to.
+        places = ", ".join("?" * len(selection.roots)) or "NULL"
+        roots = f"{table}.listed AND +{table}.root IN ({places})"
         folders = within(table, selection.folders), within(table, selection.under)
         return _all((roots, selection.roots), *folders)
 

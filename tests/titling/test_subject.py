@@ -133,6 +133,7 @@ def test_a_wrapped_request_is_named_for_the_users_words(message):
         (["can you resolve the merge conflict?", "thanks"], "Resolve merge conflict"),
         (["Push notifications fail on Android"], "Push notifications fail on Android"),
         (["run the tests"], "Run the tests"),
+        (["/specify let shoppers save carts for later"], "Let shoppers save carts for later"),
         (["merge these two CSV parsers", "thanks"], "Merge two CSV parsers"),
     ],
 )
@@ -143,6 +144,12 @@ def test_commands_plans_and_look_alikes(requests, title):
 @pytest.mark.parametrize("first", ["merge these two CSV parsers", "/login page hangs on Safari"])
 def test_work_that_starts_like_a_chore_is_work(first):
     assert asked(session(first, QUEUE))[0] == first
+
+
+def test_a_templates_reply_does_not_outweigh_the_users_words():
+    message = f"## User Input\n\n```text\nphoto albums grouped by date\n```\n\n{STEPS}"
+    dialog = session(message, replies=["I'll create the feature specification."])
+    assert names(dialog) == {"Photo albums grouped by date"}
 
 
 def test_tidying_up_does_not_become_the_latest_work():

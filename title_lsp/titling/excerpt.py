@@ -99,7 +99,7 @@ def _request(turn: Turn, room: int) -> Message:
 
 
 def _asked(turn: Turn) -> str:
-    text, command, _, _ = turn.words
+    text, command = turn.words.text, turn.words.command
     return f"/{command} {text}" if command else text or masked(turn.typed)
 
 

@@ -26,9 +26,8 @@ def builtin_title(messages: Iterable[Message], *, latest: bool) -> str | None:
     """None only if the user typed nothing that can be shown."""
     dialog: list[Message] = []
     for turn in islice(_turns(messages, latest=latest), _TURNS_TRIED):
-        choice = turn.exchange.choice
-        if choice and choice.is_specific and mask_strictly(choice.title) == choice.title:
-            return choice.title
+        if turn.title and mask_strictly(turn.title) == turn.title:
+            return turn.title
         dialog += Message("user", turn.request), Message("assistant", turn.reply)
     return guess_title(dialog)
 

@@ -41,6 +41,7 @@ class OwnWords(NamedTuple):
     """The title or the stated task of a plan or other document that `text` hands over."""
     lead: str = ""
     """What was typed before that document."""
+    is_in_template: bool = False
 
 
 def own_words(message: str) -> OwnWords:
@@ -57,7 +58,7 @@ def own_words(message: str) -> OwnWords:
     if (document or len(text) > _LONGEST_PLAIN_REQUEST) and (task := _TASK_HEADING.search(text)):
         aim = _section(text, task.end()).partition("\n\n")[0]
         return OwnWords(f"{text[task.end() :].strip()}\n{text[: task.start()]}", name, aim)
-    return OwnWords(text, name)
+    return OwnWords(text, name, is_in_template=bool(command) or filled_in is not None)
 
 
 def _as_sentence(heading: str, text: str) -> str:

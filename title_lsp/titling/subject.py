@@ -80,12 +80,11 @@ def _is_subject(turn: Turn, later_work: Iterator[Turn]) -> bool:
         is_authoring = not is_errand and _AUTHORING.search(turn.exchange.said)
         following = next(later_work, None) if is_authoring else None
         return following is not None and not _starts_afresh(following, [turn])
-    choice = turn.exchange.choice
-    if not choice or not choice.is_specific:
+    if not turn.title:
         return False
     if turn.kind is Kind.VAGUE:  # "Fix this", when the reply or a paste says what.
         return len(turn.subjects_of_title) >= 2
-    if turn.kind is Kind.WORK and (choice.is_task or len(turn.subjects_of_title) >= 2):
+    if turn.kind is Kind.WORK and (turn.is_task or len(turn.subjects_of_title) >= 2):
         return True
     # A question or a remark was made in passing, if the session goes on without it.
     later = list(islice(later_work, _TURNS_COMPARED))

@@ -11,6 +11,7 @@ from title_lsp.session import Message
 from title_lsp.text import safe_text
 from title_lsp.titling import routine
 from title_lsp.titling.builtin.topic import Exchange
+from title_lsp.titling.builtin.wording import as_typed
 from title_lsp.titling.own_words import OwnWords, own_words
 
 # Of a run of assistant messages, the first restate the task and the last sums it up.
@@ -23,6 +24,7 @@ _END_OF_HUGE_MESSAGE = 16_000
 _PART_OF_A_WORD = string.ascii_letters + string.digits + string.punctuation
 
 _LONGEST_ASIDE = 240
+_SHORT_REQUEST_WORDS = 12
 _REPLY_READ = 2000
 
 
@@ -47,7 +49,7 @@ class Turn:
     @cached_property
     def request(self) -> str:
         """The part of the user's words that names the work."""
-        text, command, headline, lead = self.words
+        text, command, headline, lead, _ = self.words
         if routine.steers_the_agent(command, text):
             return ""
         for short in lead, headline:
@@ -68,16 +70,30 @@ class Turn:
         # Nothing restates a document better than its own headline.
         replies = "" if request == self.words.headline else self.reply
         if len(routine.subjects_in(request[:200])) >= 2:
-            replies = routine.without_first_steps(replies[:_REPLY_READ])
+            # The reply to a template restates the template's steps.
+            replies = "" if self.words.is_in_template else replies[:_REPLY_READ]
+            replies = routine.without_first_steps(replies)
         return Exchange(request, replies)
 
     @cached_property
     def subjects(self) -> set[str]:
         return routine.subjects_in(self.exchange.said)
 
+    @cached_property
+    def title(self) -> str:
+        """The built-in titler's, if it is specific, or a short request that it made little of."""
+        choice = self.exchange.choice
+        title = choice.title if choice and choice.is_specific else ""
+        is_short = len(self.exchange.said.split()) <= _SHORT_REQUEST_WORDS
+        if is_short and (not self.is_task or len(routine.subjects_in(title)) < 2):
+            typed = as_typed(self.exchange.request)
+            if len(routine.subjects_in(typed)) > len(routine.subjects_in(title)) + 1:
+                return typed
+        return title
+
     @property
     def subjects_of_title(self) -> set[str]:
-        return routine.subjects_in(self.exchange.choice.title) if self.exchange.choice else set()
+        return routine.subjects_in(self.title)
 
     @cached_property
     def kind(self) -> Kind:
@@ -91,8 +107,11 @@ class Turn:
         is_short = len(self.request) <= _LONGEST_ASIDE
         if is_short and routine.is_question(said) and not routine.is_complaint(said):
             return Kind.QUESTION
-        is_task = self._is_telling or (self.exchange.choice and self.exchange.choice.is_task)
-        return Kind.WORK if is_task else Kind.VAGUE
+        return Kind.WORK if self._is_telling or self.is_task else Kind.VAGUE
+
+    @property
+    def is_task(self) -> bool:
+        return bool(self.exchange.choice and self.exchange.choice.is_task)
 
     @property
     def opens_with_errand(self) -> bool:

@@ -240,3 +240,5 @@ def test_gemini_keeps_the_turns_of_a_compression_that_replaces_all(project):
     said = [("user", "HIDDEN"), ("gemini", AFTER_SUMMARY), ("user", "Go on"), ("gemini", "Done")]
     listed = [{"id": str(n), "type": kind, "content": text} for n, (kind, text) in enumerate(said)]
     assert texts(session.record({"$set": {"messages": listed}})) == [PROMPT, REPLY, "Go on", "Done"]
+    context = {"id": "context", "type": "user", "content": "<session_context></session_context>"}
+    assert texts(session.record({"$set": {"messages": [context]}}))[:2] == [PROMPT, REPLY]

@@ -86,9 +86,10 @@ def test_subagents_are_skipped_with_a_reason(project):
 def test_old_chats_with_one_id_give_the_users_whole_conversation(home, agent):
     chat = (home / agent, "/work/shop")
     first = old_chat(*chat, 0, "Fix /work/shop/src/cart.py.", "Asking", "And?", "Asking again")
-    subagents = [old_chat(*chat, minute, "HIDDEN", "HIDDEN") for minute in (1, 3)]
+    subagents = [old_chat(*chat, minute, "HIDDEN", "HIDDEN") for minute in (1, 3, 6)]
     compressed = old_chat(*chat, 9, "Go on", "Done")
-    assert [read(each).summary.session_id for each in subagents] == [None, None]
+    (first.path.parents[1] / "logs.json").write_text(json.dumps([{"message": "Go on"}]))
+    assert [read(each).summary.session_id for each in subagents] == [None] * 3
     assert texts(compressed) == [*texts(first), "Go on", "Done"]
     assert summaries()[first.path.name].cwd == "/work/shop"
     assert bool(argv(first, "/work/shop")) is (agent == ".gemini")

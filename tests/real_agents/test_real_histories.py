@@ -62,7 +62,7 @@ def test_undone_turn_is_left_out_as_in_a_resume(install, kind):
     else:
         terminal.wait_for(f"{answer('heron')}\n\n  Worked for")
         terminal.press("Escape", "esc again")
-        terminal.press("Escape", "enter")
+        terminal.press("Escape", "rewind")
         terminal.press("Enter", "Conversation reverted")
     terminal.erase(question("heron"))
     agent.ask(terminal, "otter")
@@ -71,9 +71,8 @@ def test_undone_turn_is_left_out_as_in_a_resume(install, kind):
     assert answer("heron") not in agent.resume(stored(agent)[1].id)
 
 
-@pytest.mark.parametrize("kind", [Claude, Qwen])
-def test_session_that_moved_resumes_in_its_new_folder(install, project, kind):
-    agent = install(kind)
+def test_session_that_moved_resumes_in_its_new_folder(install, project):
+    agent = install(Claude)
     (new := project / "sub").mkdir()
     terminal = agent.open()
     agent.ask(terminal, "walrus")

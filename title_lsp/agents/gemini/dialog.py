@@ -122,8 +122,9 @@ class Dialog:
             messages = [item for item in listed if isinstance(item, dict) and is_message(item)]
             for message in messages:
                 self._put(message["id"], item_in(message, end))
-            if "$set" in record:
-                ids = [message["id"] for message in messages]
+            ids = [message["id"] for message in messages]
+            # Loading a session from an editor can start its list afresh, which nobody asked for.
+            if "$set" in record and any(self.items[key].entries for key in ids):
                 self._remove(self.items.keys() - set(ids))
                 self._move_last(ids)
 

@@ -10,12 +10,16 @@ from pathlib import Path
 from title_lsp.agents.agent import walk
 from title_lsp.agents.gemini.dialog import Dialog
 from title_lsp.agents.gemini.projects import HASHED, hashed_name
+from title_lsp.agents.settings_file import read_config
 from title_lsp.agents.source import Busy
 from title_lsp.agents.transcript import SCAN_LIMIT, Record, Transcript
 from title_lsp.session import Entry
 from title_lsp.times import read_time
 
-_INVESTIGATOR = "Your task is to do a deep investigation of the codebase"
+_BUILT_IN_TASKS = (
+    "Your task is to do a deep investigation of the codebase",
+    "Your task is to answer the following question about Gemini CLI",
+)
 # A subagent starts right after the reply that calls it.
 _SUBAGENT_STARTS_WITHIN = timedelta(seconds=5)
 _MOST_EARLIER = 8
@@ -36,32 +40,36 @@ def load(transcript: Transcript) -> tuple[Record, bytes]:
 def earlier_entries(path: Path, document: Record, entries: list[Entry]) -> list[Entry] | None:
     """The dialog that this document goes on from, or None if it is a subagent's run.
 
-    These versions began a file with the session's id for each subagent and after each compression.
-    A subagent's began while an earlier one was still in use.
+    Older versions began a file with the session's id for each subagent and after each compression.
     """
     if "kind" in document:
         return []
-    if entries and entries[0].text.startswith(_INVESTIGATOR):
-        return None
     same_id = walk(path.parent, (f"session-*-{path.stem.rpartition('-')[2]}.json",))
     before: list[Entry] = []
-    ended = None
+    ended = ""
     for other in sorted(other for other in same_id if other.name < path.name)[:_MOST_EARLIER]:
         with suppress(OSError, Busy), Transcript(other) as transcript:
             earlier, _ = load(transcript)
             (dialog := Dialog()).apply(earlier, 0)
             is_same = earlier.get("sessionId") == document.get("sessionId")
-            if is_same and dialog.latest and not _began_by(earlier, ended):
-                before, ended = before + dialog.entries(), dialog.latest
-    return None if _began_by(document, ended) else before
+            if is_same and not _is_subagent(other, earlier, dialog.entries(), ended):
+                before, ended = before + dialog.entries(), max(ended, dialog.latest)
+    return None if _is_subagent(path, document, entries, ended) else before
 
 
-def _began_by(document: Record, ended: str | None) -> bool:
-    if ended and (began := read_time(document.get("startTime"))):
-        with suppress(ValueError):
-            pause = datetime.fromisoformat(began) - datetime.fromisoformat(ended)
-            return pause < _SUBAGENT_STARTS_WITHIN
-    return False
+def _is_subagent(path: Path, document: Record, entries: list[Entry], ended: str) -> bool:
+    """`ended` is the time of the last message in the user's earlier files, if there are any."""
+    prompts = [entry.text for entry in entries if entry.role == "user"]
+    if not prompts or not ended:
+        return bool(prompts) and prompts[0].startswith(_BUILT_IN_TASKS)
+    with suppress(ValueError):
+        began = datetime.fromisoformat(read_time(document.get("startTime")) or "")
+        if began - datetime.fromisoformat(ended) < _SUBAGENT_STARTS_WITHIN:
+            return True
+    # A subagent gets one task, which is not in the project's log of what the user typed.
+    is_one_task = len(prompts) == 1 or prompts[0].startswith(_BUILT_IN_TASKS)
+    typed = json.dumps(prompts[0][:60], ensure_ascii=False)[:-1]
+    return is_one_task and typed not in read_config(path.parents[1] / "logs.json")
 
 
 def hashed_folder(path: Path, data: bytes) -> str | None:

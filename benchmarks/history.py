@@ -23,7 +23,6 @@ function now value if be are as an by use code can should will type data request
 return cache build list server check path module query token key update call class import
 string method branch client schema handler table index retry login upload migration parser
 invoice export webhook timeout""".split()  # noqa: SIM905
-RANKED_WORDS = [word for word in _WORDS if len(word) > 4][-20:]
 _VERBS = ("Fix", "Add", "Can you refactor", "Please update", "Why does", "Remove", "Explain")
 _ORNAMENTS = ("`{0}_{1}()`", "src/{0}/{1}.py", "{0} = {1}[0]", "**{0}**: {1}", "{0} — {1}")
 _COMMANDS = ("pytest tests/test_{0}.py -k {1}", "git log -- src/{0}", "grep -rn {0} src/{1}")
@@ -75,6 +74,10 @@ class History:
             return " ".join(picked) + "."
 
         self._names = words[40:2000]
+        self.commonest = [word for word in _WORDS if len(word) > 4][-20:]
+        """Nearly every session has each of these."""
+        self.frequent = [word for word in words[100:700:4] if len(word) > 4]
+        """From a third to most of the sessions have each of these."""
         self._sentences = [sentence() for _ in range(100_000)]
         self._outputs = ["\n".join(chance.choices(self._sentences, k=100)) for _ in range(200)]
 
@@ -94,7 +97,9 @@ class History:
             reply = "\n".join(chance.choices(self._sentences, k=chance.randint(4, 14)))
             return Turn(time.replace("+00:00", "Z"), prompt, call() if turns > 1 else None, reply)
 
-        title = chance.choice(self._sentences)[:40].capitalize() if number % 2 else None
+        title = (
+            chance.choice(self._sentences)[:40].capitalize() if number % 2 or turns == 1 else None
+        )
         name = str(uuid.UUID(int=chance.getrandbits(128), version=4))
         return Conversation(name, str(cwd), title, [turn(minute) for minute in range(turns)])
 

@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime
+from functools import lru_cache
 
 _CANONICAL_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z", re.ASCII)
 
@@ -23,6 +24,7 @@ def read_time(value: object) -> str | None:
         return None
 
 
+@lru_cache(maxsize=256)
 def epoch_time(seconds: float) -> str:
     return format_time(datetime.fromtimestamp(seconds, UTC))
 

@@ -5,6 +5,7 @@ import os
 import time
 import zlib
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -160,6 +161,7 @@ class _AppendedTitles(TitleStore):
         return self._agent.obstacle(session_of(session))
 
 
+@lru_cache(maxsize=256)
 def session_of(handle: Handle) -> Session:
     return Session(handle.agent, handle.id, Path(handle.ref), handle.cwd)
 

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from datetime import datetime, timedelta
+from functools import lru_cache
 from pathlib import Path
 
 from title_lsp.agents.transcript import Transcript
@@ -37,6 +38,7 @@ def read_config(path: Path) -> str:
     return ""
 
 
+@lru_cache(maxsize=256)
 def days_after(time: str, days: float) -> str | None:
     """None past the year 9999, which is how people turn a clean-up off."""
     with suppress(OverflowError, ValueError):

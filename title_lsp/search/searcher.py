@@ -12,7 +12,7 @@ from title_lsp.search.terms import Terms, Vocabulary
 from title_lsp.store import queries
 from title_lsp.store.index import Index, read_position
 from title_lsp.store.lookup import Lookup
-from title_lsp.store.queries import Hit, load_hit
+from title_lsp.store.queries import Hit, load_hits
 from title_lsp.store.rows import Position
 from title_lsp.store.selection import Selection
 from title_lsp.text import utf16_length
@@ -69,8 +69,8 @@ class Searcher:
                 self._orders.keep(asked, order)
             matches = Matches(lookup, terms, ranking.rarities)
             hits = []
-            for number in filter(sessions.__contains__, order[offset : offset + limit]):
-                hit = load_hit(connection, number)
+            page = [number for number in order[offset : offset + limit] if number in sessions]
+            for number, hit in zip(page, load_hits(connection, page), strict=True):
                 best = matches.best(number, ranking.holdings.get(number))
                 hits.append((hit, _whole_label(hit) if number in labelled and not best else best))
             return Found(hits, len(order), following)

@@ -2,14 +2,15 @@
 
 import sqlite3
 from bisect import bisect_left
+from itertools import repeat
+from operator import lshift, rshift
 
-from title_lsp.store.ids import PLACE_BITS, SESSION_SHIFT, Field, make_id, passage_of
-from title_lsp.store.lookup import Lookup, read_ids
+from title_lsp.store.ids import SESSION_SHIFT, Field, make_id, passage_of
+from title_lsp.store.lookup import read_ids
 from title_lsp.store.packing import as_line
 from title_lsp.store.words import Term, excerpt_around, match_expression, query_terms
 
-_HITS = f"""SELECT json_group_array(rowid) FROM words WHERE text MATCH ?
-    AND (rowid >> {PLACE_BITS}) & 15 IN ({Field.TITLE}, {Field.USER}, {Field.ASSISTANT})"""
+_HITS = "SELECT json_group_array(rowid) FROM words WHERE said MATCH ?"
 
 
 class ExactMatches:
@@ -21,8 +22,10 @@ class ExactMatches:
         # Each word may be in another passage, so each is looked up alone.
         for term in query_terms(query):
             hits = read_ids(connection.execute(_HITS, (match_expression(term),)))
-            numbers = {hit >> SESSION_SHIFT for hit in hits}
-            titled = {hit >> SESSION_SHIFT for hit in hits if not hit & ((1 << SESSION_SHIFT) - 1)}
+            numbers = set(map(rshift, hits, repeat(SESSION_SHIFT)))
+            # A title's id is the first of its session.
+            titles = set(map(lshift, numbers, repeat(SESSION_SHIFT))).intersection(hits)
+            titled = set(map(rshift, titles, repeat(SESSION_SHIFT)))
             self.numbers = self.numbers & numbers if self._hits else numbers
             self.in_title = self.in_title & titled if self._hits else titled
             self._hits.append((term, hits))
@@ -39,6 +42,7 @@ class ExactMatches:
                 if first < len(hits) and hits[first] >> SESSION_SHIFT == number:
                     places.append(passage_of(hits[first]))
             if places:
-                passage = Lookup(self._connection).passage(min(places))
-                return as_line(excerpt_around(passage.text, term))
+                query = "SELECT text FROM passages WHERE id = ?"
+                [text] = self._connection.execute(query, (min(places),)).fetchone()
+                return as_line(excerpt_around(text, term))
         return None

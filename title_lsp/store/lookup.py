@@ -24,9 +24,8 @@ class Lookup:
 
     def phrase(self, words: Sequence[str], *, prefix: bool = False, written: bool = False) -> Hits:
         """A hit for each passage that has the words in a row. `written` leaves out name parts."""
-        column = "text" if written else "words"
-        query = f"SELECT json_group_array(rowid) FROM words WHERE {column} MATCH ?"
-        return self._list(query, f'"{" ".join(words)}"{"*" * prefix}')
+        query = "SELECT json_group_array(rowid) FROM words WHERE words MATCH ?"
+        return self._list(query, f'{"-code: " * written}"{" ".join(words)}"{"*" * prefix}')
 
     def existing(self, phrases: Iterable[str]) -> list[str]:
         query = """SELECT value FROM json_each(?)

@@ -101,5 +101,5 @@ def _parts(text: str) -> Iterator[tuple[str, int]]:
 
 
 def as_line(text: str) -> str:
-    """A part of a passage as one line, without its marks."""
-    return " ".join(re.sub("[\x01-\x05]", " ", text).split())
+    """A part of the dialog as one line, without its marks."""
+    return " ".join(text.replace("\x01", " ").replace("\x02", " ").split())

@@ -16,6 +16,8 @@ from title_lsp.store.rows import Row
 from title_lsp.store.words import code_words, fold
 from title_lsp.text import safe_line
 
+_SAID = (Field.TITLE, Field.USER, Field.ASSISTANT)
+"""What the exact query looks in."""
 _REQUEST_LENGTH = 600
 _OPENING_MESSAGES, _OPENING_PASSAGES = 60, 100
 _HEAD, _TAIL = 6000, 2000
@@ -31,7 +33,7 @@ CREATE TABLE passages (
 );
 CREATE TABLE sizes (number INTEGER PRIMARY KEY, user INTEGER, assistant INTEGER, steps INTEGER);
 CREATE VIRTUAL TABLE words USING fts5 (
-    text, code, content = '', columnsize = 0, tokenize = "ascii tokenchars '\x01'"
+    said, other, code, content = '', columnsize = 0, tokenize = "ascii tokenchars '\x01'"
 );
 INSERT INTO words (words, rank)
     VALUES ('automerge', 32), ('crisismerge', 64), ('hashsize', 8000000);
@@ -124,9 +126,9 @@ class Edit:
         stale, fresh = _documents(removed), _documents(added)
         growth = {place >> SESSION_SHIFT: [0, 0, 0] for place in (*removed, *added)}
         for sign, documents in ((-1, stale), (1, fresh)):
-            for hit, text, _ in documents:
+            for hit, said, other, _ in documents:
                 if (column := field_of(hit) - Field.USER) >= 0:
-                    growth[hit >> SESSION_SHIFT][column] += sign * len(text)
+                    growth[hit >> SESSION_SHIFT][column] += sign * len(said or other)
         connection.executemany(
             """INSERT INTO sizes VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET
                 user = user + excluded.user, assistant = assistant + excluded.assistant,
@@ -137,8 +139,10 @@ class Edit:
         on_bulk_work()
         self._insert("passages (id, text, first, entries, repeated)", rows)
         # The word index keeps no text, so it must be told what it was given.
-        self._insert("words (words, rowid, text, code)", [("delete", *each) for each in stale])
-        self._insert("words (rowid, text, code)", fresh)
+        self._insert(
+            "words (words, rowid, said, other, code)", [("delete", *each) for each in stale]
+        )
+        self._insert("words (rowid, said, other, code)", fresh)
 
     def _swap(self, old: dict[int, Passage], new: dict[int, Passage]) -> list[int]:
         removed = {place: each for place, each in old.items() if new.get(place) != each}
@@ -170,10 +174,14 @@ def _telling_part(cwd: str) -> str:
     return safe_line("/".join(re.split(r"[/\\]", cwd)[-2:]))
 
 
-def _documents(passages: dict[int, Passage]) -> list[tuple[int, str, str]]:
+def _documents(passages: dict[int, Passage]) -> list[tuple[int, str, str, str]]:
     """What the word index is given, in the order of ids, without which it is slow."""
     texts = sorted(each for place in passages for each in _texts(place, passages[place]))
-    return [(hit, folded := fold(text), code_words(folded)) for hit, text in texts if text]
+    return [
+        (hit, *((folded, "") if field_of(hit) in _SAID else ("", folded)), code_words(folded))
+        for hit, text in texts
+        if (folded := fold(text))
+    ]
 
 
 def _texts(place: int, passage: Passage) -> Iterator[tuple[int, str]]:

@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from title_lsp.store.exact import ExactMatches
@@ -73,7 +74,7 @@ class Queries:
                 if len(found) <= limit and (not after or tier.rank <= after.tier):
                     start = after if after and after.tier == tier.rank else None
                     found += _newest(connection, clauses, tier.rank, start, limit + 1)
-            hits = [load_hit(connection, number) for _, number in found[:limit]]
+            hits = load_hits(connection, [number for _, number in found[:limit]])
             if exact:
                 hits = [
                     hit._replace(snippet=exact.snippet(hit.number) or hit.row.title) for hit in hits
@@ -87,7 +88,7 @@ class Queries:
         def read(connection: sqlite3.Connection) -> Hit | None:
             query = "SELECT number FROM sessions WHERE root = ? AND ref = ?"
             found = connection.execute(query, (root, ref)).fetchone()
-            return load_hit(connection, found[0]) if found else None
+            return load_hits(connection, found)[0] if found else None
 
         return self._index.run(read)
 
@@ -166,10 +167,12 @@ def labelled(connection: sqlite3.Connection, label: str) -> dict[int, bool]:
     return dict(connection.execute(query, {"label": label}))
 
 
-def load_hit(connection: sqlite3.Connection, number: int) -> Hit:
-    query = f"SELECT {ROW_COLUMNS}, revision, label FROM sessions WHERE number = ?"
-    *columns, revision, label = connection.execute(query, (number,)).fetchone()
-    return Hit(Row(*columns), number, revision, label)
+def load_hits(connection: sqlite3.Connection, numbers: Sequence[int]) -> list[Hit]:
+    query = f"""SELECT {ROW_COLUMNS}, number, revision, label
+        FROM (SELECT value FROM json_each(?)) CROSS JOIN sessions ON number = value"""
+    rows = connection.execute(query, (json.dumps(numbers),))
+    hits = {row[-3]: Hit(Row._make(row[:-3]), *row[-3:]) for row in rows}
+    return [hits[number] for number in numbers]
 
 
 def _tiers(
@@ -200,8 +203,16 @@ def _from_where(tier: _Tier, join: str = "") -> Clauses:
     condition, values = where(tier.selection)
     if tier.numbers is None:
         return f"FROM sessions AS s INDEXED BY newest {join} WHERE {condition}", values
+    given = json.dumps(list(tier.numbers))
+    if len(tier.numbers) > _FEW:
+        # Going by time soon fills a page, and reads no whole row.
+        among = "+s.number IN (SELECT value FROM json_each(?))"
+        return f"FROM sessions AS s INDEXED BY newest {join} WHERE {among} AND {condition}", (
+            given,
+            *values,
+        )
     source = "json_each(?) AS given CROSS JOIN sessions AS s ON s.number = given.value"
-    return f"FROM {source} {join} WHERE {condition}", (json.dumps(list(tier.numbers)), *values)
+    return f"FROM {source} {join} WHERE {condition}", (given, *values)
 
 
 def _few_in_folders(connection: sqlite3.Connection, folders: tuple[str, ...]) -> set[int] | None:

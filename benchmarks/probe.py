@@ -99,7 +99,7 @@ class Server:
         server = psutil.Process(self._process.pid)
         amount = 0.0
         for process in [server, *server.children(recursive=True)]:
-            with suppress(psutil.NoSuchProcess, FileNotFoundError):
+            with suppress(psutil.NoSuchProcess, FileNotFoundError, ProcessLookupError, IndexError):
                 amount += measure(process)
         return amount
 

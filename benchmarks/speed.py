@@ -17,7 +17,6 @@ from tempfile import TemporaryDirectory, mkdtemp
 from history import (
     COMMON_WORD,
     FORMATS,
-    RANKED_WORDS,
     RARE_WORDS,
     TURNS,
     History,
@@ -43,6 +42,7 @@ APPENDS = 15
 LARGE = 100 * 2**20
 REQUEST_RUNS = 101
 OTHER_HOMES = ("first-four-tools", "opencode", "copilot", "pi", "vscode", "cline", "cursor")
+AFTER_A_CHANGE = "the first ranked query after a change"
 EXCHANGE = [{"role": "user", "text": "Add a retry"}, {"role": "assistant", "text": "Added."}]
 
 
@@ -71,17 +71,17 @@ def page_seconds(server: Server, **params: object) -> float:
     return medians(REQUEST_RUNS, partial(seconds, ask))[0]
 
 
-def misspelled() -> Iterator[str]:
-    """Five frequent words, one with two letters swapped. None is in the three queries before."""
-    words = cycle(RANKED_WORDS)
+def misspelled(words: list[str]) -> Iterator[str]:
+    """Five words, one with two letters swapped. None is in the three queries before."""
+    endless = cycle(words)
     while True:
-        first, second, *rest = islice(words, 5)
+        first, second, *rest = islice(endless, 5)
         yield " ".join([first, second[:2] + second[3] + second[2] + second[4:], *rest])
 
 
-def ranked_seconds(server: Server, *, changing: bool = False) -> float:
+def ranked_seconds(server: Server, words: list[str], *, changing: bool = False) -> float:
     """With `changing`, the index changes before each query, so that nothing is remembered."""
-    queries = misspelled()
+    queries = misspelled(words)
 
     def ask() -> float:
         if changing:
@@ -93,7 +93,7 @@ def ranked_seconds(server: Server, *, changing: bool = False) -> float:
         assert sum(bool(row["matches"]) for row in page["sessions"]) == 20
         return taken
 
-    return medians(11 if changing else REQUEST_RUNS, ask)[0]
+    return medians(11 if changing else 41, ask)[0]
 
 
 def start(home: Path, *, cold: bool) -> Server:
@@ -121,6 +121,10 @@ class Benchmark:
     def __init__(self, scratch: Path, options: argparse.Namespace) -> None:
         self._scratch, self._options, self._runs = scratch, options, options.runs
         self._history = History()
+        self._vocabularies = {
+            "20 ranked rows for five words with a typo": self._history.frequent,
+            "the same, if nearly every session has each word": self._history.commonest,
+        }
 
     def _home(
         self, agent: str = "claude", sessions: int = SESSIONS, projects: int = 0, turns: int = TURNS
@@ -177,12 +181,15 @@ class Benchmark:
                 [theirs] = medians(self._runs, partial(self._fast_resume, *filter(None, [query])))
                 ours = page_seconds(server, scope="all", query=query)
                 ratio(f"Running: {work}", ours, theirs, "fast-resume's warm command", most)
-            queries = misspelled()
-            [theirs] = medians(self._runs, lambda: self._fast_resume(next(queries), limit=20))
-            work = "Running: five words with a typo, ranked, 20 rows"
-            ratio(work, ranked_seconds(server), theirs, "fast-resume's warm command", 0.5)
-            work = "The same, as the first query after a change"
-            report(work, duration(ranked_seconds(server, changing=True)))
+            for work, words in self._vocabularies.items():
+                peer = partial(self._ranked_by_fast_resume, misspelled(words))
+                ours, [theirs] = ranked_seconds(server, words), medians(self._runs, peer)
+                ratio(f"Running: {work}", ours, theirs, "fast-resume's warm command", 0.5)
+            changed = ranked_seconds(server, self._history.frequent, changing=True)
+            report(f"Running: {AFTER_A_CHANGE}", duration(changed))
+
+    def _ranked_by_fast_resume(self, queries: Iterator[str]) -> float:
+        return self._fast_resume(next(queries), limit=20)
 
     def command(self) -> None:
         home = self._home("qwen", 300, projects=1)
@@ -304,21 +311,23 @@ class Benchmark:
         with start(small, cold=False) as server:
             server.settle()
             base = {scope: page_seconds(server, scope=scope) for scope in ("all", "workspace")}
-            ranked = ranked_seconds(server)
+            ranked = [ranked_seconds(server, words) for words in self._vocabularies.values()]
         with start(large, cold=True) as server:
-            self._while_indexing(server)
+            early_peak = self._while_indexing(server)
             server.settle()
             for scope, work in (("all", "all projects"), ("workspace", "the workspace")):
                 taken = page_seconds(server, scope=scope)
                 ratio(f"10,000 sessions: a page of {work}", taken, base[scope], "At 1,000", 2)
             search = page_seconds(server, scope="all", query=COMMON_WORD)
             report("10,000 sessions: a search that every session matches", duration(search))
-            work = "10,000 sessions: five words with a typo, ranked"
-            ratio(work, ranked_seconds(server), ranked, "At 1,000", 5)
-            work = "The same, as the first query after a change"
-            report(work, duration(ranked_seconds(server, changing=True)))
-            peak = server.total(peak_megabytes)
-            work = "10,000 sessions: peak memory, server and indexer"
+            for (work, words), taken in zip(self._vocabularies.items(), ranked, strict=True):
+                ratio(
+                    f"10,000 sessions: {work}", ranked_seconds(server, words), taken, "At 1,000", 5
+                )
+            changed = ranked_seconds(server, self._history.frequent, changing=True)
+            report(f"10,000 sessions: {AFTER_A_CHANGE}", duration(changed))
+            peak = max(early_peak, server.total(peak_megabytes))
+            work = "10,000 sessions: peak memory, all processes"
             report(work, f"{peak:.0f} MB", budget="200 MB", met=peak < 200)
             self._idle(server)
 
@@ -333,7 +342,8 @@ class Benchmark:
         work = f"10,000 sessions: idle, with {agents} agents present"
         report(work, f"{share:.2%} of a core", budget="0.5%", met=share < 0.005)
 
-    def _while_indexing(self, server: Server) -> None:
+    def _while_indexing(self, server: Server) -> float:
+        """Returns the peak memory, which takes in the helpers."""
         requests: list[Callable[[], object]] = [
             partial(server.request, "session/list", scope="all", limit=50),
             partial(server.request, "session/list", scope="all", limit=50, query=RARE_WORDS),
@@ -342,13 +352,16 @@ class Benchmark:
             partial(server.request, "session/read", sessionId="fed"),
         ]
         times: list[float] = []
+        peak = 0.0
         while server.request("session/list", limit=1)["indexing"]:
             for request in requests:
                 times.append(seconds(request))
                 time.sleep(0.01)
+            peak = max(peak, server.total(peak_megabytes))
         slow = statistics.quantiles(times, n=100, method="inclusive")[98]
         figure = f"99% of {len(times)} within {slow * 1000:.0f} ms"
         report("10,000 sessions: requests while indexing", figure, budget="100 ms", met=slow <= 0.1)
+        return peak
 
 
 PARTS = (

@@ -31,7 +31,9 @@ class Screen:
         )
 
     async def type(self, text):
-        await self.press("ctrl+u", *text)
+        # The pilot would wait after each key for the whole machine to be idle.
+        for key in ("ctrl+u", *text):
+            self.app.simulate_key(key)
 
 
 @asynccontextmanager
@@ -82,7 +84,7 @@ async def test_keys_act_on_the_chosen_row(project, model, monkeypatch):
         await screen.shows("2 sessions", without="scanning")
         await screen.press("down", "ctrl+r")
         await screen.shows("A name for")
-        await screen.press(*"Mine", "enter")
+        await screen.type([*"Mine", "enter"])
         await screen.shows('is now "Mine"')
         await screen.press("ctrl+t")
         await screen.shows("★ Mine")

@@ -6,7 +6,6 @@ import sys
 
 from tests.support.claude import ClaudeSession
 from tests.support.client import eventually
-from tests.support.gemini import GeminiSession
 from tests.support.model import TITLE
 from tests.support.qwen import QwenSession, titles
 from tests.support.terminal import on_terminal
@@ -33,7 +32,6 @@ def test_variable_names_the_session_and_the_innermost_agent_wins(project):
     qwen.title("Typed there")
     assert inside(in_qwen, command=["current"], cwd=project).stdout == "Typed there\n"
 
-    GeminiSession(project).talk()
     refused = inside(in_qwen, ("GEMINI_CLI", "1"), command=["current"], cwd=project)
     assert (refused.returncode, "No session" in refused.stderr) == (1, True)
 

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Protocol
 
 from title_lsp.errors import Failure
@@ -125,7 +126,12 @@ class Follower:
     def _attach(self, indexer: IndexerProcess) -> None:
         self._indexer = indexer
         call = asyncio.get_running_loop().call_soon_threadsafe
-        indexer.listen(lambda event: call(self._events.put_nowait, (indexer, event)))
+
+        def pass_on(event: Event) -> None:
+            with suppress(RuntimeError):  # The loop may have ended before the indexer.
+                call(self._events.put_nowait, (indexer, event))
+
+        indexer.listen(pass_on)
 
     async def _run(self) -> None:
         while True:

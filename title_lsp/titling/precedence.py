@@ -54,7 +54,7 @@ def resolve(record: Record, stored: Summary, twin: Title | None = None) -> Stand
     if decision and decision.state != "dropped":
         if _in_place(decision, stored):
             return Standing(decision.title, decision._replace(state="written"))
-        if _outranks(decision, stored):
+        if _outranks(decision, stored, record.typed_names):
             return Standing(decision.title, decision._replace(state="held"))
         decision = decision._replace(state="dropped" if decision.title else "written")
     theirs = _typed_there(stored, decision) or stored.title
@@ -73,21 +73,21 @@ def _in_place(decision: Decision, stored: Summary) -> bool:
     return stored.title == (Title(title.text, decision.stored_source) if title else None)
 
 
-def _outranks(decision: Decision, stored: Summary) -> bool:
+def _outranks(decision: Decision, stored: Summary, our_names: tuple[str, ...]) -> bool:
     theirs, replaced = stored.title, decision.replaced
     is_replaced = bool(theirs and replaced and theirs.text == replaced.text)
     if decision.title is None:
         return decision.state == "held" and is_replaced
     is_unasked = theirs is not None and theirs.source == "auto" and not stored.title_asked
+    texts = texts_of(stored)
+    # The store lacks our title, and shows none or an earlier one of ours.
+    is_earlier = theirs is None or (texts is not None and theirs.text in our_names)
+    is_behind = is_earlier and decision.title.text not in (texts or ())
+    is_behind = is_behind or _is_older_copy(decision, stored)
     if decision.state != "written":
-        is_old = theirs is None or is_replaced or _is_older_copy(decision, stored)
-        return is_old or (decision.chosen and is_unasked)
-    if not decision.chosen:
-        return False
-    # An agent that keeps no past titles cannot clear one either, so ours was lost.
-    is_lost = theirs is None and decision.title.text not in (texts_of(stored) or ())
+        return is_behind or theirs is None or is_replaced or (decision.chosen and is_unasked)
     is_typed = decision.title.source == "manual"
-    return is_lost or _is_older_copy(decision, stored) or (is_unasked and (is_typed or is_replaced))
+    return decision.chosen and (is_behind or (is_unasked and (is_typed or is_replaced)))
 
 
 def _is_older_copy(decision: Decision, stored: Summary) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from uuid import uuid4
 
 from title_lsp.app.cancellation import Token
-from title_lsp.app.titles.failures import FailureLog
+from title_lsp.app.titles.failures import FailureLog, is_set_up_fault
 from title_lsp.app.titles.naming import Namer
 from title_lsp.errors import Failure, ModelError
 from title_lsp.indexing.ingest import Look
@@ -20,7 +20,6 @@ from title_lsp.settings import Settings
 _FAILURES_IN_A_ROW = 5
 _FAILURES_NAMED = 100
 _LONGEST_PAUSE = 300
-_REFUSED = (401, 402)
 _ASKS_TO_WAIT = (429, 503, 529)
 
 
@@ -132,8 +131,7 @@ class Backlog:
             self._failures = 0  # The endpoint works.
         elif failure.reason in ("model_error", "write_failed"):
             self._failures += 1
-            refused = isinstance(failure, ModelError) and failure.status in _REFUSED
-            if refused or self._failures >= _FAILURES_IN_A_ROW:
+            if is_set_up_fault(failure) or self._failures >= _FAILURES_IN_A_ROW:
                 self._stop(failure)
         await asyncio.to_thread(self._log.log, session.id, failure)
         if len(named := self.result.setdefault("failures", [])) < _FAILURES_NAMED:

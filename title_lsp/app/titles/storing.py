@@ -20,8 +20,9 @@ from title_lsp.titling.precedence import Standing, resolve, texts_of
 logger = logging.getLogger(__name__)
 
 _TRIES = 5
-# Half a record that is older than this was left by a writer that died.
-_TORN_SECONDS = 30
+# After this long, half a record is taken for that of a writer that died. A rename waits less.
+_TORN_SECONDS, _WRITER_SECONDS = 30, 2
+_WAIT_STEP = 0.02
 
 
 class Order(NamedTuple):
@@ -94,13 +95,12 @@ class TitleWriter:
 
     def deliver(self, session: Handle) -> None:
         def decide(state: _State) -> tuple[Decision, None] | None:
-            reading, ours = state.look.reading, state.standing.ours
-            # Our record would land in the middle of one that is being written or synced.
-            is_in_flux = reading.torn and abs(time.time() - reading.modified) < _TORN_SECONDS
+            ours, is_in_flux = state.standing.ours, _is_in_flux(state.look, _TORN_SECONDS)
             return (ours, None) if ours and state.standing.pending and not is_in_flux else None
 
         try:
-            if not self._holds.is_put_off(session):
+            is_in_flux = _is_in_flux(self._catalog.look(session), _TORN_SECONDS)
+            if not (is_in_flux or self._holds.is_put_off(session)):
                 self._commit(session, decide, insist=False)
         except Failure as failure:
             if failure.reason != "not_found":
@@ -139,6 +139,10 @@ class TitleWriter:
     def _state(self, session: Handle, store: TitleStore | None) -> _State:
         # Fails early if the index cannot follow, and nobody would hear of the title.
         look = self._catalog.look(session)
+        deadline = time.monotonic() + _WRITER_SECONDS
+        while _is_in_flux(look, _WRITER_SECONDS) and time.monotonic() < deadline:
+            time.sleep(_WAIT_STEP)
+            look = self._catalog.look(session)
         stored = look.reading.summary
         # Past a store's limit on reading backwards, the index knows: it has read everything.
         if store and (scan := store.read(session)).complete:
@@ -180,6 +184,11 @@ class TitleWriter:
     def _put_off(self, session: Handle, reason: str) -> None:
         logger.warning("The title of %s is held: %s", session.id, reason)
         self._holds.put_off(session, self._store_of(session), reason)
+
+
+def _is_in_flux(look: Look, seconds: float) -> bool:
+    """Whether our record might land in the middle of one that is being written or synced."""
+    return look.reading.torn and abs(time.time() - look.reading.modified) < seconds
 
 
 def _against(decision: Decision, store: TitleStore | None, theirs: Title | None) -> Decision:

@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 
-const { metafile } = await build({
+const extension = await build({
   entryPoints: ["src/extension.ts"],
   outfile: "out/extension.js",
   bundle: true,
@@ -11,9 +11,17 @@ const { metafile } = await build({
   external: ["vscode"],
   metafile: true,
 });
+const reader = await build({
+  entryPoints: ["src/page/main.ts"],
+  outfile: "out/reader.js",
+  bundle: true,
+  minify: true,
+  target: "chrome122",
+  metafile: true,
+});
 
 const packageFolder = /^.*node_modules\/(@[^/]+\/)?[^/]+/;
-const folders = Object.keys(metafile.inputs).flatMap(
+const folders = Object.keys({ ...extension.metafile.inputs, ...reader.metafile.inputs }).flatMap(
   (file) => file.match(packageFolder)?.[0] ?? [],
 );
 const notices = [...new Set(folders)].sort().map((folder) => {

@@ -1,12 +1,16 @@
-export const AGENT_NAMES: ReadonlyMap<string, string> = new Map([
-  ["qwen", "Qwen Code"],
-  ["claude", "Claude Code"],
-  ["codex", "Codex"],
-  ["gemini", "Gemini CLI"],
-  ["editor", "Editor chat"],
-]);
+import type { Description } from "./protocol";
 
-/** A newer server may know agents that this extension does not. */
+let names = new Map<string, string>();
+
+/** Each server says which agents it knows as it starts. */
+export function learnAgents({ agents }: Description): void {
+  names = new Map(agents.map(({ name, displayName }) => [name, displayName]));
+}
+
+export function knownAgents(): string[] {
+  return [...names.keys()];
+}
+
 export function agentName(agent: string): string {
-  return AGENT_NAMES.get(agent) ?? agent;
+  return names.get(agent) ?? agent;
 }

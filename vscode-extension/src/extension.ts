@@ -1,9 +1,10 @@
 import { type ExtensionContext, workspace } from "vscode";
 import { type Api, createApi } from "./api";
-import { PREVIEW_SCHEME, Previews } from "./commands/preview";
 import { registerCommands } from "./commands/register";
+import { Terminals } from "./commands/terminals";
 import { offerNextStep } from "./first-run";
 import { log } from "./log";
+import { Readers } from "./reader/readers";
 import { BundledServer } from "./server/bundled";
 import { Server } from "./server/server";
 import { SECTION } from "./settings";
@@ -17,12 +18,17 @@ export function activate(context: ExtensionContext): Api {
   const server = new Server(new BundledServer(context), secrets);
   const filters = new Filters(context.workspaceState);
   const view = new SessionsView(server, filters);
-  const previews = new Previews(server);
+  const readers = new Readers(server, context.extensionUri);
+  const terminals = new Terminals(context.workspaceState);
   context.subscriptions.push(
     view,
-    view.onDidLoad((sessions) => previews.follow(sessions)),
-    workspace.registerTextDocumentContentProvider(PREVIEW_SCHEME, previews),
-    registerCommands({ server, view, filters, previews, secrets }),
+    readers,
+    terminals,
+    readers.onDidTurnTo((session) => {
+      terminals.turnedTo = undefined;
+      view.select(session);
+    }),
+    registerCommands({ server, view, filters, readers, terminals }, context),
     server.onDidChangeStatus(() => offerNextStep(server, context.globalState)),
     secrets.onDidChange(() => server.sendSettings()),
     workspace.onDidChangeConfiguration((change) => {

@@ -13,6 +13,9 @@ const SERVER_KEYS = [
   "interactive",
   "agents",
   "writeBack",
+  "homes",
+  "resumeArgs",
+  "keep",
 ] as const;
 
 export type SettingKey = (typeof SERVER_KEYS)[number] | "serverPath";

@@ -1,119 +1,172 @@
 import {
-  CancellationError,
   type InputBoxOptions,
+  ProgressLocation,
   type QuickPickItem,
   QuickPickItemKind,
   type SecretStorage,
+  ThemeIcon,
   window,
 } from "vscode";
-import { notify } from "../failures";
-import { PROVIDERS, type Provider, whatIsSent } from "../providers";
+import { editorModels, modelName } from "../editor-models";
+import { answered, commandRemedy, confirm, forEditor, notify, showFailure } from "../failures";
+import { inert } from "../inert";
+import type { Description, ModelSettings, Provider } from "../protocol";
+import type { Server } from "../server/server";
 import { currentSecretName, saveSetting, secretName, userSetting, userText } from "../settings";
+import { joined, quoted } from "../wording";
 
 const TITLE = "Choose fast model";
 const BUILTIN = "builtin";
+const GROUPS: Record<Provider["kind"], string> = {
+  agent: "Your agents",
+  editor: "The editor's models",
+  builtin: "No model",
+  local: "Local servers",
+  hosted: "Hosted providers",
+};
+const TITLE_ALL = commandRemedy("Title all untitled sessions", "titleLsp.titleAll");
 
 interface Choice extends QuickPickItem {
-  value?: Provider | typeof BUILTIN | "unset";
+  /** Absent on the row that unsets the model. */
+  provider?: Provider;
+  fastModel?: string;
 }
 
-export async function chooseFastModel(secrets: SecretStorage): Promise<void> {
-  const choice = await window.showQuickPick(choices(), {
-    title: TITLE,
-    placeHolder: "What should make the titles?",
-    matchOnDescription: true,
-  });
-  if (choice?.value === BUILTIN) {
-    await saveModel(BUILTIN);
-    notify("information", `The built-in titler is chosen. ${whatIsSent(undefined)}`);
-  } else if (choice?.value === "unset") {
-    await saveModel(undefined);
-  } else if (choice?.value) {
-    await chooseEndpoint(choice.value, secrets);
-  }
-}
+export class ModelChooser {
+  /** What was typed for a trial that failed, so that one slip need not be typed again in full. */
+  private failed?: ModelSettings;
 
-function choices(): Choice[] {
-  const items: Choice[] = [
-    { value: BUILTIN, label: "Built-in titler", description: "no model, nothing is sent" },
-  ];
-  for (const [index, provider] of PROVIDERS.entries()) {
-    if (provider.group !== PROVIDERS[index - 1]?.group) {
-      items.push({ label: provider.group, kind: QuickPickItemKind.Separator });
+  constructor(
+    private readonly server: Server,
+    private readonly secrets: SecretStorage,
+  ) {}
+
+  async choose(): Promise<void> {
+    const description = await this.server.request("session/describe", {});
+    const current = description.model?.fastModel;
+    const { provider, fastModel } = answered(
+      await window.showQuickPick(choices(description), {
+        title: joined(": now ", [TITLE, current]),
+        placeHolder: "What should make the titles? It is tried on a sample first.",
+      }),
+    );
+    if (!provider || !fastModel) {
+      await saveModel(undefined);
+      notify("information", "VS Code sets no fast model now.");
+    } else if (provider.kind === "builtin") {
+      await saveModel(BUILTIN);
+      notify("information", `The built-in titler is chosen. ${provider.sends}`, TITLE_ALL);
+    } else {
+      const isEndpoint = provider.kind === "local" || provider.kind === "hosted";
+      await this.adopt(provider, isEndpoint ? await this.askForEndpoint(provider) : { fastModel });
     }
-    const host = provider.origin ? new URL(provider.origin).host : "a URL that you give";
-    items.push({ value: provider, label: provider.name, description: `excerpts go to ${host}` });
   }
-  items.push({
-    value: "unset",
-    label: "Unset",
-    description: "config.toml and the environment decide",
-  });
-  return items;
+
+  private async askForEndpoint(provider: Provider): Promise<ModelSettings> {
+    const prefix = `${provider.name}:`;
+    const saved = { fastModel: userText("fastModel") ?? "", baseUrl: userText("baseUrl") };
+    const before = [this.failed, saved].find((one) => one?.fastModel.startsWith(prefix));
+    const model = await ask({
+      prompt: `The ${provider.name === "azure" ? "deployment" : "model"}'s name. A small, fast one is enough.`,
+      value: before?.fastModel.slice(prefix.length),
+      validateInput: (text) => (text.trim() ? undefined : "Type a name."),
+    });
+    const url = await ask({
+      prompt: "The endpoint's URL.",
+      value: before?.baseUrl ?? provider.baseUrl,
+      validateInput: (text) =>
+        isHttpUrl(text.trim()) ? undefined : "Type an http:// or https:// URL.",
+    });
+    const baseUrl = url === provider.baseUrl ? undefined : url;
+    const secret = secretName(provider.name, baseUrl);
+    const apiKeyEnv = secret === currentSecretName() ? userText("apiKeyEnv") : undefined;
+    const keyVariable = apiKeyEnv ?? provider.keyVariable;
+    const retried = before === this.failed && before?.baseUrl === baseUrl && this.failed?.apiKey;
+    const apiKey = await ask({
+      prompt: `The API key for ${new URL(url).host}, to keep in VS Code's secret storage.`,
+      placeHolder: keyVariable ? `Leave empty to use ${keyVariable}` : "Leave empty for no key",
+      value: retried || (await this.secrets.get(secret)),
+      password: true,
+    });
+    return { fastModel: prefix + model, baseUrl, ...(apiKey ? { apiKey } : { apiKeyEnv }) };
+  }
+
+  /** Nothing is saved until the model has made a title, and the user has agreed to what is sent. */
+  private async adopt(provider: Provider, settings: ModelSettings): Promise<void> {
+    const { fastModel, baseUrl, apiKey } = settings;
+    const secret = secretName(provider.name, baseUrl);
+    const isSameEndpoint = secret === currentSecretName();
+    const tried = { ...settings, extraBody: isSameEndpoint ? userSetting("extraBody") : undefined };
+    const title = inert(`Trying ${fastModel} on a sample…`);
+    this.failed = settings;
+    const trial = await window
+      .withProgress(
+        { title, location: ProgressLocation.Notification, cancellable: true },
+        (_, token) => this.server.request("session/tryModel", tried, token),
+      )
+      .then(undefined, (error) =>
+        showFailure(error, `${fastModel} did not work, and was not saved.`),
+      );
+    if (!trial) {
+      return;
+    }
+    this.failed = undefined;
+    const when =
+      userSetting("autoTitle") === false
+        ? "That happens only when you ask for a title."
+        : "That happens when an untitled session gets a reply, and when you ask for a title.";
+    await confirm(
+      `Make titles with ${fastModel}?`,
+      `It called a sample ${quoted(trial.title)}, in ${trial.seconds.toFixed(1)} s.\n\n${trial.sends} ${when}`,
+      "Use this model",
+    );
+    await (apiKey ? this.secrets.store(secret, apiKey) : this.secrets.delete(secret));
+    await saveModel(fastModel, baseUrl, isSameEndpoint);
+    if (apiKey) {
+      await saveSetting("apiKeyEnv", undefined);
+    }
+    notify("information", `Titles now come from ${fastModel}.`, TITLE_ALL);
+  }
 }
 
-async function chooseEndpoint(provider: Provider, secrets: SecretStorage): Promise<void> {
-  const prefix = `${provider.id}:`;
-  const current = userText("fastModel");
-  const currentModel = current?.startsWith(prefix) ? current.slice(prefix.length) : undefined;
-  const model = await ask({
-    prompt: `The ${provider.id === "azure" ? "deployment" : "model"}'s name. A small, fast one is enough.`,
-    value: currentModel,
-    validateInput: (text) => (text.trim() ? undefined : "Type a name."),
-  });
-  const url = await ask({
-    prompt: "The endpoint's URL.",
-    value: (currentModel && userText("baseUrl")) || provider.origin,
-    validateInput: (text) =>
-      isHttpUrl(text.trim()) ? undefined : "Type an http:// or https:// URL.",
-  });
-  const baseUrl = url === provider.origin ? undefined : url;
-  const { host } = new URL(url);
-  const secret = secretName(provider.id, baseUrl);
-  const isSameEndpoint = secret === currentSecretName();
-  const keyVariable = (isSameEndpoint && userText("apiKeyEnv")) || provider.keyVariable;
-  const key = await ask({
-    prompt: `The API key for ${host}, to keep in VS Code's secret storage.`,
-    placeHolder: keyVariable ? `Leave empty to use ${keyVariable}` : "Leave empty for no key",
-    value: await secrets.get(secret),
-    password: true,
-  });
-  const fastModel = prefix + model;
-  await confirm(fastModel, host);
-
-  await (key ? secrets.store(secret, key) : secrets.delete(secret));
-  await saveModel(fastModel, baseUrl, isSameEndpoint);
-  if (key) {
-    await saveSetting("apiKeyEnv", undefined);
-  }
-  notify("information", `Titles now come from ${fastModel} at ${host}.`, {
-    title: "Title all untitled sessions",
-    command: "titleLsp.titleAll",
-  });
+async function choices({ providers, model, lastFailure }: Description): Promise<Choice[]> {
+  const models = await editorModels();
+  const offered = providers
+    .filter(({ installed }) => installed !== false)
+    .flatMap((provider) =>
+      provider.kind === "editor"
+        ? models.map((one) => ({
+            provider,
+            fastModel: `${provider.name}:${modelName(one)}`,
+            label: inert(`${one.name} (${one.vendor})`),
+          }))
+        : [{ provider, fastModel: provider.name, label: provider.displayName }],
+    );
+  // `agent:claude:haiku` begins with both `agent` and `agent:claude`.
+  const [current] = offered
+    .filter(({ fastModel }) => `${model?.fastModel}:`.startsWith(`${fastModel}:`))
+    .sort((a, b) => b.fastModel.length - a.fastModel.length);
+  const failure = lastFailure && `Last failure: ${forEditor(lastFailure.message)}`;
+  const rows = Object.entries(GROUPS).flatMap(([kind, label]): Choice[] => [
+    { label, kind: QuickPickItemKind.Separator },
+    ...offered
+      .filter(({ provider }) => provider.kind === kind)
+      .map((choice) => ({
+        ...choice,
+        iconPath: new ThemeIcon(choice === current ? "check" : "blank"),
+        description: choice === current ? inert(`current: ${model?.fastModel}`) : undefined,
+        detail: inert((choice === current && failure) || choice.provider.sends),
+      })),
+  ]);
+  const unset = { label: "Unset", description: "use title-lsp's own settings, if it has any" };
+  return userText("fastModel") ? [...rows, { ...unset, iconPath: new ThemeIcon("blank") }] : rows;
 }
 
 async function ask(options: InputBoxOptions): Promise<string> {
   // The user may well leave the window to fetch a key.
-  const answer = await window.showInputBox({ title: TITLE, ignoreFocusOut: true, ...options });
-  if (answer === undefined) {
-    throw new CancellationError();
-  }
-  return answer.trim();
-}
-
-async function confirm(fastModel: string, host: string): Promise<void> {
-  const when =
-    userSetting("autoTitle") === false
-      ? "That happens only when you ask for a title."
-      : "That happens when an untitled session gets a reply, and when you ask for a title.";
-  const answer = await window.showInformationMessage(
-    `Make titles with ${fastModel} at ${host}?`,
-    { modal: true, detail: `${whatIsSent(host)} ${when}` },
-    "Use this model",
-  );
-  if (answer === undefined) {
-    throw new CancellationError();
-  }
+  return answered(
+    await window.showInputBox({ title: TITLE, ignoreFocusOut: true, ...options }),
+  ).trim();
 }
 
 async function saveModel(fastModel?: string, baseUrl?: string, isSameEndpoint = false) {

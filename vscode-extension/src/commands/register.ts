@@ -1,61 +1,94 @@
-import { commands, Disposable, type SecretStorage } from "vscode";
+import { commands, Disposable, type ExtensionContext } from "vscode";
 import { showFailure } from "../failures";
 import { log } from "../log";
 import type { Session } from "../protocol";
-import type { Server } from "../server/server";
-import type { Filters } from "../view/filters";
-import { isSession, type SessionsView } from "../view/view";
-import { chooseFastModel } from "./choose-model";
-import { pickSession } from "./pick";
-import type { Previews } from "./preview";
-import { rename, renameAuto } from "./rename";
+import { isSession } from "../view/view";
+import { quoted } from "../wording";
+import { ModelChooser } from "./choose-model";
+import { exportSession } from "./export";
+import { setHidden, setPinned } from "./mark";
+import { SessionPicker } from "./pick";
+import { clearTitle, rename, renameAuto, showHistory, undoLast, undoRename } from "./rename";
 import { resume } from "./resume";
-import { titleAll } from "./title-all";
+import { type Parts, targetOf } from "./target";
+import { TitleAll } from "./title-all";
 
-interface Parts {
-  server: Server;
-  view: SessionsView;
-  filters: Filters;
-  previews: Previews;
-  secrets: SecretStorage;
-}
+const LAST_QUERY = "query";
 
 type Command = (argument?: unknown) => unknown;
 
-export function registerCommands({ server, view, filters, previews, secrets }: Parts): Disposable {
-  /** The session is the row that was clicked, else the selected row, else the user is asked. */
+export function registerCommands(parts: Parts, context: ExtensionContext): Disposable {
+  const { server, view, filters, readers } = parts;
+  const titleAll = new TitleAll(server);
+  const modelChooser = new ModelChooser(server, context.secrets);
+
+  /** `title` heads the question of which session, and `verb` ends "Could not". */
   const onSession =
-    (title: string, act: (session: Session, isFromRow: boolean) => Promise<void>): Command =>
-    async (row) => {
-      const session = isSession(row)
-        ? row
-        : (view.selected ?? (await pickSession(server, filters.current, title)));
-      return session && act(session, session === row);
+    (title: string, verb: string, act: (session: Session) => unknown): Command =>
+    async (argument) => {
+      let session = isSession(argument) ? argument : undefined;
+      try {
+        session = await targetOf(parts, argument, title);
+        await act(session);
+      } catch (error) {
+        showFailure(error, session?.label && `Could not ${verb} ${quoted(session.label)}.`);
+      }
     };
+
+  const search = async () => {
+    const memory = context.workspaceState;
+    const picked = await new SessionPicker(server, filters.current, {
+      title: "Search sessions",
+      search: {
+        query: memory.get(LAST_QUERY, ""),
+        remember: (query) => void memory.update(LAST_QUERY, query),
+      },
+    }).ask();
+    if (picked?.wantsResume) {
+      await commands.executeCommand("titleLsp.resume", picked.session);
+    } else if (picked) {
+      readers.open(picked.session, { query: picked.query });
+    }
+  };
+
+  const preview = onSession("Preview session", "open", (session) => readers.open(session));
 
   // The client registers the server's commands, `title-lsp.*`, and fails if an id is taken.
   const table: Record<string, Command> = {
-    renameAuto: onSession("Rename session (auto)", (session) => renameAuto(server, session)),
-    rename: onSession("Rename session", (session) => rename(server, session)),
+    renameAuto: onSession("Rename session (auto)", "rename", (one) => renameAuto(server, one)),
+    rename: onSession("Rename session", "rename", (one) => rename(server, one)),
     renameFocused: async () => {
       const session = await view.selectFocused();
-      return session && rename(server, session);
+      return session && commands.executeCommand("titleLsp.rename", session);
     },
-    preview: onSession("Preview session", (session, isFromRow) =>
-      previews.open(session, isFromRow),
+    clearTitle: onSession("Clear title", "clear the title of", (one) => clearTitle(server, one)),
+    history: onSession("Title history", "change the title of", (one) => showHistory(server, one)),
+    undoRename: onSession("Undo rename", "undo a rename of", (one) => undoRename(server, one)),
+    undo: () => undoLast(server),
+    // A clicked row opens at once, so that no command can come between and meet the one before.
+    preview: (row) =>
+      isSession(row) && row.label ? readers.open(row, { preserveFocus: true }) : preview(row),
+    previewBeside: onSession("Preview to the side", "open", (one) =>
+      readers.open(one, { isBeside: true }),
     ),
-    resume: onSession("Resume session", resume),
-    search: async () => {
-      const session = await pickSession(server, filters.current, "Search sessions");
-      return session && previews.open(session, false);
-    },
-    titleAll: () => titleAll(server, filters.current),
-    chooseFastModel: () => chooseFastModel(secrets),
+    resume: onSession("Resume session", "resume", (one) => resume(parts, one)),
+    pin: onSession("Pin session", "pin", (one) => setPinned(server, one, true)),
+    unpin: onSession("Unpin session", "unpin", (one) => setPinned(server, one, false)),
+    hide: onSession("Hide session", "hide", (one) => setHidden(server, one, true)),
+    unhide: onSession("Unhide session", "unhide", (one) => setHidden(server, one, false)),
+    export: onSession("Export session", "export", (one) => exportSession(server, one)),
+    search,
+    titleAll: () => titleAll.start(filters.current),
+    chooseFastModel: () => modelChooser.choose(),
     showAllProjects: () => filters.change({ scope: "all" }),
     showWorkspace: () => filters.change({ scope: "workspace" }),
     showHeadless: () => filters.change({ headless: true }),
     hideHeadless: () => filters.change({ headless: false }),
+    showHidden: () => filters.change({ hidden: true }),
     chooseAgents: () => filters.chooseAgents(),
+    clearFilter: () => filters.change({ agents: undefined, hidden: false }),
+    groupByProject: () => filters.change({ grouping: "project" }),
+    groupByDate: () => filters.change({ grouping: "date" }),
     showMore: () => view.showMore(),
     installServer: () => server.install(),
     restartServer: () => server.restart(),

@@ -1,39 +1,40 @@
-import { stat } from "node:fs/promises";
 import { window } from "vscode";
 import { agentName } from "../agents";
-import { Problem } from "../failures";
+import { answered, confirm, forEditor, messageOf, notify, Problem, reasonOf } from "../failures";
 import { findProgram } from "../programs";
-import type { Session } from "../protocol";
+import { keyOf, type Session } from "../protocol";
+import { quoted } from "../wording";
+import type { Parts } from "./target";
 
-export async function resume(session: Session): Promise<void> {
-  const agent = agentName(session.agent);
-  const [name, ...args] = session.resume ?? [];
-  if (!name) {
-    throw new Problem("A chat extension recorded this session. Open it there.");
-  }
-  const program = await findProgram(name);
-  if (!program) {
-    throw new Problem(`${name} is not on PATH. Install ${agent} to resume this session.`);
-  }
-  const folder = await stat(session.cwd).catch(() => undefined);
-  if (!folder?.isDirectory()) {
-    throw new Problem(`The session's folder, ${session.cwd}, is gone.`);
-  }
-  if (session.running && !(await confirmSecondCopy(agent))) {
+export async function resume(parts: Parts, session: Session, folder?: string): Promise<void> {
+  const { server, terminals } = parts;
+  if (terminals.show(session)) {
     return;
   }
-  // The agent is the terminal's own process, so no shell reads the arguments. The title stays out
-  // of the name, since a terminal's hover is Markdown.
-  window
-    .createTerminal({ name: agent, cwd: session.cwd, shellPath: program, shellArgs: args })
-    .show();
-}
-
-async function confirmSecondCopy(agent: string): Promise<boolean> {
-  const answer = await window.showWarningMessage(
-    `This session is running in ${agent}. Open it a second time?`,
-    { modal: true, detail: "Both would write to the same transcript." },
-    "Resume",
-  );
-  return answer !== undefined;
+  const [name, agent] = [quoted(session.label), agentName(session.agent)];
+  if (session.running && !folder) {
+    const question = `${name} is running in ${agent}. Open it a second time?`;
+    await confirm(question, "Both would write to the same transcript.", "Resume");
+  }
+  const chooseFolder = async () => {
+    const options = { title: `Resume ${name} in`, canSelectFolders: true, canSelectFiles: false };
+    await resume(parts, session, answered((await window.showOpenDialog(options))?.[0]).fsPath);
+  };
+  const { argv, cwd, env, note } = await server
+    .request("session/resume", { ...keyOf(session), cwd: folder })
+    .catch((error) => {
+      if (reasonOf(error) !== "cannot_resume") {
+        throw error;
+      }
+      const remedies = session.resume ? [{ title: "Choose folder", run: chooseFolder }] : [];
+      throw new Problem(messageOf(error), ...remedies);
+    });
+  const program = await findProgram(argv[0]);
+  if (!program) {
+    throw new Problem(`${argv[0]} is not on PATH. Install ${agent}, then restart VS Code.`);
+  }
+  terminals.open(session, [program, ...argv.slice(1)], cwd, env);
+  if (note) {
+    notify("information", `${name}: ${forEditor(note)}`);
+  }
 }

@@ -1,5 +1,5 @@
 import { homedir } from "node:os";
-import { isCancellation, messageOf, notify, Problem, SHOW_LOG } from "../failures";
+import { commandRemedy, isCancellation, messageOf, notify, Problem, SHOW_LOG } from "../failures";
 import { log } from "../log";
 import { findProgram } from "../programs";
 import { userText } from "../settings";
@@ -23,6 +23,13 @@ export async function locateServer(bundled: BundledServer): Promise<string | und
   );
 }
 
+/** Whether `locateServer` would now find one, without installing or logging anything. */
+export async function isInstalled(bundled: BundledServer): Promise<boolean> {
+  const installations = await bundled.installations();
+  const hasOwn = installations.some(({ program, isCurrent }) => program && isCurrent);
+  return hasOwn || (await findProgram("title-lsp")) !== undefined;
+}
+
 function chosen(origin: string, program: string | undefined): string | undefined {
   log.info(program ? `Using the server from ${origin}: ${program}` : `No server from ${origin}.`);
   return program;
@@ -31,11 +38,10 @@ function chosen(origin: string, program: string | undefined): string | undefined
 async function findConfigured(path: string): Promise<string> {
   const program = await findProgram(path.replace(/^~(?=[/\\])/, () => homedir()));
   if (!program) {
-    throw new Problem(`titleLsp.serverPath is ${path}, which is not a program.`, {
-      title: "Open setting",
-      command: "workbench.action.openSettings",
-      arguments: ["titleLsp.serverPath"],
-    });
+    throw new Problem(
+      `titleLsp.serverPath is ${path}, which is not a program.`,
+      commandRemedy("Open setting", "workbench.action.openSettings", "titleLsp.serverPath"),
+    );
   }
   return program;
 }

@@ -6,25 +6,19 @@ import {
   EventEmitter,
   type SecretStorage,
 } from "vscode";
-import {
-  DidChangeConfigurationNotification,
-  State,
-  WorkDoneProgress,
-  type WorkDoneProgressReport,
-} from "vscode-languageclient/node";
+import { State, WorkDoneProgress, type WorkDoneProgressReport } from "vscode-languageclient/node";
 import { coalesced } from "../coalesced";
-import { INSTALL, messageOf, Problem, RESTART, SHOW_LOG, showFailure } from "../failures";
+import { INSTALL, Problem, RESTART, SHOW_LOG, showFailure } from "../failures";
 import { log } from "../log";
-import { PROTOCOL_VERSION, type Requests, type TitleChange } from "../protocol";
-import { readServerSettings, SECTION, type ServerSettings } from "../settings";
+import type { Requests, TitleChange } from "../protocol";
+import { readServerSettings, type ServerSettings } from "../settings";
 import type { BundledServer } from "./bundled";
 import { Client } from "./client";
-import { locateServer } from "./locate";
+import { isInstalled, locateServer } from "./locate";
 
 export type Status = "starting" | "running" | "missing" | "failed";
 
-// Long enough for the server to finish the writes that it has begun.
-const STOP_MILLISECONDS = 12_000;
+const LOOK_AGAIN_MILLISECONDS = 3000;
 const MOST_CRASHES = 3;
 const CRASH_MILLISECONDS = 10 * 60_000;
 
@@ -41,8 +35,10 @@ export class Server {
   private client?: Client;
   private settings: ServerSettings = {};
   private crashes: number[] = [];
+  private lookingAgain?: NodeJS.Timeout;
   private installing?: Promise<void>;
   private restarted: Promise<void> = Promise.resolve();
+  private stopped: Promise<void> = Promise.resolve();
   private settingsSent: Promise<void> = Promise.resolve();
   private readonly queueRestart = coalesced(() => this.replaceProcess());
   private readonly queueSettings = coalesced(() => this.pushSettings());
@@ -53,6 +49,10 @@ export class Server {
   ) {}
 
   restart(): Promise<void> {
+    // One that hangs as it starts would hold up the queue for good.
+    if (this.status === "starting") {
+      void this.stop();
+    }
     this.restarted = this.queueRestart();
     return this.restarted;
   }
@@ -75,9 +75,11 @@ export class Server {
   async stop(): Promise<void> {
     const client = this.client;
     this.client = undefined;
-    if (client?.isRunning()) {
-      await client.dispose(STOP_MILLISECONDS).catch((error) => log.warn(messageOf(error)));
+    clearInterval(this.lookingAgain);
+    if (client) {
+      this.stopped = client.end();
     }
+    await this.stopped;
   }
 
   async request<Method extends keyof Requests>(
@@ -89,8 +91,7 @@ export class Server {
     if (token?.isCancellationRequested) {
       throw new CancellationError();
     }
-    // The client would take an undefined token for a second parameter.
-    return token ? client.sendRequest(method, params, token) : client.sendRequest(method, params);
+    return client.ask(method, params, token);
   }
 
   /** Gives `work` a `workDoneToken`, and passes on what the server reports under it. */
@@ -134,12 +135,22 @@ export class Server {
         await this.start(program);
       } else {
         this.setStatus("missing");
+        this.awaitInstallation();
       }
     } catch (error) {
       await this.stop();
       this.setStatus("failed");
       showFailure(error);
     }
+  }
+
+  /** Another window may install it, or the user in a terminal. */
+  private awaitInstallation(): void {
+    this.lookingAgain = setInterval(async () => {
+      if ((await isInstalled(this.bundled)) && this.status === "missing" && !this.installing) {
+        void this.restart();
+      }
+    }, LOOK_AGAIN_MILLISECONDS);
   }
 
   private async start(program: string): Promise<void> {
@@ -150,16 +161,13 @@ export class Server {
     client.onNotification("session/titleChanged", (change) => this.titleChanged.fire(change));
     client.onNotification("session/listChanged", () => this.listChanged.fire());
     try {
-      await client.start();
+      await client.begin();
     } catch (error) {
-      log.error(messageOf(error));
-      throw new Problem(`${program} did not start.`, RESTART, SHOW_LOG);
+      if (this.client !== client) {
+        return; // A restart ended it, and comes next.
+      }
+      throw error;
     }
-    const { capabilities, serverInfo } = client.initializeResult ?? {};
-    if (capabilities?.experimental?.sessionTitles?.version !== PROTOCOL_VERSION) {
-      throw new Problem(`${program} is not a version of title-lsp that this extension can use.`);
-    }
-    log.info(`title-lsp ${serverInfo?.version} is running.`);
     client.onDidChangeState(({ newState }) => {
       if (this.client === client && newState === State.Stopped) {
         this.recover();
@@ -185,9 +193,7 @@ export class Server {
   private async pushSettings(): Promise<void> {
     this.settings = await readServerSettings(this.secrets);
     if (this.client?.isRunning()) {
-      await this.client.sendNotification(DidChangeConfigurationNotification.type, {
-        settings: { [SECTION]: this.settings },
-      });
+      this.client.configure(this.settings);
       log.info(`Sent the settings; fastModel is ${this.settings.fastModel ?? "not set here"}.`);
     }
   }

@@ -1,12 +1,20 @@
-import { commands, EventEmitter, type Memento, window } from "vscode";
-import { AGENT_NAMES, agentName } from "../agents";
-import type { Scope } from "../protocol";
+import { commands, EventEmitter, type Memento, window, workspace } from "vscode";
+import { agentName, knownAgents } from "../agents";
+import { answered } from "../failures";
+import type { Scope, Selection } from "../protocol";
+import { joined } from "../wording";
+
+export type Grouping = "date" | "project";
 
 export interface Filter {
   scope: Scope;
   /** Absent for all of them. */
   agents?: string[];
   headless: boolean;
+  /** The hidden sessions are shown instead of the others. */
+  hidden?: boolean;
+  /** Absent until the user chooses. */
+  grouping?: Grouping;
 }
 
 /** The view's switches, remembered for each workspace. */
@@ -28,29 +36,60 @@ export class Filters {
   }
 
   async chooseAgents(): Promise<void> {
-    const items = [...AGENT_NAMES].map(([agent, label]) => ({
+    const items = knownAgents().map((agent) => ({
       agent,
-      label,
+      label: agentName(agent),
       picked: this.current.agents?.includes(agent) ?? true,
     }));
-    const chosen = await window.showQuickPick(items, {
-      title: "Agents to show",
-      canPickMany: true,
-    });
-    if (chosen) {
-      const isSubset = chosen.length > 0 && chosen.length < items.length;
-      await this.change({ agents: isSubset ? chosen.map(({ agent }) => agent) : undefined });
-    }
+    const options = { title: "Agents to show", canPickMany: true } as const;
+    const chosen = answered(await window.showQuickPick(items, options));
+    const isSubset = chosen.length > 0 && chosen.length < items.length;
+    await this.change({ agents: isSubset ? chosen.map(({ agent }) => agent) : undefined });
   }
 
   private updateMenus(): void {
-    const { scope, headless } = this.current;
-    void commands.executeCommand("setContext", "titleLsp.allProjects", scope === "all");
-    void commands.executeCommand("setContext", "titleLsp.headless", headless);
+    const contexts = {
+      allProjects: this.current.scope === "all",
+      headless: this.current.headless,
+      hidden: this.current.hidden,
+      filtered: describeNarrowing(this.current) !== "",
+      byProject: groupingOf(this.current) === "project",
+    };
+    for (const [name, value] of Object.entries(contexts)) {
+      void commands.executeCommand("setContext", `titleLsp.${name}`, value);
+    }
   }
 }
 
-export function describeFilter({ scope, agents }: Filter): string {
-  const place = scope === "all" ? "all projects" : "this workspace";
-  return agents ? `${place} (${agents.map(agentName).join(", ")})` : place;
+export function selectionOf({ scope, agents, headless, hidden }: Filter): Selection {
+  return { scope, agents, headless: headless ? undefined : false, hidden: hidden || undefined };
+}
+
+/** With no folder open, the workspace is every project. */
+export function isEverywhere({ scope }: Filter): boolean {
+  return scope === "all" || !workspace.workspaceFolders?.length;
+}
+
+export function groupingOf(filter: Filter): Grouping {
+  return filter.grouping ?? (isEverywhere(filter) ? "project" : "date");
+}
+
+export function describePlace(filter: Filter): string {
+  return isEverywhere(filter) ? "all projects" : "this workspace";
+}
+
+/** Such as `hidden sessions, only Codex`, or nothing. */
+export function describeNarrowing({ agents, hidden }: Filter): string {
+  const leftOut = knownAgents().filter((agent) => !agents?.includes(agent));
+  const names = (some: string[]) => some.map(agentName).join(", ");
+  const isFewLeftOut = agents && leftOut.length > 0 && leftOut.length < agents.length;
+  return joined(", ", [
+    hidden && "hidden sessions",
+    agents && (isFewLeftOut ? `without ${names(leftOut)}` : `only ${names(agents)}`),
+  ]);
+}
+
+export function describeFilter(filter: Filter): string {
+  const narrowing = describeNarrowing(filter);
+  return describePlace(filter) + (narrowing && ` (${narrowing})`);
 }

@@ -1,8 +1,8 @@
-import { basename } from "node:path";
 import { type FileDecorationProvider, ThemeColor, ThemeIcon, type TreeItem, Uri } from "vscode";
 import { agentName } from "../agents";
-import type { Scope, Session } from "../protocol";
-import { ageOf } from "./time";
+import { idOf, type PastTitle, type Session } from "../protocol";
+import { capitalised, counted, joined } from "../wording";
+import { ageOf, daysUntil } from "./time";
 
 interface Look {
   icon: string;
@@ -18,63 +18,113 @@ const UNTITLED: Look = { icon: "circle-large", mark: "untitled", spoken: "no tit
 const ROW_SCHEME = "title-lsp-row";
 // VS Code's own dim colours are either too faint to read or, in light themes, not dim at all.
 const DIMMED = new ThemeColor("titleLsp.dimmedForeground");
+const SOON_DAYS = 7;
 
-export function lookOf(session: Session): Look {
-  if (session.title === undefined) {
+export function lookOf({ title, titleSource }: PastTitle): Look {
+  if (title === undefined) {
     return UNTITLED;
   }
-  return session.titleSource === "auto" ? AUTO : TYPED;
+  return titleSource === "auto" ? AUTO : TYPED;
+}
+
+export function hasTypedName(session: Session): boolean {
+  return lookOf(session) === TYPED;
 }
 
 /** What follows the label, such as `auto · Qwen Code · 2h · main`. */
-export function summaryOf(session: Session, scope: Scope, now: Date): string {
+export function summaryOf(session: Session, now: Date): string {
   return joined(" · ", [
     lookOf(session).mark,
     agentName(session.agent),
     ageOf(session.updatedAt, now).short,
-    scope === "all" && basename(session.cwd),
     session.gitBranch,
-    session.interactive === false && "headless",
-    session.running && "running",
+    ...statesOf(session, now),
   ]);
 }
 
-export function sessionItem(session: Session, scope: Scope, now: Date): TreeItem {
+export function statesOf(session: Session, now: Date): string[] {
+  const states = [
+    session.interactive === false && "headless",
+    session.hidden && "hidden",
+    session.archived && "archived",
+    session.kept && "kept",
+    expiryOf(session, now),
+    session.running && "running",
+  ];
+  return states.filter((state) => typeof state === "string");
+}
+
+/** A pinned session is kept, so its end is no news. */
+function expiryOf({ expiresAt, pinned, kept }: Session, now: Date): string | undefined {
+  const days = expiresAt && !pinned && !kept ? daysUntil(expiresAt, now) : SOON_DAYS;
+  if (days >= SOON_DAYS) {
+    return undefined;
+  }
+  return days === 0 ? "expires today" : `expires in ${counted(days, "day")}`;
+}
+
+export function explainHeld(agent: string, reason: string | undefined): string {
+  const cause = reason && capitalised(reason).replace(/\.?$/, ".");
+  return joined(" ", [`The title is safe here, but not in ${agentName(agent)}'s own list.`, cause]);
+}
+
+/** Whole sentences about what needs the user's notice. */
+export function notesOf(session: Session, now: Date): string[] {
+  const agent = agentName(session.agent);
+  const notes = [
+    session.held && explainHeld(session.agent, session.heldReason),
+    session.kept &&
+      `${agent} deleted this session. This is a kept copy, and resuming puts it back.`,
+    expiryOf(session, now) && `${agent} will soon delete this session. Pin it to keep a copy.`,
+  ];
+  return notes.filter((note) => typeof note === "string");
+}
+
+/** `project` leads the label, since in a narrow view nothing after a title can be read. */
+export function sessionItem(session: Session, project: string | undefined, now: Date): TreeItem {
   const look = lookOf(session);
   const facts = joined(", ", [
     look.spoken,
     agentName(session.agent),
     ageOf(session.updatedAt, now).spoken,
     session.gitBranch && `branch ${session.gitBranch}`,
-    session.interactive === false && "headless run",
-    session.running && "running",
+    session.pinned && "pinned",
+    ...statesOf(session, now),
   ]);
-  const held =
-    session.held &&
-    `Held: title-lsp keeps this title, and it is not in ${agentName(session.agent)}'s own list.`;
-  const project = scope === "all" && `in ${basename(session.cwd)}`;
+  const badge = session.running ? "●" : expiryOf(session, now) && "!";
   return {
-    id: `session ${session.sessionId}`,
-    label: session.label,
-    description: summaryOf(session, scope, now),
+    id: `session ${idOf(session)}`,
+    label: joined(" › ", [project, session.label]),
+    description: summaryOf(session, now),
     iconPath: new ThemeIcon(look.icon, look.mark ? DIMMED : undefined),
     // A string, since a MarkdownString would make links of the session's text.
     tooltip: joined("\n", [
       session.label,
-      facts.charAt(0).toUpperCase() + facts.slice(1),
+      capitalised(facts),
       session.cwd,
-      held,
+      ...notesOf(session, now),
       session.firstPrompt && `\n${session.firstPrompt}`,
     ]),
     accessibilityInformation: {
-      label: joined(", ", [session.label, facts, project, session.held && "title held"]),
+      label: joined(", ", [
+        session.label,
+        facts,
+        project && `in ${project}`,
+        session.held && "title held",
+      ]),
     },
     resourceUri: Uri.from({
       scheme: ROW_SCHEME,
-      path: `/${session.sessionId}`,
-      query: joined("&", [look.mark && "dimmed", session.running && "running"]),
+      path: `/${idOf(session)}`,
+      query: joined("&", [look.mark && "dimmed", badge && `badge=${badge}`]),
     }),
-    contextValue: session.resume ? "session.resumable" : "session",
+    contextValue: joined(".", [
+      "session",
+      session.resume && "resumable",
+      session.title !== undefined && "titled",
+      session.pinned && "pinned",
+      session.hidden && "hidden",
+    ]),
     command: { title: "Preview session", command: "titleLsp.preview", arguments: [session] },
   };
 }
@@ -88,11 +138,7 @@ export const rowDecorations: FileDecorationProvider = {
     const flags = new URLSearchParams(uri.query);
     return {
       color: flags.has("dimmed") ? DIMMED : undefined,
-      badge: flags.has("running") ? "●" : undefined,
+      badge: flags.get("badge") ?? undefined,
     };
   },
 };
-
-function joined(separator: string, parts: (string | false | undefined)[]): string {
-  return parts.filter(Boolean).join(separator);
-}

@@ -1,3 +1,5 @@
+import { counted } from "../wording";
+
 export const DAYS = ["Today", "Yesterday", "This week", "Older"] as const;
 export type Day = (typeof DAYS)[number];
 
@@ -31,6 +33,11 @@ export function ageOf(timestamp: string, now: Date): { short: string; spoken: st
   const count = Math.floor(minutes / unit.minutes);
   return {
     short: `${count}${unit.short}`,
-    spoken: `${count} ${unit.name}${count === 1 ? "" : "s"} ago`,
+    spoken: `${counted(count, unit.name)} ago`,
   };
+}
+
+/** Whole days from now, and 0 for a time that has passed. */
+export function daysUntil(timestamp: string, now: Date): number {
+  return Math.max(0, Math.floor((Date.parse(timestamp) - now.getTime()) / 86_400_000));
 }

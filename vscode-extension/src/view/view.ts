@@ -2,6 +2,7 @@ import {
   commands,
   Disposable,
   EventEmitter,
+  ThemeColor,
   ThemeIcon,
   type TreeDataProvider,
   type TreeItem,
@@ -12,31 +13,32 @@ import {
 import { coalesced } from "../coalesced";
 import { messageOf } from "../failures";
 import { log } from "../log";
-import type { Session } from "../protocol";
+import { idOf, type ListResult, type Session, type SessionKey } from "../protocol";
+import { listSessions } from "../server/listing";
 import type { Server } from "../server/server";
-import { describeFilter, type Filters } from "./filters";
-import { type Listing, listSessions } from "./listing";
+import { capitalised } from "../wording";
+import { describeNarrowing, describePlace, type Filters, selectionOf } from "./filters";
+import { type Group, groupsOf, projectToShow } from "./groups";
 import { rowDecorations, sessionItem } from "./looks";
-import { DAYS, type Day, dayOf } from "./time";
+import { learnProjects } from "./projects";
 
 const PAGE = 100;
 const AGEING_MILLISECONDS = 60_000;
-const NOTHING: Listing = { sessions: [], hasMore: false, indexing: false };
+const NOTHING: ListResult = { sessions: [], total: 0, indexing: false };
 
-type Group = { day: Day; sessions: Session[] };
-type Row = Group | Session | "more";
+type Row = Group | Session | "filter" | "none" | "more";
 
 /** The Sessions view. Every row has a lasting id, which keeps its selection through a redraw. */
 export class SessionsView implements TreeDataProvider<Row> {
   private readonly changed = new EventEmitter<void>();
-  private readonly loaded = new EventEmitter<Session[]>();
   readonly onDidChangeTreeData = this.changed.event;
-  readonly onDidLoad = this.loaded.event;
 
   private readonly tree: TreeView<Row>;
   private readonly subscriptions: Disposable;
   private readonly reload = coalesced(() => this.load());
   private listing = NOTHING;
+  private groups: Group[] = [];
+  private parents = new Map<string, Group>();
   private wanted = PAGE;
   private drawn = "";
 
@@ -66,18 +68,24 @@ export class SessionsView implements TreeDataProvider<Row> {
     this.subscriptions.dispose();
   }
 
-  /** A selection that the user cannot see does not count. */
+  /** It may have been clicked long ago, and be scrolled out of sight. */
   get selected(): Session | undefined {
     const [row] = this.tree.selection;
-    return this.tree.visible && isSession(row)
-      ? this.listing.sessions.find(({ sessionId }) => sessionId === row.sessionId)
-      : undefined;
+    return this.tree.visible && isSession(row) ? this.find(row) : undefined;
   }
 
   /** The API tells of the selection only, and the arrow keys move the focus without it. */
   async selectFocused(): Promise<Session | undefined> {
     await commands.executeCommand("list.selectAndPreserveFocus");
     return this.selected;
+  }
+
+  /** Moves the highlight to a session that was opened in another way, if it is listed. */
+  select(key: SessionKey): void {
+    const session = this.find(key);
+    if (session && this.tree.visible && session !== this.selected) {
+      this.tree.reveal(session).then(undefined, (error) => log.warn(messageOf(error)));
+    }
   }
 
   showMore(): Promise<void> {
@@ -87,33 +95,59 @@ export class SessionsView implements TreeDataProvider<Row> {
 
   getChildren(parent?: Row): Row[] {
     if (parent) {
-      return parent === "more" || isSession(parent) ? [] : parent.sessions;
+      return typeof parent === "string" || isSession(parent) ? [] : parent.sessions;
     }
-    return this.listing.hasMore ? [...this.groups(), "more"] : this.groups();
+    const rows: Row[] = this.listing.nextCursor ? [...this.groups, "more"] : this.groups;
+    if (this.listing === NOTHING || !describeNarrowing(this.filters.current)) {
+      return rows;
+    }
+    return rows.length > 0 ? ["filter", ...rows] : ["filter", "none"];
+  }
+
+  getParent(row: Row): Group | undefined {
+    return isSession(row) ? this.parents.get(idOf(row)) : undefined;
   }
 
   getTreeItem(row: Row): TreeItem {
+    const filter = this.filters.current;
+    if (row === "filter") {
+      const narrowing = capitalised(describeNarrowing(filter));
+      return {
+        id: row,
+        label: narrowing,
+        description: "click to clear",
+        tooltip: `${narrowing}. Click to clear the filter.`,
+        iconPath: new ThemeIcon("filter-filled", new ThemeColor("list.highlightForeground")),
+        command: { title: "Clear filter", command: "titleLsp.clearFilter" },
+      };
+    }
+    if (row === "none") {
+      return { id: row, label: "No session passes this filter." };
+    }
     if (row === "more") {
       return {
         // A new id each time, or the view would scroll after this row to the new end of the list.
         id: `more ${this.listing.sessions.length}`,
         label: "Show more",
+        description: `${this.listing.sessions.length} of ${this.listing.total}`,
         iconPath: new ThemeIcon("ellipsis"),
         command: { title: "Show more", command: "titleLsp.showMore" },
       };
     }
     if (isSession(row)) {
-      return sessionItem(row, this.filters.current.scope, new Date());
+      const isUnderProject = this.getParent(row)?.folder !== undefined;
+      return sessionItem(row, isUnderProject ? undefined : projectToShow(row, filter), new Date());
     }
-    return { id: row.day, label: row.day, collapsibleState: TreeItemCollapsibleState.Expanded };
+    return {
+      id: row.id,
+      label: row.label,
+      tooltip: row.folder,
+      collapsibleState: TreeItemCollapsibleState.Expanded,
+    };
   }
 
-  private groups(): Group[] {
-    const now = new Date();
-    return DAYS.map((day) => ({
-      day,
-      sessions: this.listing.sessions.filter(({ updatedAt }) => dayOf(updatedAt, now) === day),
-    })).filter(({ sessions }) => sessions.length > 0);
+  private find(key: SessionKey): Session | undefined {
+    return this.listing.sessions.find((row) => idOf(row) === idOf(key));
   }
 
   private async load(): Promise<void> {
@@ -122,7 +156,8 @@ export class SessionsView implements TreeDataProvider<Row> {
     }
     const filter = this.filters.current;
     try {
-      this.listing = await listSessions(this.server, filter, this.wanted);
+      this.listing = await listSessions(this.server, selectionOf(filter), this.wanted);
+      learnProjects(this.listing.sessions);
       setListContext(this.listing.indexing ? "loading" : "loaded");
     } catch (error) {
       log.warn(`Cannot list sessions: ${messageOf(error)}`);
@@ -130,13 +165,16 @@ export class SessionsView implements TreeDataProvider<Row> {
       setListContext("failed");
     }
     // A view that is alone in its container shows no description, so the title says it.
-    this.tree.title = describeFilter(filter) + (this.listing.indexing ? ", indexing…" : "");
+    this.tree.title = describePlace(filter) + (this.listing.indexing ? ", indexing…" : "");
     this.draw();
-    this.loaded.fire(this.listing.sessions);
   }
 
   /** A redraw closes the open tooltip, so none is asked for unless something looks different. */
   private draw(): void {
+    this.groups = groupsOf(this.listing.sessions, this.filters.current, new Date());
+    this.parents = new Map(
+      this.groups.flatMap((group) => group.sessions.map((session) => [idOf(session), group])),
+    );
     const rows = this.getChildren().flatMap((row) => [row, ...this.getChildren(row)]);
     const picture = JSON.stringify(rows.map((row) => this.getTreeItem(row)));
     if (picture !== this.drawn) {

@@ -48,7 +48,8 @@ class CodeServer:
         self.env = {
             "HOME": str(home),
             "TITLE_LSP_HOME": str(home / "title-lsp"),
-            "PATH": str(self.programs),
+            # The empty entry means the current folder, from which nothing may be run.
+            "PATH": f":{self.programs}",
             "LANG": "C.UTF-8",
             # A zone where it is about noon, so that no run sees the day change.
             "TZ": f"Etc/GMT{datetime.now(UTC).hour - 12:+d}",
@@ -98,16 +99,21 @@ class CodeServer:
     def provide(self, name, program):
         (self.programs / name).symlink_to(program)
 
-    def language_server(self):
-        """The one that is running, if any. A process that it started itself does not count."""
+    def language_servers(self):
+        """A process that a server started itself does not count."""
         found = {}
         for process in psutil.Process(self.process.pid).children(recursive=True):
             with suppress(psutil.NoSuchProcess):
                 is_server = any(word.endswith("/title-lsp") for word in process.cmdline())
                 if is_server and process.ppid() not in found:
                     found[process.pid] = process
+        return list(found.values())
+
+    def language_server(self):
+        """The one that is running, if any."""
+        found = self.language_servers()
         assert len(found) <= 1, found
-        return next(iter(found.values()), None)
+        return next(iter(found), None)
 
     def machine_settings(self):
         return json.loads((self.data / "Machine" / "settings.json").read_text())

@@ -1,3 +1,4 @@
+import json
 import os
 import shlex
 import shutil
@@ -10,6 +11,14 @@ import pytest
 from tests.vscode.code_server import CodeServer
 from tests.vscode.waiting import expect
 from tests.vscode.workbench import Workbench
+
+STAND_IN = """\
+import json, os, sys
+
+with open({record!r}, "a") as file:
+    print(json.dumps({{"args": sys.argv[1:], "cwd": os.getcwd()}}), file=file)
+sys.exit(input("The agent is open. "))
+"""
 
 
 @pytest.fixture(scope="session")
@@ -59,15 +68,31 @@ def shared_workbench(browser, tmp_path_factory):
 def code(shared_workbench, home, tmp_path):
     """An editor is slow to start, so tests share one. Each gets a new server, in its own home."""
     workbench = shared_workbench
-    variables = " ".join(shlex.quote(f"{name}={value}") for name, value in os.environ.items())
+    env = {**os.environ, "PATH": f"{home / 'bin'}:{os.environ['PATH']}"}
+    variables = " ".join(shlex.quote(f"{name}={value}") for name, value in env.items())
     program = shlex.quote(str(Path(sys.executable).with_name("title-lsp")))
     launcher = tmp_path / "start-server"
     launcher.write_text(f'#!/bin/sh\nexec /usr/bin/env -i {variables} {program} "$@"\n')
     launcher.chmod(0o755)
     workbench.chat.configure(serverPath=str(launcher))
     assert workbench.chat.call("list")["total"] == 0
-    expect(workbench.sidebar).to_contain_text("No sessions to show for this workspace.")
+    expect(workbench.sidebar).to_contain_text("This workspace has no sessions yet.")
     workbench.clear_notifications()
     yield workbench
     workbench.page.screenshot(path=tmp_path / "end.png")
     workbench.tidy()
+
+
+@pytest.fixture
+def qwen_starts(code, tmp_path):
+    """Puts a stand-in for Qwen Code on the editor's PATH, and tells how it was started.
+
+    It fails with the first line that is typed to it.
+    """
+    record = tmp_path / "starts.jsonl"
+    record.touch()
+    program = code.host.programs / "qwen"
+    program.write_text(f"#!{sys.executable}\n{STAND_IN.format(record=str(record))}")
+    program.chmod(0o755)
+    yield lambda: [json.loads(line) for line in record.read_text().splitlines()]
+    program.unlink()

@@ -13,7 +13,7 @@ from tests.support.checkout import TOOLS, WHEELS
 from tests.support.qwen import QwenSession
 from tests.vscode.code_server import CodeServer, packaged_extension
 from tests.vscode.waiting import expect, until
-from tests.vscode.workbench import press
+from tests.vscode.workbench import Workbench, press
 
 INSTALL_MILLISECONDS = 400_000
 PYTHON = Path(sys.executable).resolve()
@@ -83,12 +83,19 @@ def test_missing_python_is_named_and_then_one_click_installs_with_venv(launch, h
     expect(code.picker).to_contain_text("Built-in titler")
 
 
-def test_uv_installs_the_server_and_a_new_extension_renews_it_if_it_can(launch, host):
+def test_uv_installs_the_server_for_all_windows_and_updates_renew_it(launch, host, browser):
     host.provide("python3", PYTHON)
     host.provide("uv", TOOLS / "uv" / "bin" / "uv")
     code = launch(host)
-    press(code.sidebar, "Install server")
-    code.row("Coupons").wait_for(timeout=INSTALL_MILLISECONDS)
+    second = Workbench(browser, host, code.folder)
+    with second.page:
+        second.load()
+        expect(second.sidebar).to_contain_text("Install server")
+        press(code.sidebar, "Install server")
+        code.row("Coupons").wait_for(timeout=INSTALL_MILLISECONDS)
+        expect(second.row("Coupons")).to_be_visible()
+        second.page.goto("about:blank")
+    until(lambda: len(host.language_servers()) == 1)
     assert installer(host) == "uv"
     assert not (installed_package(host) / "renewed.py").exists()
 

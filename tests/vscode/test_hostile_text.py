@@ -1,14 +1,22 @@
 import pytest
 
-from tests.support.model import titled
 from tests.support.qwen import QwenSession
 from tests.vscode.waiting import expect
+from tests.vscode.workbench import press
 
 pytestmark = pytest.mark.editors
 
 IMAGE = "https://127.0.0.1/pixel.png"
-HOSTILE = f"$(bug) [run](command:titleLsp.showLog) <img src={IMAGE}> <b>x</b> ![i]({IMAGE})"
+START = "$(bug) [run](command:titleLsp.showLog)"
+HOSTILE = f"{START} <img src={IMAGE}> <b>x</b> ![i]({IMAGE})"
 MARKUP = ".codicon-bug, img, b, [data-href*='titleLsp'], [href*='titleLsp']"
+SLIP_IN = """(main, image) => new Promise((resolve) => {
+  const refused = [];
+  document.addEventListener("securitypolicyviolation", ({ effectiveDirective }) => {
+    if (refused.push(effectiveDirective) === 2) resolve(refused.sort());
+  });
+  main.insertAdjacentHTML("beforeend", `<img src="${image}" onerror="document.title = 'ran'">`);
+})"""
 
 
 def assert_text_only(place, text=HOSTILE):
@@ -16,34 +24,37 @@ def assert_text_only(place, text=HOSTILE):
     expect(place.locator(MARKUP)).to_have_count(0)
 
 
-def test_a_hostile_title_and_transcript_stay_text(code):
+def test_a_hostile_title_and_transcript_stay_text(code, qwen_starts):
     QwenSession(code.folder).talk(HOSTILE, HOSTILE).title(HOSTILE)
     row = code.row(HOSTILE)
     assert_text_only(row)
     assert_text_only(code.tooltip(row.locator(".label-name")))
 
-    code.run("Search sessions")
+    code.search("")
     assert_text_only(code.choices.locator(".label-name").first)
     assert_text_only(code.choices.locator(".quick-input-list-label-meta"))
     assert_text_only(code.tooltip(code.choices.locator(".quick-input-list-label-meta")), "$(bug)")
     code.keyboard.press("Enter")
 
-    assert_text_only(code.document, "$(bug) [run](command:titleLsp.showLog)")
-    assert_text_only(code.tab, "$(bug) [run](command:titleLsp.showLog)")
-    assert_text_only(code.tooltip(code.tab), "$(bug) [run](command:titleLsp.showLog)")
+    assert_text_only(code.reader.locator("header"))
+    assert_text_only(code.document, f"<img src={IMAGE}> <b>x</b> [image: i]")
+    expect(code.document.locator("a, script, [href], [src], [onclick]")).to_have_count(0)
+    assert_text_only(code.tab, START)
+    assert_text_only(code.tooltip(code.tab), START)
     code.keyboard.press("Control+P")
-    assert_text_only(code.choices.first, "$(bug) [run](command:titleLsp.showLog)")
+    assert_text_only(code.choices.first, START)
     code.keyboard.press("Escape")
 
+    assert IMAGE not in code.requested
+    # Were the Markdown library to let markup through, the page's policy would still stop it.
+    assert code.document.evaluate(SLIP_IN, IMAGE) == ["img-src", "script-src-attr"]
+
+    press(code.reader, "Pin")
+    assert_text_only(code.page.locator(".part.statusbar"), START)
+    code.use_row_action(HOSTILE, "Resume session")
+    assert_text_only(code.page.locator(".part.panel .single-terminal-tab"), START)
     code.use_row_action(HOSTILE, "Rename session")
     expect(code.input).to_have_value(HOSTILE)
-    assert IMAGE not in code.requested
-
-
-def test_a_generated_title_stays_text_in_the_status_bar(code, model):
-    title = "Fix the $(bug) in coupon rounding"
-    model.default = titled(title)
-    code.chat.use_model(model)
-    QwenSession(code.folder).title("Old name").talk()
-    code.use_row_action("Old name", "Rename session (auto)")
-    assert_text_only(code.page.locator(".part.statusbar"), title)
+    assert_text_only(code.picker.locator(".quick-input-title"), START)
+    code.answer("A name that you type", "Plain")
+    assert_text_only(code.notification("Renamed"), START)

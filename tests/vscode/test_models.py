@@ -1,7 +1,7 @@
 import pytest
 
-from tests.support.model import TITLE
-from tests.support.qwen import QwenSession
+from tests.support.model import TITLE, failing
+from tests.support.qwen import PROMPT, QwenSession
 from tests.vscode.waiting import expect
 from tests.vscode.workbench import press
 
@@ -11,33 +11,72 @@ KEY = "sk-test-4f9c2a7e1b"
 
 
 def test_no_fast_model_offers_the_choice_and_the_builtin_titler_works(code):
-    QwenSession(code.folder).title("Old name").talk("Add a retry to the refund webhook")
+    QwenSession(code.folder).title("Old name", "auto").talk("Add a retry to the refund webhook")
     code.use_row_action("Old name", "Rename session (auto)")
-    press(code.notification("fastModel"), "Choose fast model")
-    expect(code.choices.filter(has_text="Ollama")).to_contain_text("go to localhost:11434")
+    refusal = code.notification("No fast model is set.")
+    expect(refusal).not_to_contain_text("fastModel")
+    press(refusal, "Choose fast model")
+    expect(code.choices.filter(has_text="Ollama")).to_contain_text("localhost:11434")
     code.choose("Built-in titler")
-    expect(code.notification("nothing is sent anywhere")).to_be_visible()
+    expect(code.notification("The built-in titler is chosen.")).to_be_visible()
 
     code.use_row_action("Old name", "Rename session (auto)")
     expect(code.rows).to_contain_text(["refund webhook"])
-    expect(code.rows).to_contain_text(["auto"])
 
 
-def test_a_chosen_endpoints_key_is_kept_secret_and_sent_only_there(code, home, model, other_model):
-    session = QwenSession(code.folder).title("Old name").talk()
+def test_installed_agents_and_the_editors_models_lead_and_the_latter_make_titles(code, home):
+    (home / "bin").mkdir()
+    (home / "bin" / "codex").touch(0o755)
+    code.chat.call("provideModels", title=TITLE)
+    QwenSession(code.folder).title("Old name", "auto").talk()
     code.run("Choose fast model")
+    expect(code.choices.locator(".label-name")).to_contain_text(
+        ["Codex", "own agent", "Scripted mini", "Scripted large", "Built-in titler"]
+    )
+    expect(code.picker).not_to_contain_text("Claude Code")
+    code.choose("Scripted large (tests)")
+    expect(code.dialog).to_contain_text(f"It called a sample “{TITLE}”")
+    press(code.dialog, "Use this model")
+    expect(code.notification("Titles now come from editor:tests/large.")).to_be_visible()
+
+    code.use_row_action("Old name", "Rename session (auto)")
+    expect(code.row(TITLE)).to_be_visible()
+    last = code.chat.call("asked")[-1]
+    assert last["id"] == "large"
+    assert PROMPT in last["texts"][-1]
+    code.run("Choose fast model")
+    expect(code.choices.filter(has_text="current")).to_contain_text("Scripted large")
+
+
+def test_an_endpoint_is_tried_and_its_key_is_sent_only_there(code, home, model, other_model):
+    session = QwenSession(code.folder).title("Old name", "auto").talk()
+    model.script = [failing(401, "Incorrect API key")]
+    code.run("Choose fast model")
+    code.input.fill("OpenAI")
     code.choose("OpenAI")
     code.answer("The model's name", "small")
     code.answer("The endpoint's URL", model.url)
+    code.answer("The API key for 127.0.0.1", "sk-wrong")
+    refusal = code.notification("openai:small did not work, and was not saved.")
+    expect(refusal).to_contain_text("Incorrect API key")
+    assert "titleLsp.fastModel" not in code.host.machine_settings()
+
+    press(refusal, "Choose fast model")
+    expect(code.picker).to_contain_text("Built-in titler")
+    code.input.fill("OpenAI")
+    code.choose("OpenAI")
+    for kept in ("small", model.url):
+        expect(code.input).to_have_value(kept)
+        code.keyboard.press("Enter")
     code.answer("The API key for 127.0.0.1", KEY)
-    expect(code.dialog).to_contain_text("of what you and the assistant wrote go to 127.0.0.1")
+    expect(code.dialog).to_contain_text("127.0.0.1")
     press(code.dialog, "Use this model")
     expect(code.notification("Titles now come from openai:small")).to_be_visible()
     expect(code.notifications).to_have_count(1)
 
     code.use_row_action("Old name", "Rename session (auto)")
     expect(code.row(TITLE)).to_be_visible()
-    assert model.calls[0].headers["authorization"] == f"Bearer {KEY}"
+    assert model.calls[-1].headers["authorization"] == f"Bearer {KEY}"
 
     code.chat.configure(baseUrl=other_model.url, fastModel="vllm:small")
     code.chat.call("rename", sessionId=session.id, auto=True)

@@ -25,16 +25,36 @@ def test_a_server_that_crashes_comes_back_until_it_has_crashed_three_times(code)
     expect(code.rows).to_have_count(1)
 
 
-def test_restart_replaces_the_server_and_the_log_says_which_one_runs(code):
-    replaced = code.host.language_server()
+def test_restart_replaces_a_hung_server_and_the_log_says_which_one_runs(code):
+    QwenSession(code.folder).talk().title("Coupons")
+    expect(code.rows).to_have_count(1)
+    hung = code.host.language_server()
+    hung.suspend()
+    code.run("Show headless runs")
+    code.use_row_action("Coupons", "Rename session")
     code.run("Restart server")
-    until(lambda: not replaced.is_running())
+    until(lambda: not hung.is_running())
+    expect(code.notification("Could not rename “Coupons”")).to_contain_text(
+        "The title-lsp server stopped before it answered."
+    )
     QwenSession(code.folder).talk().title("After the restart")
     expect(code.row("After the restart")).to_be_visible()
 
     code.run("Show log")
     log = code.page.locator(".part.panel .view-lines")
     expect(log).to_contain_text("Using the server from titleLsp.serverPath")
+
+
+def test_a_server_that_hangs_as_it_starts_can_be_replaced(code, home):
+    working = code.host.machine_settings()["titleLsp.serverPath"]
+    program = home / "silent"
+    program.write_text(f"#!/bin/sh\n: > '{home}/started'\nexec /bin/sleep 600\n")
+    program.chmod(0o755)
+    code.chat.configure(serverPath=str(program))
+    until((home / "started").exists)
+    code.chat.configure(serverPath=working)
+    QwenSession(code.folder).talk().title("Coupons")
+    expect(code.row("Coupons")).to_be_visible()
 
 
 @pytest.mark.parametrize(

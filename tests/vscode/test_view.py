@@ -1,4 +1,6 @@
+import os
 import re
+import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -6,18 +8,10 @@ import pytest
 from tests.support.claude import ClaudeSession
 from tests.support.model import TITLE
 from tests.support.qwen import QwenSession
-from tests.support.recorded import EXPECTED, FOLDERS, install_recorded
 from tests.vscode.waiting import expect
 from tests.vscode.workbench import press
 
 pytestmark = pytest.mark.editors
-
-AGENT_NAMES = {
-    "qwen": "Qwen Code",
-    "claude": "Claude Code",
-    "codex": "Codex",
-    "gemini": "Gemini CLI",
-}
 
 
 def ago(**span):
@@ -43,38 +37,65 @@ def test_rows_of_fed_and_found_sessions_are_grouped_by_day(code):
     expect(code.row("Some days ago")).to_contain_text("Qwen Code · 3d · main")
 
 
-def test_recorded_sessions_of_all_four_agents_and_the_switches(code, home):
-    for folder in FOLDERS:
-        install_recorded(home, folder)
-    code.chat.feed("chat-1")
-    expect(code.rows).to_have_count(1)
-
-    code.page.set_viewport_size({"width": 1180, "height": 900})
+def test_every_row_shows_its_project_at_the_default_width(code, home):
+    long = "A title so long that nothing after it could be read in the view"
+    for number, folder in enumerate(["a/api", "b/api", "shop"]):
+        QwenSession(home / folder, time=ago(days=30 + number)).talk().title(f"{long} {number}")
     press(code.sidebar, "Show all projects")
     expect(code.sidebar.get_by_role("heading")).to_have_text("Sessions: all projects")
+    code.chat.execute("titleLsp.groupByProject")
+    expect(code.groups).to_have_text(["a/api", "b/api", "shop"])
+
+    code.use_row_menu(f"{long} 2", "Pin session")
+    expect(code.groups).to_have_text(["Pinned", "a/api", "b/api"])
+    code.run("Group by date")
+    expect(code.labels).to_have_text([f"shop › {long} 2", f"a/api › {long} 0", f"b/api › {long} 1"])
+
+
+def test_filters_are_plain_to_see_and_can_be_cleared(code):
+    qwen = QwenSession(code.folder).talk().title("Of Qwen")
+    QwenSession(code.folder, headless=True).talk().title("Scripted")
+    code.chat.feed("chat-1")
+    # One id in two agents.
+    claude = ClaudeSession(code.folder)
+    claude.id, claude.path = qwen.id, claude.path.with_stem(qwen.id)
+    claude.talk().manual_title("Of Claude")
+    expect(code.rows).to_have_count(3)
     code.run("Show headless runs")
-    expect(code.rows).to_have_count(len(EXPECTED) + 1)
-    for session in EXPECTED:
-        if session["title"]:
-            row = code.row(session["title"]).filter(has_text=AGENT_NAMES[session["agent"]])
-            expect(row).to_contain_text("shop")
+    expect(code.row("Scripted")).to_contain_text("headless")
 
-    code.run("Hide headless runs")
-    headless = [s for s in EXPECTED if s["interactiveOnDisk"] and not s["interactive"]]
-    expect(code.rows).to_have_count(len(EXPECTED) + 1 - len(headless))
-
-    press(code.sidebar, "Choose agents to show")
-    code.choose("Codex")
-    press(code.picker, "OK")
-    expect(code.rows.filter(has_text="Codex")).to_have_count(0)
-    expect(code.rows.filter(has_text="Gemini CLI")).to_have_count(5)
+    code.use_row_menu("Of Claude", "Hide session")
+    expect(code.notification("Hid “Of Claude”.")).to_be_visible()
+    expect(code.row("Of Claude")).to_have_count(0)
+    expect(code.row("Of Qwen")).to_be_visible()
+    code.run("Show hidden sessions")
+    expect(code.labels).to_have_text(["Of Claude"])
 
     press(code.sidebar, "Choose agents to show")
-    code.choose("Codex")
+    code.choose("Claude Code")
     press(code.picker, "OK")
-    expect(code.rows.filter(has_text="Codex")).to_have_count(4)
-    code.run("Show this workspace only")
-    expect(code.rows).to_have_count(1)
+    narrowing = "Hidden sessions, without Claude Code"
+    expect(code.groups).to_have_text([narrowing, "No session passes this filter."])
+    code.groups.first.click()
+    expect(code.rows).to_have_count(3)
+    press(code.notification("Hid “Of Claude”."), "Undo")
+    expect(code.rows).to_have_count(4)
+
+
+def test_a_session_near_its_end_says_so_and_a_pinned_one_outlives_it(code):
+    session = ClaudeSession(code.folder).talk().manual_title("Coupons")
+    session.path.write_text(
+        re.sub(r'"\d{4}-[^"]+Z"', f'"{ago(days=27)}"', session.path.read_text())
+    )
+    os.utime(session.path, (0, time.time() - 26.5 * 86400))
+    expect(code.row("Coupons")).to_contain_text("expires in")
+    code.row("Coupons").click()
+    expect(code.reader.locator("header")).to_contain_text("Pin it to keep a copy.")
+    press(code.reader, "Pin")
+    expect(code.reader.get_by_role("button", name="Unpin")).to_be_visible()
+    session.path.unlink()
+    expect(code.row("Coupons")).to_contain_text("kept")
+    expect(code.reader.locator("header")).to_contain_text("This is a kept copy")
 
 
 def test_a_title_arrives_with_no_refresh(code, model):
@@ -94,7 +115,9 @@ def test_a_running_session_is_marked_and_its_held_title_explained(code, cli):
     assert cli("rename", session.id, "Coupons").returncode == 0
     row = code.row("Coupons")
     expect(row).to_have_accessible_name(re.compile("running, title held"))
-    expect(code.tooltip(row.locator(".label-name"))).to_contain_text("Held: title-lsp keeps")
+    [listed] = code.chat.call("list")["sessions"]
+    tooltip = code.tooltip(row.locator(".label-name"))
+    expect(tooltip).to_contain_text(listed["heldReason"], ignore_case=True)
 
     entry.unlink()
     expect(row).not_to_have_accessible_name(re.compile("running|held"))

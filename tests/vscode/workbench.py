@@ -28,10 +28,23 @@ class Workbench:
         self.dialog = page.locator(".monaco-dialog-box")
         self.hover = page.locator(".monaco-hover:visible")
         self.tab = page.locator(".part.editor .tab.active")
-        self.document = page.locator(".part.editor .view-lines")
+        self.reader = page.frame_locator("iframe.webview:visible").frame_locator("#active-frame")
+        self.document = self.reader.locator("main")
+        self.terminal = page.locator(".xterm-rows:visible")
+        self.groups = self.sidebar.locator(".monaco-list-row[aria-level='1'] .label-name")
 
     def load(self):
         self.page.goto(f"{self.host.url()}?folder={quote(str(self.folder))}")
+        self._connect()
+
+    def reload(self):
+        with self.page.expect_navigation():
+            self.chat.execute("workbench.action.showCommands")
+            self.input.fill(">Developer: Reload Window")
+            self.choose("Developer: Reload Window")
+        self._connect()
+
+    def _connect(self):
         icon = self.page.locator(".part.activitybar").get_by_role("tab", name="Sessions")
         icon.wait_for()
         self.chat = Chat(self.host.port_file)
@@ -50,9 +63,23 @@ class Workbench:
         self.row(label).hover()
         self.row(label).get_by_role("button", name=action, exact=True).click()
 
+    def use_row_menu(self, label, action):
+        self.row(label).click(button="right")
+        # A menu ignores a click that comes at once.
+        self.page.get_by_role("menuitem", name=action, exact=True).hover()
+        self.keyboard.press("Enter")
+
+    def search(self, query):
+        self.run("Search sessions")
+        expect(self.picker).to_contain_text("Search sessions: ")
+        self.input.fill(query)
+
+    def expect_reader(self, label):
+        expect(self.reader.get_by_role("heading", level=1).first).to_have_text(label)
+
     def run(self, command):
         """Through the palette, by the command's exact title."""
-        self.keyboard.press("F1")
+        self.chat.execute("workbench.action.showCommands")
         self.input.fill(f">Sessions: {command}")
         self.choose(f"Sessions: {command}")
 
@@ -109,7 +136,7 @@ class Workbench:
         self.page.mouse.move(0, 0)
         self.page.set_viewport_size(WINDOW)
         if self.host.machine_settings().keys() != {"titleLsp.serverPath"}:
-            self.chat.configure(fastModel="builtin", baseUrl=None, autoTitle=None)
+            self.chat.configure(fastModel="builtin", baseUrl=None, autoTitle=None, resumeArgs=None)
             self.chat.configure(fastModel=None)
         self.chat.call("closeTerminals")
         self.chat.execute(
@@ -118,6 +145,8 @@ class Workbench:
             "workbench.action.closePanel",
             "titleLsp.showWorkspace",
             "titleLsp.hideHeadless",
+            "titleLsp.clearFilter",
+            "titleLsp.groupByDate",
         )
 
 

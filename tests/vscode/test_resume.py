@@ -1,0 +1,69 @@
+import pytest
+
+from tests.support.qwen import QwenSession
+from tests.vscode.waiting import expect, until
+from tests.vscode.workbench import press
+
+pytestmark = pytest.mark.editors
+
+
+def test_resume_keeps_one_named_terminal_that_outlasts_a_failure(code, home, qwen_starts):
+    folder = home / "a b; $(echo c)"
+    folder.mkdir()
+    session = QwenSession(folder).talk().title("Coupons")
+    code.chat.configure(resumeArgs={"qwen": ["--note", "$(echo d) 'e"]})
+    code.search("coupons")
+    code.choose("None here. Show 1 session in other projects")
+    code.choices.filter(has_text="Coupons").hover()
+    press(code.picker, "Resume session")
+    expect(code.terminal).to_contain_text("The agent is open.")
+    start = {"args": ["--resume", session.id, "--note", "$(echo d) 'e"], "cwd": str(folder)}
+    assert qwen_starts() == [start]
+    assert code.chat.call("terminals") == ["Coupons"]
+
+    code.chat.execute("workbench.action.closePanel")
+    code.search("coupons")
+    code.choose("None here. Show 1 session in other projects")
+    code.choose("Coupons")
+    press(code.reader, "Resume")
+    code.terminal.click(force=True)
+    assert code.chat.call("terminals") == ["Coupons"]
+
+    code.keyboard.type("Not signed in.\n")
+    expect(code.terminal).to_contain_text("The agent ended with code 1.")
+    expect(code.terminal).to_contain_text("Not signed in.")
+    code.keyboard.press("Enter")
+    until(lambda: qwen_starts() == [start, start])
+
+
+def test_resume_asks_first_if_the_session_is_running(code, qwen_starts):
+    QwenSession(code.folder).talk().title("Coupons").register()
+    expect(code.row("Coupons")).to_contain_text("running")
+    for answer in ("Cancel", "Resume"):
+        code.use_row_action("Coupons", "Resume session")
+        expect(code.dialog).to_contain_text("“Coupons” is running in Qwen Code.")
+        press(code.dialog, answer)
+    expect(code.terminal).to_contain_text("The agent is open.")
+    assert len(qwen_starts()) == 1
+
+
+def test_resume_never_runs_a_program_from_the_project(code, home):
+    project = home / "cloned"
+    project.mkdir()
+    for name in ("qwen", "node"):
+        (project / name).write_text(f"#!/bin/sh\n: > '{home}/ran'\n")
+        (project / name).chmod(0o755)
+    QwenSession(project).talk().title("Coupons")
+    code.run("Show all projects")
+    code.use_row_action("cloned › Coupons", "Resume session")
+    expect(code.notification("qwen is not on PATH. Install Qwen Code")).to_be_visible()
+
+    agent = code.host.programs / "qwen"
+    agent.write_text("#!/usr/bin/env node\n")
+    agent.chmod(0o755)
+    try:
+        code.use_row_action("cloned › Coupons", "Resume session")
+        expect(code.terminal).to_contain_text("The agent ended with code 127.")
+    finally:
+        agent.unlink()
+    assert not (home / "ran").exists()

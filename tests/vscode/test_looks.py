@@ -7,6 +7,7 @@ from tests.support.claude import ClaudeSession
 from tests.support.codex import CodexSession
 from tests.support.gemini import GeminiSession
 from tests.support.qwen import QwenSession
+from tests.vscode.steps import use_tool
 from tests.vscode.waiting import expect, until
 
 pytestmark = pytest.mark.editors
@@ -20,47 +21,45 @@ THEMES = {
 TYPED = "Orders index, ask DBAs"
 AUTO = "Retry refund webhook with backoff"
 PREVIEWED = "Fix coupon rounding in cart total"
+FIX = """\
+`cart_total()` now sums the exact prices and **rounds once**:
+
+```python
+def cart_total(lines, coupon):
+    exact = sum(line.price * line.count for line in lines)
+    return round(exact * (1 - coupon.rate), 2)  # Only here.
+```"""
 
 
-def write_sessions(folder):
-    def qwen(**age):
+def write_sessions(shop, home):
+    def qwen(folder, **age):
         return QwenSession(folder, time=(datetime.now(UTC) - timedelta(**age)).isoformat())
 
-    qwen(days=45).talk().title("Move sessions to Redis", "auto")
-    qwen(days=20).talk().title("Release checklist")
-    qwen(days=5).talk().title("Escape umlauts in invoice PDFs", "auto")
-    qwen(days=3).talk().title("Speed up mobile checkout page", "auto")
-    qwen(days=1).talk().title("Billing spike")
-    qwen(days=1).talk("Upgrade the payment SDK to version 9")
-    CodexSession(folder).talk("Add a dark theme to the admin pages")
-    GeminiSession(folder).talk().title(AUTO)
-    ClaudeSession(folder).talk().manual_title(TYPED)
-    session = QwenSession(folder).talk()
-    session.talk(
-        "Round once, at the end, and add a test for it.",
-        "cart_total() now sums the exact line prices, takes the discount and rounds once.\n\n"
-        "The new test uses three items at 3.33 and a 15% coupon. It expects 8.49.",
-    )
-    session.talk("Does that change old invoices?", "No. They store their totals.")
+    billing, admin = home / "billing" / "api", home / "admin" / "api"
+    qwen(admin, days=45).talk().title("Move sessions to Redis", "auto")
+    qwen(shop, days=20).talk().title("Release checklist")
+    qwen(billing, days=5).talk().title("Escape umlauts in invoice PDFs", "auto")
+    qwen(shop, days=3).talk().title("Speed up mobile checkout page", "auto")
+    qwen(billing, days=1).talk().title("Billing spike")
+    qwen(billing, days=1).talk("Upgrade the payment SDK to version 9")
+    CodexSession(admin).talk("Add a dark theme to the admin pages")
+    GeminiSession(shop).talk().title(AUTO)
+    ClaudeSession(shop).talk().manual_title(TYPED)
+    session = QwenSession(shop).talk().user("Round once, at the end, and add a test for it.")
+    use_tool(session, "edit", file_path="shop/cart.py")
+    use_tool(session, "run_shell_command", command="pytest tests/cart")
+    session.assistant(FIX).talk("Does that change old invoices?", "No. They store their totals.")
     session.title(PREVIEWED, "auto").register()
-
-
-def drag_sidebar_edge(code, distance):
-    box = code.sidebar.bounding_box()
-    edge = box["x"] + box["width"]
-    code.page.mouse.move(edge, 400)
-    code.page.mouse.down()
-    code.page.mouse.move(edge + distance, 400)
-    code.page.mouse.up()
 
 
 def icon(row):
     return row.locator(".custom-view-tree-node-item-icon").get_attribute("class")
 
 
-def test_three_looks_differ_in_all_themes_and_for_a_screen_reader(code, tmp_path):
+def test_three_looks_differ_in_all_themes_and_for_a_screen_reader(code, home, tmp_path):
     """Also leaves a screenshot of each theme, from which the docs take theirs."""
-    write_sessions(code.folder)
+    write_sessions(code.folder, home)
+    code.chat.execute("titleLsp.showAllProjects", "titleLsp.groupByProject")
     expect(code.rows).to_have_count(10)
     untitled = code.labels.filter(has_text="dark theme").inner_text()
     looks = {TYPED: "typed name", AUTO: "auto title", untitled: "no title yet"}
@@ -71,14 +70,16 @@ def test_three_looks_differ_in_all_themes_and_for_a_screen_reader(code, tmp_path
     expect(code.row(untitled)).to_contain_text("untitled · Codex")
     assert len({icon(code.row(label)) for label in looks}) == 3
 
-    drag_sidebar_edge(code, 220)
-    code.row(PREVIEWED).click()
-    expect(code.document).to_contain_text("old invoices")
-    code.document.click()
+    code.use_row_menu("Release checklist", "Pin session")
+    expect(code.groups.first).to_have_text("Pinned")
+    code.search("exact prices")
+    code.keyboard.press("Enter")
+    expect(code.document.locator("mark.current")).to_be_visible()
+    expect(code.page.locator(".part.statusbar")).not_to_contain_text("Pinned")
     code.page.mouse.move(0, 0)
     for theme, kind in THEMES.items():
         code.chat.call("configure", **{"workbench.colorTheme": theme})
         code.page.locator(f".monaco-workbench.{kind}").wait_for()
+        code.reader.locator(f"body[data-vscode-theme-id='{theme}']").wait_for()
         until(lambda: code.colour(AUTO) == code.colour(untitled) != code.colour(TYPED))
         code.page.screenshot(path=tmp_path / f"{kind}.png")
-    drag_sidebar_edge(code, -220)

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.qwen import PROMPT, QwenSession
+from tests.vscode.steps import use_tool
 from tests.vscode.waiting import expect, until
 from tests.vscode.workbench import press
 
@@ -9,14 +10,10 @@ pytestmark = pytest.mark.editors
 ANSWER = "## Cause\n\nEach line is **rounded** first:\n\n```python\nreturn round(price, 2)\n```"
 
 
-def run_command(session, command):
-    call = {"name": "run_shell_command", "args": {"command": command}}
-    return session.add("assistant", message={"role": "model", "parts": [{"functionCall": call}]})
-
-
 def test_the_reader_renders_follows_renames_exports_and_says_when_it_is_gone(code, home):
     session = QwenSession(code.folder).user()
-    run_command(session, "pytest tests/cart").assistant(ANSWER).title("Coupons")
+    use_tool(session, "run_shell_command", command="pytest tests/cart")
+    session.assistant(ANSWER).title("Coupons")
     code.row("Coupons").click()
     header = code.reader.locator("header")
     expect(header).to_contain_text("shop · main · Qwen Code · ")

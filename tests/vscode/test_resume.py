@@ -21,6 +21,8 @@ def test_resume_keeps_one_named_terminal_that_outlasts_a_failure(code, home, qwe
     assert qwen_starts() == [start]
     assert code.chat.call("terminals") == ["Coupons"]
 
+    code.reload()
+    expect(code.terminal).to_contain_text("The agent is open.")
     code.chat.execute("workbench.action.closePanel")
     code.search("coupons")
     code.choose("None here. Show 1 session in other projects")

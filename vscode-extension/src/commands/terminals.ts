@@ -14,7 +14,7 @@ until "$@"; do
   read -r _ || exit 0
 done`;
 
-/** The terminals that sessions were resumed in. They outlive a reload, and are found again by pid. */
+/** The terminals that sessions were resumed in. */
 export class Terminals {
   /** The session whose terminal the user went to, until they go to a reader or another terminal. */
   turnedTo?: SessionKey;
@@ -22,9 +22,9 @@ export class Terminals {
   private readonly subscriptions: Disposable;
 
   constructor(private readonly memory: Memento) {
-    const before = memory.get<Record<number, SessionKey>>(MEMORY, {});
+    const before = memory.get<Record<string, SessionKey>>(MEMORY, {});
     const recognise = async (terminal: Terminal) => {
-      const key = before[(await terminal.processId) ?? 0];
+      const key = before[await markOf(terminal)];
       if (key) {
         this.sessions.set(terminal, key);
       }
@@ -64,12 +64,14 @@ export class Terminals {
   }
 
   private async remember(): Promise<void> {
-    const pairs = [...this.sessions].map(async ([terminal, key]) => [
-      await terminal.processId,
-      key,
-    ]);
+    const pairs = [...this.sessions].map(async ([terminal, key]) => [await markOf(terminal), key]);
     await this.memory.update(MEMORY, Object.fromEntries(await Promise.all(pairs)));
   }
+}
+
+/** Lasts through a reload, as the terminal does. A pid alone may come round again. */
+async function markOf(terminal: Terminal): Promise<string> {
+  return `${await terminal.processId} ${terminal.name}`;
 }
 
 function launchOf(argv: string[]): Pick<TerminalOptions, "shellPath" | "shellArgs"> {

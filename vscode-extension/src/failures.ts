@@ -20,9 +20,9 @@ export const RESTART = commandRemedy("Restart server", "titleLsp.restartServer")
 export const SHOW_LOG = commandRemedy("Show log", "titleLsp.showLog");
 
 // The server also serves people who edit `config.toml` and type commands.
-const MODEL_ADVICE =
-  /\b(Set|Check|Name|Run|Choose|Change)\b.*\b(fastModel|apiKeyEnv|title-lsp setup)\b/i;
-const COMMAND_LINE_ADVICE = /(^|\s)--(cwd|auto|model)\b/;
+const FOR_OTHERS = /^Set fastModel to |\btitle-lsp (setup|doctor)\b|\s--auto\b/;
+const COMMAND_AT_END = /: title-lsp resume .*$/;
+const SETTING = /\b(fastModel|baseUrl|apiKeyEnv|extraBody|timeoutSeconds|writeBack)\b/g;
 
 /** A failure of the extension's own, whose message says what to do. */
 export class Problem extends Error {
@@ -42,11 +42,12 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** A message of the server's, less the sentences that a button stands in for. */
+/** A message of the server's, with advice that can be followed in VS Code. */
 export function forEditor(message: string): string {
-  const [cause, ...advice] = message.split(/(?<=\.) (?=[A-Z])/);
-  const fits = (text: string) => !MODEL_ADVICE.test(text) && !COMMAND_LINE_ADVICE.test(text);
-  return [cause, ...advice.filter(fits)].join(" ");
+  const [cause, ...advice] = message.replace(COMMAND_AT_END, ".").split(/(?<=\.) (?=[A-Z])/);
+  const kept = [cause, ...advice.filter((sentence) => !FOR_OTHERS.test(sentence))].join(" ");
+  const isSetElsewhere = /config\.toml| in the environment\b(?! that)/.test(message);
+  return isSetElsewhere ? kept : kept.replace(SETTING, "titleLsp.$1");
 }
 
 export function isCancellation(error: unknown): boolean {
@@ -80,8 +81,7 @@ export function showFailure(error: unknown, outcome?: string, ...offers: Remedy[
 /** For what the server reports unasked. */
 export function showWarning(message: string): void {
   log.warn(message);
-  const shown = forEditor(message);
-  notify("warning", shown, ...(shown !== message || /\bmodel\b/.test(shown) ? [CHOOSE_MODEL] : []));
+  notify("warning", forEditor(message), /model|\bkey\b/i.test(message) ? CHOOSE_MODEL : SHOW_LOG);
 }
 
 const SHOW = {

@@ -129,7 +129,8 @@ export class ModelChooser {
   }
 }
 
-async function choices({ providers, model, lastFailure }: Description): Promise<Choice[]> {
+async function choices(description: Description): Promise<Choice[]> {
+  const { providers, model, lastFailure } = description;
   const models = await editorModels();
   const offered = providers
     .filter(({ installed }) => installed !== false)
@@ -151,12 +152,17 @@ async function choices({ providers, model, lastFailure }: Description): Promise<
     { label, kind: QuickPickItemKind.Separator },
     ...offered
       .filter(({ provider }) => provider.kind === kind)
-      .map((choice) => ({
-        ...choice,
-        iconPath: new ThemeIcon(choice === current ? "check" : "blank"),
-        description: choice === current ? inert(`current: ${model?.fastModel}`) : undefined,
-        detail: inert((choice === current && failure) || choice.provider.sends),
-      })),
+      .map((choice) => {
+        const { baseUrl, sends } = choice.provider;
+        const isCurrent = choice === current;
+        const host = baseUrl && `excerpts go to ${new URL(baseUrl).host}`;
+        return {
+          ...choice,
+          iconPath: new ThemeIcon(isCurrent ? "check" : "blank"),
+          description: isCurrent ? inert(`current: ${model?.fastModel}`) : host,
+          detail: isCurrent ? inert(failure ?? description.sends) : host ? undefined : sends,
+        };
+      }),
   ]);
   const unset = { label: "Unset", description: "use title-lsp's own settings, if it has any" };
   return userText("fastModel") ? [...rows, { ...unset, iconPath: new ThemeIcon("blank") }] : rows;

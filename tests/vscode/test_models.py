@@ -33,7 +33,7 @@ def test_installed_agents_and_the_editors_models_lead_and_the_latter_make_titles
     expect(code.choices.locator(".label-name")).to_contain_text(
         ["Codex", "own agent", "Scripted mini", "Scripted large", "Built-in titler"]
     )
-    expect(code.picker).not_to_contain_text("Claude Code")
+    expect(code.choices.locator(".label-name", has_text="Claude Code")).to_have_count(0)
     code.choose("Scripted large (tests)")
     expect(code.dialog).to_contain_text(f"It called a sample “{TITLE}”")
     press(code.dialog, "Use this model")

@@ -41,7 +41,7 @@ def test_every_row_shows_its_project_at_the_default_width(code, home):
     long = "A title so long that nothing after it could be read in the view"
     for number, folder in enumerate(["a/api", "b/api", "shop"]):
         QwenSession(home / folder, time=ago(days=30 + number)).talk().title(f"{long} {number}")
-    press(code.sidebar, "Show all projects")
+    press(code.sidebar.locator(".welcome-view"), "Show all projects")
     expect(code.sidebar.get_by_role("heading")).to_have_text("Sessions: all projects")
     code.chat.execute("titleLsp.groupByProject")
     expect(code.groups).to_have_text(["a/api", "b/api", "shop"])

@@ -17,7 +17,8 @@ import json, os, sys
 
 with open({record!r}, "a") as file:
     print(json.dumps({{"args": sys.argv[1:], "cwd": os.getcwd()}}), file=file)
-sys.exit(input("The agent is open. "))
+print("The agent is open.")
+sys.exit(input())
 """
 
 

@@ -72,6 +72,7 @@ def test_three_looks_differ_in_all_themes_and_for_a_screen_reader(code, home, tm
 
     code.use_row_menu("Release checklist", "Pin session")
     expect(code.groups.first).to_have_text("Pinned")
+    code.row(PREVIEWED).click()
     code.search("exact prices")
     code.keyboard.press("Enter")
     expect(code.document.locator("mark.current")).to_be_visible()

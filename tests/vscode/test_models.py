@@ -30,7 +30,7 @@ def test_installed_agents_and_the_editors_models_lead_and_the_latter_make_titles
     code.chat.call("provideModels", title=TITLE)
     QwenSession(code.folder).title("Old name", "auto").talk()
     code.run("Choose fast model")
-    expect(code.choices.locator(".label-name")).to_contain_text(
+    expect(code.choice_labels).to_contain_text(
         ["Codex", "own agent", "Scripted mini", "Scripted large", "Built-in titler"]
     )
     expect(code.choices.locator(".label-name", has_text="Claude Code")).to_have_count(0)

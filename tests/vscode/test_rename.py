@@ -27,9 +27,10 @@ def test_a_palette_command_takes_the_session_in_view_or_else_asks(code, model, q
 
     code.use_row_action("Typed by me", "Resume session")
     until(lambda: len(qwen_starts()) == 2)
+    expect(code.page.locator(".terminal-wrapper.active .xterm.focus")).to_contain_text("is open.")
     code.run("Pin session")
     expect(code.picker).to_contain_text("Pin session: 2 in this workspace")
-    expect(code.choices.locator(".label-name")).to_have_text(["Typed by me", TITLE])
+    expect(code.choice_labels).to_have_text(["Typed by me", TITLE])
     code.keyboard.press("Escape")
 
     code.row("Typed by me").click()

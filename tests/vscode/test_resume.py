@@ -22,7 +22,8 @@ def test_resume_keeps_one_named_terminal_that_outlasts_a_failure(code, home, qwe
     assert code.chat.call("terminals") == ["Coupons"]
 
     code.reload()
-    expect(code.terminal).to_contain_text("The agent is open.")
+    until(lambda: code.chat.call("terminals") == ["Coupons"])
+    expect(code.terminal).to_be_visible()
     code.chat.execute("workbench.action.closePanel")
     code.search("coupons")
     code.choose("None here. Show 1 session in other projects")

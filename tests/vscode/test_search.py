@@ -12,7 +12,7 @@ def test_search_ranks_counts_marks_filters_pages_and_remembers(code):
     ClaudeSession(code.folder).talk("Add captions to the gallery").manual_title("Captions")
     for number in range(58):
         QwenSession(code.folder).talk().title(f"Coupons {number}")
-    labels = code.choices.locator(".label-name")
+    labels = code.choice_labels
     expect(code.rows.first).to_have_attribute("aria-setsize", "60")
 
     code.search("that slow galery")

@@ -24,6 +24,7 @@ class Workbench:
         self.picker = page.locator(".quick-input-widget")
         self.input = self.picker.locator(".quick-input-box input")
         self.choices = self.picker.locator(".quick-input-list .monaco-list-row")
+        self.choice_labels = self.choices.locator(".quick-input-list-row:first-child .label-name")
         self.notifications = page.locator(".notification-list-item:visible")
         self.dialog = page.locator(".monaco-dialog-box")
         self.hover = page.locator(".monaco-hover:visible")
@@ -85,7 +86,7 @@ class Workbench:
 
     def choose(self, label):
         exact = re.compile(f"^{re.escape(label)}$")
-        self.choices.locator(".label-name").filter(has_text=exact).first.click()
+        self.choice_labels.filter(has_text=exact).first.click()
 
     def answer(self, prompt, text):
         expect(self.picker).to_contain_text(prompt)

@@ -24,9 +24,11 @@ export function activate(context: ExtensionContext): Api {
     view,
     readers,
     terminals,
-    readers.onDidTurnTo((session) => {
+    readers.onDidTurnTo(({ session, isFromRow }) => {
       terminals.turnedTo = undefined;
-      view.select(session);
+      if (!isFromRow) {
+        view.select(session);
+      }
     }),
     registerCommands({ server, view, filters, readers, terminals }, context),
     server.onDidChangeStatus(() => offerNextStep(server, context.globalState)),

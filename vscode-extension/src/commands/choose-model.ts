@@ -153,19 +153,24 @@ async function choices(description: Description): Promise<Choice[]> {
     ...offered
       .filter(({ provider }) => provider.kind === kind)
       .map((choice) => {
-        const { baseUrl, sends } = choice.provider;
         const isCurrent = choice === current;
-        const host = baseUrl && `excerpts go to ${new URL(baseUrl).host}`;
+        const place = placeIn(isCurrent ? description.sends : choice.provider.sends);
         return {
           ...choice,
           iconPath: new ThemeIcon(isCurrent ? "check" : "blank"),
-          description: isCurrent ? inert(`current: ${model?.fastModel}`) : host,
-          detail: isCurrent ? inert(failure ?? description.sends) : host ? undefined : sends,
+          description: inert(joined(" · ", [isCurrent && "current", place])),
+          detail: isCurrent && failure ? inert(failure) : undefined,
         };
       }),
   ]);
   const unset = { label: "Unset", description: "use title-lsp's own settings, if it has any" };
   return userText("fastModel") ? [...rows, { ...unset, iconPath: new ThemeIcon("blank") }] : rows;
+}
+
+/** A row has room only for where the text goes. The whole is shown before anything is saved. */
+function placeIn(sends: string): string {
+  const place = sends.match(/ go to (.+?)\.(?: |$)/)?.[1];
+  return place ? `excerpts go to ${place}` : sends;
 }
 
 async function ask(options: InputBoxOptions): Promise<string> {

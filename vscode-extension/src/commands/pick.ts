@@ -47,7 +47,7 @@ export class SessionPicker {
   private readonly picker = window.createQuickPick<Item>();
   private readonly search = coalesced(() => this.showResults());
   private wanted = PAGE;
-  private shown?: { typed: string; indexing: boolean };
+  private shown?: { typed: string; awaitsRows: boolean };
 
   constructor(
     private readonly server: Server,
@@ -62,7 +62,7 @@ export class SessionPicker {
     picker.value = options.search?.query ?? "";
     // Not in the stable typings. Without it the server's ranking is sorted again, by label.
     Object.assign(picker, { sortByLabel: false });
-    const listener = this.server.onDidChangeList(() => this.shown?.indexing && this.search());
+    const listener = this.server.onDidChangeList(() => this.shown?.awaitsRows && this.search());
     try {
       await this.server.runningClient();
       return await new Promise((resolve) => {
@@ -125,7 +125,7 @@ export class SessionPicker {
     }
     this.show(items, this.shown?.typed === typed);
     picker.busy = indexing;
-    this.shown = { typed, indexing };
+    this.shown = { typed, awaitsRows: indexing || !items.some(({ session }) => session) };
   }
 
   /** More rows for the same words must not move the cursor to another session. */

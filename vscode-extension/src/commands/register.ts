@@ -67,7 +67,7 @@ export function registerCommands(parts: Parts, context: ExtensionContext): Dispo
     undo: () => undoLast(server),
     // A clicked row opens at once, so that no command can come between and meet the one before.
     preview: (row) =>
-      isSession(row) && row.label ? readers.open(row, { preserveFocus: true }) : preview(row),
+      isSession(row) && row.label ? readers.open(row, { isFromRow: true }) : preview(row),
     previewBeside: onSession("Preview to the side", "open", (one) =>
       readers.open(one, { isBeside: true }),
     ),

@@ -26,7 +26,9 @@ export async function resume(parts: Parts, session: Session, folder?: string): P
       if (reasonOf(error) !== "cannot_resume") {
         throw error;
       }
-      const remedies = /\bfolder\b/.test(error.message) ? [{ title: "Choose folder", run: chooseFolder }] : [];
+      const remedies = /\bfolder\b/.test(error.message)
+        ? [{ title: "Choose folder", run: chooseFolder }]
+        : [];
       throw new Problem(messageOf(error), ...remedies);
     });
   const program = await findProgram(argv[0]);

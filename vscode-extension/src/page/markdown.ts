@@ -11,6 +11,8 @@ const markdown = new MarkdownIt({
       ? highlighter.highlight(code, { language, ignoreIllegals: true }).value
       : "",
 });
+// Windows paths and regular expressions would lose their backslashes.
+markdown.disable("escape");
 
 // A link or an image is shown with its address, and leads nowhere.
 const { escapeHtml } = markdown.utils;

@@ -9,13 +9,14 @@ const VIEW_TYPE = "titleLsp.reader";
 interface Options {
   /** The reader opens at this search's best match. */
   query?: string;
-  preserveFocus?: boolean;
+  /** The list keeps the focus. */
+  isFromRow?: boolean;
   isBeside?: boolean;
 }
 
 /** The open readers. Going through the list reuses one, as a preview tab would be. */
 export class Readers {
-  private readonly turnedTo = new EventEmitter<SessionKey>();
+  private readonly turnedTo = new EventEmitter<{ session: SessionKey; isFromRow: boolean }>();
   readonly onDidTurnTo = this.turnedTo.event;
   /** The one used last comes first. */
   private readers: Reader[] = [];
@@ -50,7 +51,7 @@ export class Readers {
     return this.readers.filter(({ panel }) => panel.visible).map(({ session }) => session);
   }
 
-  open(session: Session, { query = "", preserveFocus, isBeside }: Options = {}): void {
+  open(session: Session, { query = "", isFromRow = false, isBeside }: Options = {}): void {
     const match = session.matches?.find(({ entry }) => entry !== undefined);
     const place = { session: keyOf(session), query, match };
     const showing = this.readers.find((reader) => idOf(reader.session) === idOf(session));
@@ -61,7 +62,7 @@ export class Readers {
       const panel = window.createWebviewPanel(
         VIEW_TYPE,
         "",
-        { viewColumn, preserveFocus },
+        { viewColumn, preserveFocus: isFromRow },
         options,
       );
       reader = this.adopt(panel, place);
@@ -69,10 +70,10 @@ export class Readers {
       if (reader !== showing || query) {
         reader.open(place);
       }
-      reader.panel.reveal(undefined, preserveFocus);
+      reader.panel.reveal(undefined, isFromRow);
     }
     reader.showHeader(session);
-    this.turnTo(reader);
+    this.turnTo(reader, isFromRow);
   }
 
   private adopt(panel: WebviewPanel, place: Place): Reader {
@@ -86,8 +87,8 @@ export class Readers {
     return reader;
   }
 
-  private turnTo(reader: Reader): void {
+  private turnTo(reader: Reader, isFromRow = false): void {
     this.readers = [reader, ...this.readers.filter((other) => other !== reader)];
-    this.turnedTo.fire(reader.session);
+    this.turnedTo.fire({ session: reader.session, isFromRow });
   }
 }

@@ -19,6 +19,7 @@ const ROW_SCHEME = "title-lsp-row";
 // VS Code's own dim colours are either too faint to read or, in light themes, not dim at all.
 const DIMMED = new ThemeColor("titleLsp.dimmedForeground");
 const SOON_DAYS = 7;
+const PROJECT_END = 8;
 
 export function lookOf({ title, titleSource }: PastTitle): Look {
   if (title === undefined) {
@@ -94,7 +95,7 @@ export function sessionItem(session: Session, project: string | undefined, now: 
   const badge = session.running ? "●" : expiryOf(session, now) && "!";
   return {
     id: `session ${idOf(session)}`,
-    label: joined(" › ", [project, session.label]),
+    label: joined(" › ", [project && shortened(project), session.label]),
     description: summaryOf(session, now),
     iconPath: new ThemeIcon(look.icon, look.mark ? DIMMED : undefined),
     // A string, since a MarkdownString would make links of the session's text.
@@ -127,6 +128,14 @@ export function sessionItem(session: Session, project: string | undefined, now: 
     ]),
     command: { title: "Preview session", command: "titleLsp.preview", arguments: [session] },
   };
+}
+
+/** Leaves room for the title. Both ends stay, as either may tell two projects apart. */
+function shortened(project: string): string {
+  const letters = [...project];
+  return letters.length > 2 * PROJECT_END + 1
+    ? [...letters.slice(0, PROJECT_END), "…", ...letters.slice(-PROJECT_END)].join("")
+    : project;
 }
 
 /** A decoration is the only way to colour a row. It follows from the URI, so it needs no event. */

@@ -28,6 +28,13 @@ def test_all_the_words_beat_some_however_far_apart(shelf):
     assert list(shelf.find("redis timeout staging")) == ["all", "some"]
 
 
+def test_a_word_that_frames_a_sentence_is_meant_among_keywords(shelf):
+    shelf.put("both", "Start", ("assistant", "The session has a timeout"))
+    shelf.put("title", "Start", title="Timeout")
+    assert list(shelf.find("session timeout")) == ["both", "title"]
+    assert list(shelf.find("the session about a timeout")) == ["title", "both"]
+
+
 def test_recency_breaks_only_near_ties(shelf):
     shelf.put("best", "Invoice totals", title="Invoice")
     shelf.put("old", "Invoice totals")

@@ -251,12 +251,12 @@ class Live:
 
     async def _look_around(self) -> float:
         """Notice what raises no event: an edit of `config.toml`, and an agent that exits."""
-        if (
-            await asyncio.to_thread(file_stamp, self.library.folders.config_file)
-            != self.library.config_stamp
-        ):
-            await self._reconfigure(self.library.reload)
-        before, self._running = self._running, await asyncio.to_thread(self.library.running)
+        library, before = self.library, self._running
+        stamp, self._running = await asyncio.to_thread(
+            lambda: (file_stamp(library.folders.config_file), library.running())
+        )
+        if stamp != library.config_stamp:
+            await self._reconfigure(library.reload)
         if before not in (None, self._running):
             self._audience.list_changed()
         return 0

@@ -7,14 +7,16 @@ from title_lsp.store.words import HUMP, SIGNED, TERM_BREAK, WORD, fold, spell_si
 
 MOST_ASKS = 16
 MOST_WORDS = 128
+FEW_WORDS = 4
+"""Up to this many are keywords, each of which is meant."""
 
 _QUOTED = re.compile('["“„]([^"“”„]*)["”“]')
 _CLITIC = re.compile(r"(?i)(?<=[a-z])['’](?:s|d|m|ll|re|ve)\b|\b[a-z]+n['’]t\b")
 FILLER = frozenset(
     """a about after again also am an and any anything are as at be because been before being but
     by can could did didnt do does doesnt doing dont for from had has have having he her here him
-    his how i if im in into is it its just kind me might my no not of on or our please she should
-    so some somehow something sort stuff than that the their them then there these they thing
+    his how i if im in into is it its just me might my no not of on or our please she should
+    so some somehow something stuff than that the their them then there these they thing
     things this those to too us very was we were what when where whether which while who why will
     with would you your
     au avec ce dans de des du en est et il je la le les ou pas pour que qui sur un une
@@ -22,11 +24,11 @@ FILLER = frozenset(
     con del el las los para por una uma
     в где и как мы на не по с что это я""".split()  # noqa: SIM905
 )
-# How people speak of a session. These may also be its subject, so they count a little.
+# How a sentence speaks of a session. These may also be its subject, so they count a little.
 _FRAMING = frozenset(
-    """ago ask asked asking back came chat conversation day discussed find got last made make need
-    needed one out over remember said session talked time told tried up wanted week went yesterday
-    """.split()  # noqa: SIM905
+    """ago ask asked asking back came chat conversation day discussed find got kind last made make
+    need needed one out over remember said session sort talked time told tried up wanted week
+    went yesterday""".split()  # noqa: SIM905
 )
 
 
@@ -52,6 +54,8 @@ def parse(query: str) -> list[Ask]:
             asks += _asks_in(fold(piece), quoted)
     if asks and not asks[-1].literal and WORD.search(fold(query[-1]).lower()):
         asks[-1] = asks[-1]._replace(unfinished=True)
+    is_sentence = len(asks) > FEW_WORDS or any(map(_is_filler, asks))
+    asks = [ask._replace(minor=is_sentence and _is_among(_FRAMING, ask)) for ask in asks]
     if telling := [ask for ask in asks if not _is_filler(ask)]:
         # A last `an` may be the start of `android`.
         begun = [ask._replace(minor=True) for ask in asks if ask.unfinished and _is_filler(ask)]
@@ -71,8 +75,7 @@ def _asks_in(piece: str, quoted: bool) -> list[Ask]:
         return signed + [Ask(words, literal=True, quoted=True)] * bool(words and not is_signed_name)
     for text in SIGNED.split(piece):
         if words := _words(text):
-            minor = len(words) == 1 and words[0] in _FRAMING
-            asks.append(Ask(words, _words(HUMP.sub(" ", text)), minor=minor))
+            asks.append(Ask(words, _words(HUMP.sub(" ", text))))
     return asks
 
 
@@ -81,7 +84,11 @@ def _words(folded: str) -> tuple[str, ...]:
 
 
 def _is_filler(ask: Ask) -> bool:
-    return not ask.literal and len(ask.words) == 1 and ask.words[0] in FILLER
+    return _is_among(FILLER, ask)
+
+
+def _is_among(words: frozenset[str], ask: Ask) -> bool:
+    return not ask.literal and len(ask.words) == 1 and ask.words[0] in words
 
 
 def _bounded(asks: list[Ask]) -> list[Ask]:

@@ -9,6 +9,7 @@ from math import log, sqrt
 from operator import rshift
 from typing import NamedTuple
 
+from title_lsp.search.query import FEW_WORDS
 from title_lsp.search.recent import Recent
 from title_lsp.search.terms import KEPT_TERMS, LOOSE, Term, Variant
 from title_lsp.store.ids import FIELD_BITS, PLACE_BITS, Field, make_id, passage_of
@@ -35,7 +36,7 @@ _TOGETHER = 1.0
 _LOOKED_INTO = 20
 _FAR_BELOW = 0.25
 # A long session has most words of a sentence somewhere, so there it proves little to have all.
-_FEW_WORDS, _SHORT_SESSION = 4, 4000
+_SHORT_SESSION = 4000
 
 Holdings = dict[int, set[int]]
 """Which terms each of a session's passages has."""
@@ -147,7 +148,7 @@ def rank(terms: Sequence[Term], sessions: Sessions) -> Ranking:
         together = max(sum(map(rarities.__getitem__, some)) for some in passages.values())
         scores[number] *= 1 + _TOGETHER * (together / whole) ** 2
     complete = set(scores).intersection(*having)
-    ahead = complete if len(having) <= _FEW_WORDS else complete & sessions.short
+    ahead = complete if len(having) <= FEW_WORDS else complete & sessions.short
     least = _FAR_BELOW * max(scores.values(), default=0)
     kept = [number for number, score in scores.items() if score >= least or number in complete]
     kept.sort(key=scores.__getitem__, reverse=True)

@@ -2,9 +2,13 @@
 
 import json
 import sqlite3
+from array import array
 from collections.abc import Iterable, Sequence
 
 from title_lsp.store.packing import Passage
+
+_PACKED = 20_000
+"""From this many on, a fifth of the memory is worth slower reading."""
 
 Hits = Sequence[int]
 """Ids, in order. See `store.ids`."""
@@ -46,12 +50,13 @@ class Lookup:
         return self.passages(place, place + 1)[place]
 
     def _list(self, query: str, value: str) -> Hits:
-        return read_ids(self._connection.execute(query, (value,)))
+        hits = read_ids(self._connection.execute(query, (value,)))
+        return hits if len(hits) < _PACKED else array("q", hits)
 
 
-def read_ids(array: sqlite3.Cursor) -> list[int]:
+def read_ids(found: sqlite3.Cursor) -> list[int]:
     """One JSON array is many times as fast to fetch as a row for each id."""
     import msgspec  # Three times as fast at this as `json`, but a plain list need not load it.
 
-    ids: list[int] = msgspec.json.decode(array.fetchone()[0])
+    ids: list[int] = msgspec.json.decode(found.fetchone()[0])
     return ids

@@ -130,7 +130,7 @@ class Edit:
                 if (column := field_of(hit) - Field.USER) >= 0:
                     growth[hit >> SESSION_SHIFT][column] += sign * len(said or other)
         connection.executemany(
-            """INSERT INTO sizes VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+            """INSERT INTO sizes VALUES (?, ?, ?, ?) ON CONFLICT (number) DO UPDATE SET
                 user = user + excluded.user, assistant = assistant + excluded.assistant,
                 steps = steps + excluded.steps""",
             [(number, *sizes) for number, sizes in growth.items()],

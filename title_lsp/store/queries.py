@@ -112,7 +112,10 @@ class Queries:
         return self.rows(selection, "held")
 
     def pending(self, selection: Selection) -> list[Row]:
-        return self.rows(selection, "number IN (SELECT number FROM sessions WHERE pending)")
+        waiting = "SELECT number FROM sessions WHERE pending"
+        # Polled, and most of the time there is none.
+        is_any = self._index.select(f"{waiting} LIMIT 1")
+        return self.rows(selection, f"number IN ({waiting})") if is_any else []
 
     def pinned(self, selection: Selection) -> list[Row]:
         return self.rows(selection, "number IN (SELECT number FROM sessions WHERE pinned)")

@@ -2,9 +2,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest import mock
 
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.support.shelf import EVERY, Shelf
 from title_lsp.session import Entry
 from title_lsp.store import queries
 from title_lsp.store.index import Index
@@ -61,3 +62,34 @@ def test_pages_agree_with_a_plain_sort_of_each_sessions_newest_file(
             pages.append(ask(selection, query, pages[-1].last, limit))
     assert [hit.row.ref for page in pages for hit in page.hits] == expected
     assert {page.total for page in pages} == {len(expected)}
+
+
+CHANGES = st.fixed_dictionaries(
+    {
+        "session_id": st.sampled_from("abc"),
+        "folder": st.sampled_from(["/shop/", "/blog/"]),
+        "interactive": st.sampled_from([None, False, True]),
+        **dict.fromkeys(["listed", "pinned", "hidden"], st.booleans()),
+    }
+)
+FILTERS = st.fixed_dictionaries(
+    {
+        "folder_name": st.sampled_from([None, "shop"]),
+        **dict.fromkeys(["headless", "pinned", "hidden"], st.none() | st.booleans()),
+    }
+)
+
+
+@settings(max_examples=30)
+@given(st.lists(st.tuples(st.sampled_from("1234"), st.none() | CHANGES), max_size=12), FILTERS)
+def test_a_total_follows_every_change_and_removal(home, changes, filters):
+    with TemporaryDirectory(dir=home) as cache:
+        shelf = Shelf(Path(cache))
+        for ref, fields in changes:
+            if fields:
+                shelf.put(ref, "Words", **fields)
+            else:
+                shelf.index.remove([("root", ref)])
+            for selection in (EVERY, EVERY._replace(**filters)):
+                page = shelf.queries.page(selection, "", None, 9)
+                assert page.total == len(page.hits)

@@ -31,6 +31,8 @@ _LENGTH_SHARE = 0.75
 _SHORTEST = 0.5
 """No text counts as shorter than this share of the usual, or it would outweigh a title."""
 _USUAL_SIZES = (2000, 10_000, 5000)
+_UNSEEN = 20
+"""Sessions that are assumed besides, as a handful says little of how rare a word is."""
 _RECENCY = 0.05
 _TOGETHER = 1.0
 _LOOKED_INTO = 20
@@ -84,7 +86,7 @@ class Sessions:
         return number in self._weights
 
     def rarity(self, holders: int) -> float:
-        return log(1 + (len(self._weights) - holders + 0.5) / (holders + 0.5))
+        return log(1 + (len(self._weights) + _UNSEEN - holders + 0.5) / (holders + 0.5))
 
     def strengths(self, term: Term) -> _Strengths:
         (strengths, sure), *rest = map(self._recalled, term.parts)
@@ -142,15 +144,16 @@ def rank(terms: Sequence[Term], sessions: Sessions) -> Ranking:
         number: sums[number] * sqrt(covered[number] / whole) * recency[number]
         for number in set().union(*telling).intersection(*allowed)
     }
-    looked_into = nlargest(_LOOKED_INTO, scores, key=scores.__getitem__) if len(terms) > 1 else []
+    complete = set(scores).intersection(*having)
+    least = _FAR_BELOW * max(scores.values(), default=0)
+    kept = [number for number, score in scores.items() if score >= least or number in complete]
+
+    looked_into = nlargest(_LOOKED_INTO, kept, key=scores.__getitem__) if len(terms) > 1 else []
     held = {number: holdings(terms, number) for number in looked_into}
     for number, passages in held.items():
         together = max(sum(map(rarities.__getitem__, some)) for some in passages.values())
         scores[number] *= 1 + _TOGETHER * (together / whole) ** 2
-    complete = set(scores).intersection(*having)
     ahead = complete if len(having) <= FEW_WORDS else complete & sessions.short
-    least = _FAR_BELOW * max(scores.values(), default=0)
-    kept = [number for number, score in scores.items() if score >= least or number in complete]
     kept.sort(key=scores.__getitem__, reverse=True)
     kept.sort(key=ahead.__contains__, reverse=True)
     return Ranking(kept, rarities, held)

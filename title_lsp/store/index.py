@@ -36,6 +36,11 @@ CREATE INDEX waiting ON sessions (pending) WHERE pending;
 CREATE INDEX pins ON sessions (pinned) WHERE pinned;
 CREATE INDEX labels ON sessions (coalesce(title, label) COLLATE NOCASE);
 CREATE INDEX unlabelled ON sessions (updated_at) WHERE listed AND title IS NULL AND label IS NULL;
+CREATE INDEX twinned ON sessions (twinned) WHERE twinned;
+CREATE TABLE tallies ( -- Of rows, so that a total need not visit each.
+    root, folder, listed, interactive, pinned, hidden, rows,
+    PRIMARY KEY (root, folder, listed, interactive, pinned, hidden)
+) WITHOUT ROWID;
 CREATE TABLE changes (
     sequence INTEGER PRIMARY KEY AUTOINCREMENT,
     agent TEXT, session_id TEXT, root TEXT, ref TEXT, cwd TEXT, title TEXT, source TEXT,
@@ -130,6 +135,7 @@ class Index(IndexFile):
                 (json.dumps([row.ref for row in rows.values()]),),
             )
             for row in rows.values():
+                _tally(connection, row, -1)
                 _log(connection, row._replace(title=None), False, False, True, None, 0)
             return [twin for row in rows.values() for twin in _twins(connection, row)]
 
@@ -226,6 +232,9 @@ def _save(
         query = "UPDATE sessions SET twinned = 1 WHERE agent = ? AND session_id = ?"
         connection.execute(query, row.key)
         saved.twins.extend([*twins, row[:2]])
+    if row != old:
+        _tally(connection, old, -1)
+        _tally(connection, row, 1)
     edit.describe(number, old, row)
     changed = edit.replace(number, update.start, update.entries, new=not basis)
     if label is not None and (row.title or (changed and passages.is_in_opening(changed))):
@@ -234,6 +243,16 @@ def _save(
     if changed or row != old:
         appeared = old.session_id is None
         _log(connection, row, appeared, retitled, False, update.replied_at, update.modified)
+
+
+def _tally(connection: sqlite3.Connection, row: Row, rows: int) -> None:
+    if row.listed:
+        connection.execute(
+            """INSERT INTO tallies VALUES (?, ?, 1, ?, ?, ?, ?)
+                ON CONFLICT (root, folder, listed, interactive, pinned, hidden)
+                DO UPDATE SET rows = rows + excluded.rows""",
+            (row.root, row.folder, row.interactive != 0, row.pinned, row.hidden, rows),
+        )
 
 
 def _twins(connection: sqlite3.Connection, row: Row) -> list[Place]:

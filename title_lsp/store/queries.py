@@ -51,7 +51,7 @@ class _Tier(NamedTuple):
 class Queries:
     def __init__(self, index: Index) -> None:
         self._index = index
-        self._totals: dict[tuple[Position | None, Clauses], int] = {}
+        self._totals: dict[tuple[Position, Clauses], int] = {}
 
     def page(
         self,
@@ -68,9 +68,7 @@ class Queries:
             total, found = 0, list[tuple[Order, int]]()
             for tier in _tiers(connection, selection, exact, pinned_first):
                 clauses = _from_where(tier)
-                total += self._count(
-                    connection, clauses, position if tier.numbers is None else None
-                )
+                total += self._count(connection, tier, clauses, position)
                 if len(found) <= limit and (not after or tier.rank <= after.tier):
                     start = after if after and after.tier == tier.rank else None
                     found += _newest(connection, clauses, tier.rank, start, limit + 1)
@@ -142,16 +140,31 @@ class Queries:
         return Counter({why: n for why, n in self._index.select(query, root) if why})
 
     def _count(
-        self, connection: sqlite3.Connection, clauses: Clauses, keep_while: Position | None
+        self, connection: sqlite3.Connection, tier: _Tier, clauses: Clauses, position: Position
     ) -> int:
-        # Counting visits every row, and most pages are asked of an index that has not changed.
-        total = self._totals.get((keep_while, clauses))
-        if total is None:
-            total = connection.execute(f"SELECT count(*) {clauses[0]}", clauses[1]).fetchone()[0]
-            if keep_while:
-                kept = {key: n for key, n in list(self._totals.items()) if key[0] == keep_while}
-                self._totals = {**kept, (keep_while, clauses): total}
-        return int(total)
+        if tier.numbers is not None:
+            return _value(connection, "SELECT count(*) {}", clauses)
+        # A filter by branch or time visits every row, and most pages are of an unchanged index.
+        if (total := self._totals.get((position, clauses))) is None:
+            selection = tier.selection
+            if selection.branch or selection.since or selection.until:
+                total = _value(connection, "SELECT count(*) {}", clauses)
+            else:
+                total = _tallied(connection, selection)
+            kept = {key: n for key, n in list(self._totals.items()) if key[0] == position}
+            self._totals = {**kept, (position, clauses): total}
+        return total
+
+
+def _tallied(connection: sqlite3.Connection, selection: Selection) -> int:
+    copies = where(selection, every_copy=True)
+    twins = "SELECT count(*) FROM sessions AS s INDEXED BY twinned WHERE s.twinned AND {}"
+    outranked = _value(connection, twins, copies) - _value(connection, twins, where(selection))
+    return _value(connection, "SELECT total(rows) FROM tallies AS s WHERE {}", copies) - outranked
+
+
+def _value(connection: sqlite3.Connection, query: str, clauses: Clauses) -> int:
+    return int(connection.execute(query.format(clauses[0]), clauses[1]).fetchone()[0])
 
 
 def sizes(connection: sqlite3.Connection, selection: Selection) -> dict[int, Sizes]:

@@ -23,7 +23,7 @@ class Selection(NamedTuple):
     """For these three: only the sessions that are, only those that are not, or None for both."""
 
 
-def where(selection: Selection) -> Clauses:
+def where(selection: Selection, *, every_copy: bool = False) -> Clauses:
     """A condition on `sessions AS s` that leaves one row for each selected session."""
 
     def within(table: str, folders: tuple[str, ...]) -> Clauses:
@@ -54,7 +54,7 @@ def where(selection: Selection) -> Clauses:
     return _all(
         placed("s"),
         *((condition, (value,)) for condition, value in filters.items() if value is not None),
-        (f"(s.twinned = 0 OR NOT EXISTS ({outranked}))", twin_values),
+        ("1", ()) if every_copy else (f"(s.twinned = 0 OR NOT EXISTS ({outranked}))", twin_values),
     )
 
 

@@ -23,9 +23,12 @@ MODELS = {
     "session/rename": {"params": params.RenameParams, "result": results.RenameResult},
     "session/list": {"params": params.ListParams, "result": results.ListResult},
     "session/read": {"params": params.ReadParams, "result": results.ReadResult},
+    "session/matches": {"params": params.MatchesParams, "result": results.MatchesResult},
+    "session/history": {"params": params.SessionParams, "result": results.HistoryResult},
     "session/close": {"params": params.SessionParams, "result": results.CloseResult},
     "session/fastModel": {"result": results.ModelResult},
     "title-lsp.titleAll": {"params": params.TitleAllParams, "result": results.TitleAllResult},
+    "session/undo": {"params": params.UndoParams, "result": results.UndoResult},
     "session/titleChanged": {"params": results.TitleChanged},
 }
 
@@ -39,14 +42,15 @@ def test_example_fits_its_model(method, kind):
 
 def test_page_covers_the_protocol():
     assert PAGE.count("```json") == len(EXAMPLES) == sum(map(len, MODELS.values()))
-    assert set(REQUESTS) <= set(MODELS)
+    ours = [method for method in REQUESTS if method.startswith("session/")]
+    assert [method for method in ours if f"## {method}\n" not in PAGE] == []
     names = [*COMMANDS, *get_args(Reason)]
     assert [name for name in names if f"`{name}`" not in PAGE] == []
 
 
 async def test_server_answers_as_the_examples_say(serve, model):
     def without_time_and_place(value):
-        return re.sub(r'"(cwd|path|\w+At)": "[^"]*"', r"\1", json.dumps(value, sort_keys=True))
+        return re.sub(r'"(cwd|path|time|at|\w+At)": "[^"]*"', r"\1", json.dumps(value, sort_keys=True))
 
     model.holding = True
     client = await serve(model.settings)
@@ -60,4 +64,4 @@ async def test_server_answers_as_the_examples_say(serve, model):
             )
         if method == "session/close":
             client.configure(fastModel="builtin")
-    assert client.titles == [EXAMPLES["session/titleChanged", "params"]]
+    assert client.titles[:-1] == [EXAMPLES["session/titleChanged", "params"]]

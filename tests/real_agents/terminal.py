@@ -20,11 +20,11 @@ def wait_until(probe, explain=lambda: ""):
 
 
 class Terminal:
-    def __init__(self, command, cwd, env):
+    def __init__(self, command, cwd, env, size=(160, 50)):
         # A socket's path must be short, which pytest's folders are not.
         self._folder = tempfile.TemporaryDirectory()
         self._env = env
-        size = ("-x", "160", "-y", "50")
+        size = ("-x", str(size[0]), "-y", str(size[1]))
         started = self._tmux(
             "new-session", "-d", "-P", "-F", "#{pane_pid}", *size, "-c", cwd, shlex.join(command)
         )
@@ -34,8 +34,11 @@ class Terminal:
         command = ["tmux", "-u", "-f", "/dev/null", "-S", f"{self._folder.name}/socket", *arguments]
         return subprocess.run(command, env=self._env, capture_output=True, text=True).stdout
 
-    def screen(self):
-        return self._tmux("capture-pane", "-p")
+    def screen(self, *, styled=False):
+        return self._tmux("capture-pane", "-p", *["-e"] * styled)
+
+    def type(self, *keys):
+        self._tmux("send-keys", *keys)
 
     def wait_for(self, text):
         wait_until(lambda: text in self.screen(), lambda: f"No {text!r} in:\n{self.screen()}")

@@ -80,7 +80,12 @@ def keystroke(home: Path, words: list[str], runs: int) -> float:
         screen.press("\x15agent:nobody")
         screen.settle()
         # The rows are empty now, so whatever names the agent next is a new one.
-        return seconds(lambda: (screen.press(f"\x15\x1b[200~{first} {second[:-1]}\x1b[201~"), screen.wait_for("claude")))
+        return seconds(
+            lambda: (
+                screen.press(f"\x15\x1b[200~{first} {second[:-1]}\x1b[201~"),
+                screen.wait_for("claude"),
+            )
+        )
 
     with on_terminal([TITLE_LSP, "find", "--all"], home) as screen:
         screen.wait_for("claude")
@@ -112,7 +117,9 @@ def main() -> None:
     with TemporaryDirectory() as scratch:
         homes = {}
         for sessions in (SESSIONS, MANY):
-            home = homes[sessions] = (options.keep or Path(scratch)).absolute() / f"claude-{sessions}-{TURNS}"
+            home = homes[sessions] = (
+                options.keep or Path(scratch)
+            ).absolute() / f"claude-{sessions}-{TURNS}"
             if not home.exists():
                 history.write(home, "claude", sessions, sessions // 50, TURNS)
             command_seconds([TITLE_LSP, "list", "--all"], home, home, expect="claude")
@@ -120,7 +127,9 @@ def main() -> None:
             ratio(f"`current`, {sessions} sessions", ours, theirs, "`python -c pass`", 6)
 
         empty = partial(first_paint, [sys.executable, "-c", EMPTY_APP], homes[SESSIONS], "painted")
-        ours, theirs = medians(runs, partial(first_paint, [TITLE_LSP], homes[SESSIONS], "claude"), empty)
+        ours, theirs = medians(
+            runs, partial(first_paint, [TITLE_LSP], homes[SESSIONS], "claude"), empty
+        )
         ratio("The picker's first rows", ours, theirs, "An empty Textual app", 1.5)
 
         search = [options.fast_resume, "--json", "--limit", "50", COMMON_WORD]

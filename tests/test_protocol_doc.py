@@ -50,7 +50,9 @@ def test_page_covers_the_protocol():
 
 async def test_server_answers_as_the_examples_say(serve, model):
     def without_time_and_place(value):
-        return re.sub(r'"(cwd|path|time|at|\w+At)": "[^"]*"', r"\1", json.dumps(value, sort_keys=True))
+        return re.sub(
+            r'"(cwd|path|time|at|\w+At)": "[^"]*"', r"\1", json.dumps(value, sort_keys=True)
+        )
 
     model.holding = True
     client = await serve(model.settings)

@@ -34,7 +34,9 @@ def test_released_home_opens_whole_and_its_renames_can_be_undone(home):
     expected = json.loads((RELEASED_HOME / "expected.json").read_text())
     shelf = Shelf(writeBack=False)
     rows = list(shelf.rows().values())
-    assert [{name: row[name] for name in old} for row, old in zip(rows, expected, strict=True)] == expected
+    assert [
+        {name: row[name] for name in old} for row, old in zip(rows, expected, strict=True)
+    ] == expected
     assert shelf.problems == []
 
     shelf = Shelf()
@@ -42,17 +44,24 @@ def test_released_home_opens_whole_and_its_renames_can_be_undone(home):
     assert shelf.row(by_title["Index diet"])["held"] is False
     assert shelf.history(by_title["Key rotation"]) == ["Key rotation", "Draft"]
     shelf.undo(), shelf.undo()
-    assert [shelf.title(by_title[name])[0] for name in ("Index diet", "Key rotation")] == [None, "Draft"]
+    assert [shelf.title(by_title[name])[0] for name in ("Index diet", "Key rotation")] == [
+        None,
+        "Draft",
+    ]
 
 
 async def test_released_server_runs_beside_this_one(serve, model, project, tmp_path):
-    source = subprocess.run(["git", "archive", RELEASED_COMMIT, "title_lsp"], cwd=CHECKOUT, capture_output=True)
+    source = subprocess.run(
+        ["git", "archive", RELEASED_COMMIT, "title_lsp"], cwd=CHECKOUT, capture_output=True
+    )
     if source.returncode:
         pytest.skip("this checkout lacks the released commit")
     with tarfile.open(fileobj=BytesIO(source.stdout)) as archive:
         archive.extractall(tmp_path / "released", filter="data")
     command = (sys.executable, "-P", "-m", "title_lsp")
-    old = await serve(model.settings, command=command, env={"PYTHONPATH": str(tmp_path / "released")})
+    old = await serve(
+        model.settings, command=command, env={"PYTHONPATH": str(tmp_path / "released")}
+    )
     new = await serve(model.settings)
 
     session = QwenSession(project).talk()
@@ -73,7 +82,10 @@ async def test_released_server_runs_beside_this_one(serve, model, project, tmp_p
     await old.row(session.id, title="From the old", held=True)
     assert (old.shown, new.shown, len(titles(session.path))) == ([], [], 1)
     assert_whole(fed_path())
-    assert {path.name for path in (project.parent / "title-lsp/cache").glob("*.db")} == {"index-v1.db", "index-v2.db"}
+    assert {path.name for path in (project.parent / "title-lsp/cache").glob("*.db")} == {
+        "index-v1.db",
+        "index-v2.db",
+    }
 
 
 class Notes(Agent):

@@ -13,7 +13,11 @@ pytestmark = [pytest.mark.agents, pytest.mark.timeout(900)]
 @pytest.mark.parametrize("kind", [Claude, Codex, Gemini, Qwen])
 def test_rename_from_inside_names_that_session(install, cli, kind):
     def named():
-        return [row["firstPrompt"] for row in Shelf().rows().values() if row.get("title") == "Coupon bug"]
+        return [
+            row["firstPrompt"]
+            for row in Shelf().rows().values()
+            if row.get("title") == "Coupon bug"
+        ]
 
     agent = install(kind)
     agent.chat("otter")

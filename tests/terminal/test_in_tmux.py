@@ -39,7 +39,9 @@ def test_bare_command_finds_and_resumes(start, project):
     terminal = start("title-lsp")
     wait_until(lambda: "3 sessions in this project\n" in terminal.screen(), terminal.screen)
     terminal.wait_for("Build webhook queue")
-    rows = [line for line in terminal.screen().splitlines() if re.search(r"shop +(qwen|claude)", line)]
+    rows = [
+        line for line in terminal.screen().splitlines() if re.search(r"shop +(qwen|claude)", line)
+    ]
     assert [cell_len(row) for row in rows] == [79] * 3
     assert "^Y copy command" in terminal.screen()
     terminal.type("webhok", "Enter")

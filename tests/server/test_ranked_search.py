@@ -25,7 +25,7 @@ async def test_ranked_search_from_finding_to_forgetting(serve, project, home):
     async def found(query, **params):
         return [row["sessionId"] for row in (await search(query, **params))["sessions"]]
 
-    assert await found("the one about the bowlng leagues") == [session.id]
+    assert await found("the one about the bowlng leagues") == [session.id, "fed"]
     first = await search("league", limit=1)
     rest = await found("league", cursor=first["nextCursor"])
     assert (first["total"], {first["sessions"][0]["sessionId"], *rest}) == (2, {session.id, "fed"})

@@ -155,7 +155,7 @@ class Benchmark:
 
     def formats(self) -> None:
         for agent in [name for name in FORMATS if name != "claude"]:
-            [taken] = medians(3, partial(first_search, self._home(agent)))
+            taken = first_search(self._home(agent))
             report(f"No cache: start to a complete search, {agent}", duration(taken))
 
     def warm(self) -> None:
@@ -302,7 +302,7 @@ class Benchmark:
     def large(self) -> None:
         small, large = self._home(), self._home(sessions=MANY)
         pages = [partial(first_page, home, cold=True) for home in (small, large)]
-        few, many, whole = medians(5, *pages, partial(first_search, small))
+        few, many, whole = medians(3, *pages, partial(first_search, small))
         work, peer = "10,000 sessions, no cache: the first page", f"At 1,000, {duration(few)}"
         report(work, duration(many), peer, budget="No wait for the rest", met=many < whole)
         tenfold = first_search(large, MANY)
@@ -374,7 +374,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--fast-resume", default="fr", help="fast-resume's `fr` executable")
     parser.add_argument("--qwen", default="qwen", help="Qwen Code's executable")
-    parser.add_argument("--runs", type=int, default=7)
+    parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--keep", type=Path, help="keep the history here, to use it again")
     options = parser.parse_args()

@@ -5,7 +5,7 @@ import re
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from itertools import groupby
+from itertools import chain, groupby
 from string import ascii_letters, digits
 
 from title_lsp.session import Entry, EntryRole, Message
@@ -21,7 +21,7 @@ _SAID = (Field.TITLE, Field.USER, Field.ASSISTANT)
 _REQUEST_LENGTH = 600
 _OPENING_MESSAGES, _OPENING_PASSAGES = 60, 100
 _HEAD, _TAIL = 6000, 2000
-_ROWS_IN_A_STATEMENT = 1000
+_ROWS_IN_A_STATEMENT = 1024
 _MERGED_PAGES = 300
 _A_HOME = re.compile(r"(?:/home|/Users|[A-Za-z]:\\Users)[/\\][^/\\]+(?=[/\\])")
 # A word of its own, which keeps a phrase from running on into the next entry.
@@ -152,11 +152,15 @@ class Edit:
         return [*removed, *added]
 
     def _insert(self, table: str, rows: Sequence[tuple[object, ...]]) -> None:
+        """Many rows at once, as each statement must win the interpreter back from the parser."""
         for start in range(0, len(rows), _ROWS_IN_A_STATEMENT):
             some = rows[start : start + _ROWS_IN_A_STATEMENT]
-            places = ", ".join([f"({', '.join('?' * len(some[0]))})"] * len(some))
-            values = [value for row in some for value in row]
-            self._connection.execute(f"INSERT INTO {table} VALUES {places}", values)
+            # A cached statement keeps a copy of its last values, so only a few sizes are made.
+            width, size = len(some[0]), 1 << (len(some) - 1).bit_length()
+            places = ", ".join([f"({', '.join('?' * width)})"] * size)
+            values = [*chain.from_iterable(some), *[None] * width * (size - len(some)), len(some)]
+            query = f"INSERT INTO {table} SELECT * FROM (VALUES {places}) LIMIT ?"
+            self._connection.execute(query, values)
 
 
 def is_in_opening(place: int) -> bool:

@@ -21,6 +21,7 @@ QUIET = {
     "chat.disableAIFeatures": True,
     "git.enabled": False,
     "security.workspace.trust.startupPrompt": "never",
+    "telemetry.telemetryLevel": "off",
     "terminal.integrated.gpuAcceleration": "off",
     "workbench.colorTheme": "Dark Modern",
     "workbench.reduceMotion": "on",

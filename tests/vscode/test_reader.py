@@ -81,7 +81,7 @@ def test_a_long_session_opens_at_the_match_and_keeps_its_place_through_a_reload(
     expect(current).to_be_in_viewport()
 
     def has_scrolled_far_back():
-        code.document.evaluate("main => main.scrollBy(0, -main.clientHeight)")
+        code.document.evaluate("main => main.scrollTo(0, 0)")
         numbers = code.document.locator("article").evaluate_all(
             "all => all.map((article) => Number(article.dataset.entry))"
         )

@@ -39,17 +39,17 @@ def test_rows_of_fed_and_found_sessions_are_grouped_by_day(code):
 
 def test_every_row_shows_its_project_at_the_default_width(code, home):
     long = "A title so long that nothing after it could be read in the view"
-    for number, folder in enumerate(["a/api", "b/api", "shop"]):
+    for number, folder in enumerate(["a/api", "b/api", "web"]):
         QwenSession(home / folder, time=ago(days=30 + number)).talk().title(f"{long} {number}")
     press(code.sidebar.locator(".welcome-view"), "Show all projects")
     expect(code.sidebar.get_by_role("heading")).to_have_text("Sessions: all projects")
     code.chat.execute("titleLsp.groupByProject")
-    expect(code.groups).to_have_text(["a/api", "b/api", "shop"])
+    expect(code.groups).to_have_text(["a/api", "b/api", "web"])
 
     code.use_row_menu(f"{long} 2", "Pin session")
     expect(code.groups).to_have_text(["Pinned", "a/api", "b/api"])
     code.run("Group by date")
-    expect(code.labels).to_have_text([f"shop › {long} 2", f"a/api › {long} 0", f"b/api › {long} 1"])
+    expect(code.labels).to_have_text([f"web › {long} 2", f"a/api › {long} 0", f"b/api › {long} 1"])
 
 
 def test_filters_are_plain_to_see_and_can_be_cleared(code):

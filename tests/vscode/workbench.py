@@ -95,6 +95,8 @@ class Workbench:
 
     def notification(self, text):
         """Looks in the notification centre: toasts fade, and a quick fourth one is never shown."""
+        # The centre takes the focus, which would cancel an answer that is still being checked.
+        expect(self.picker).to_be_hidden()
         centre = self.page.locator(".notifications-center")
         found = centre.locator(self.notifications).filter(has_text=text)
 

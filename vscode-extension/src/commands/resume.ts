@@ -35,7 +35,7 @@ export async function resume(parts: Parts, session: Session, folder?: string): P
   if (!program) {
     throw new Problem(`${argv[0]} is not on PATH. Install ${agent}, then restart VS Code.`);
   }
-  terminals.open(session, [program, ...argv.slice(1)], cwd, env);
+  void terminals.open(session, [program, ...argv.slice(1)], cwd, env);
   if (note) {
     notify("information", `${name}: ${forEditor(note)}`);
   }

@@ -14,27 +14,39 @@ until "$@"; do
   read -r _ || exit 0
 done`;
 
+interface Resumed {
+  session: SessionKey;
+  name: string;
+  pid?: number;
+}
+
 /** The terminals that sessions were resumed in. */
 export class Terminals {
   /** The session whose terminal the user went to, until they go to a reader or another terminal. */
   turnedTo?: SessionKey;
-  private readonly sessions = new Map<Terminal, SessionKey>();
+  private readonly opened = new Map<Terminal, Resumed>();
+  /** Those from before a reload, by their pid. */
+  private readonly inherited = new Map<Terminal, Resumed>();
   private readonly subscriptions: Disposable;
 
   constructor(private readonly memory: Memento) {
-    const before = memory.get<Record<string, SessionKey>>(MEMORY, {});
+    const before = memory.get<Resumed[]>(MEMORY, []);
     const recognise = async (terminal: Terminal) => {
-      const key = before[await markOf(terminal)];
-      if (key) {
-        this.sessions.set(terminal, key);
+      const pid = await terminal.processId;
+      const resumed = before.find((one) => one.pid === pid);
+      if (resumed) {
+        this.inherited.set(terminal, resumed);
       }
     };
     window.terminals.forEach(recognise);
     this.subscriptions = Disposable.from(
       window.onDidOpenTerminal(recognise),
-      window.onDidCloseTerminal((terminal) => this.sessions.delete(terminal)),
+      window.onDidCloseTerminal((terminal) => {
+        this.opened.delete(terminal);
+        this.inherited.delete(terminal);
+      }),
       window.onDidChangeActiveTerminal((terminal) => {
-        this.turnedTo = terminal && this.sessions.get(terminal);
+        this.turnedTo = terminal && this.all.get(terminal)?.session;
       }),
     );
   }
@@ -45,7 +57,7 @@ export class Terminals {
 
   /** False if the session has no terminal. */
   show(key: SessionKey): boolean {
-    const [terminal] = [...this.sessions].find(([, other]) => idOf(other) === idOf(key)) ?? [];
+    const [terminal] = [...this.all].find(([, { session }]) => idOf(session) === idOf(key)) ?? [];
     if (terminal) {
       terminal.show();
       this.turnedTo = keyOf(key);
@@ -53,25 +65,25 @@ export class Terminals {
     return terminal !== undefined;
   }
 
-  open(session: Session, argv: string[], cwd: string, env?: Record<string, string>): void {
+  async open(session: Session, argv: string[], cwd: string, env?: Record<string, string>) {
     // A double click gets here twice.
-    if (!this.show(session)) {
-      const options = { name: inert(session.label), cwd, env: { ...safeLookup(), ...env } };
-      this.sessions.set(window.createTerminal({ ...options, ...launchOf(argv) }), keyOf(session));
-      this.show(session);
-      void this.remember();
+    if (this.show(session)) {
+      return;
     }
+    const resumed: Resumed = { session: keyOf(session), name: inert(session.label) };
+    const options = { name: resumed.name, cwd, env: { ...safeLookup(), ...env } };
+    const terminal = window.createTerminal({ ...options, ...launchOf(argv) });
+    this.opened.set(terminal, resumed);
+    this.show(session);
+    resumed.pid = await terminal.processId;
+    await this.memory.update(MEMORY, [...this.all.values()]);
   }
 
-  private async remember(): Promise<void> {
-    const pairs = [...this.sessions].map(async ([terminal, key]) => [await markOf(terminal), key]);
-    await this.memory.update(MEMORY, Object.fromEntries(await Promise.all(pairs)));
+  /** A pid may come round again, so the name must fit too. A restored terminal gets that late. */
+  private get all(): Map<Terminal, Resumed> {
+    const fitting = [...this.inherited].filter(([terminal, { name }]) => terminal.name === name);
+    return new Map([...fitting, ...this.opened]);
   }
-}
-
-/** Lasts through a reload, as the terminal does. A pid alone may come round again. */
-async function markOf(terminal: Terminal): Promise<string> {
-  return `${await terminal.processId} ${terminal.name}`;
 }
 
 function launchOf(argv: string[]): Pick<TerminalOptions, "shellPath" | "shellArgs"> {

@@ -72,20 +72,19 @@ def first_paint(command: Sequence[str], home: Path, text: str) -> float:
 
 
 def keystroke(home: Path, words: list[str], runs: int) -> float:
-    """From the key that changes the query to two words, one half typed, until rows are drawn."""
+    """From the last key of a query of two words and a filter, until its rows are drawn."""
     remaining = iter(words)
 
     def press() -> float:
-        first, second = next(remaining), next(remaining)
-        screen.press("\x15agent:nobody")
-        screen.settle()
-        # The rows are empty now, so whatever names the agent next is a new one.
-        return seconds(
-            lambda: (
-                screen.press(f"\x15\x1b[200~{first} {second[:-1]}\x1b[201~"),
-                screen.wait_for("claude"),
-            )
-        )
+        query = f"{next(remaining)} {next(remaining)[:-1]}"
+        for keys in ("\x15", f"{query} agent:claud"):
+            screen.press(keys)
+            screen.settle()
+        # No agent has that name, so there is no row until this key.
+        started = time.perf_counter()
+        screen.press("e")
+        screen.wait_for("▌")
+        return time.perf_counter() - started
 
     with on_terminal([TITLE_LSP, "find", "--all"], home) as screen:
         screen.wait_for("claude")

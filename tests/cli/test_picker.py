@@ -1,6 +1,8 @@
 import asyncio
 from contextlib import asynccontextmanager
 
+import pytest
+
 from tests.support.claude import ClaudeSession
 from tests.support.client import eventually
 from tests.support.library import Shelf
@@ -26,13 +28,18 @@ class Screen:
         return "\n".join("".join(each.text for each in line) for line in self.segments())
 
     async def shows(self, *texts, without="\0"):
-        await eventually(
-            lambda: all(t in self.text() for t in texts) and without not in self.text()
-        )
+        def is_shown():
+            return all(text in (screen := self.text()) and without not in screen for text in texts)
+
+        try:
+            await eventually(is_shown)
+        except TimeoutError:
+            pytest.fail(f"No {texts} in:\n{self.text()}")
 
     async def type(self, text):
+        await self.press("ctrl+u")
         # The pilot would wait after each key for the whole machine to be idle.
-        for key in ("ctrl+u", *text):
+        for key in text:
             self.app.simulate_key(key)
 
 
@@ -87,7 +94,7 @@ async def test_keys_act_on_the_chosen_row(project, model, monkeypatch):
         await screen.type([*"Mine", "enter"])
         await screen.shows('is now "Mine"')
         await screen.press("ctrl+t")
-        await screen.shows("★ Mine")
+        await screen.shows("▌ ★ Mine", "  Fix tax")
         await screen.press("ctrl+g")
         await screen.shows('Replace the name "Mine"')
         await screen.press("enter")

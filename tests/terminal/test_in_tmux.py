@@ -54,7 +54,7 @@ def test_without_colour_the_cursor_and_the_match_still_show(start, project):
     terminal.wait_for("match 1 of 1")
     codes = set(re.findall(r"\x1b\[([\d;]*)m", terminal.screen(styled=True)))
     numbers = {int(number) for code in codes for number in code.split(";") if number}
-    assert 7 in numbers
+    assert (7 in numbers, "▌" in terminal.screen()) == (True, True)
     assert numbers <= {0, 1, 2, 3, 4, 7, 39, 49}
 
 

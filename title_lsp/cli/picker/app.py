@@ -54,7 +54,7 @@ class Picker(App[Handle]):
     Results { height: 2fr; max-height: 100%; scrollbar-size-vertical: 0; text-wrap: nowrap; }
     Results > .option-list--option-highlighted, Results > .option-list--option-hover {
         background: ansi_default; color: ansi_default; text-style: none; }
-    Results > .option-list--option-highlighted { text-style: reverse; }
+    Results > .option-list--option-highlighted { text-style: bold; }
     Preview { height: 3fr; border-top: solid ansi_default; border-title-style: bold; }
     .wide #body { layout: horizontal; }
     .wide Results, .wide Preview { width: 1fr; height: 100%; }
@@ -90,14 +90,7 @@ class Picker(App[Handle]):
         self.theme = "ansi-dark"
         self._library, self._filter, self._folder = library, filters, folder
         library.scanned = lambda: ""
-        self._box = Input(
-            query,
-            "Search, or filter: agent:codex in:billing branch:main since:2w",
-            id="box",
-            compact=True,
-            select_on_focus=False,
-            max_length=LONGEST_QUERY,
-        )
+        self._opening_query = query
         self._results, self._preview, self._status = Results(), Preview(), Static(id="status")
         self._live: Live | None = None
         self._actions: asyncio.Future[Actions]
@@ -109,6 +102,14 @@ class Picker(App[Handle]):
         self._may_widen, self._refresh_is_due = not query, False
 
     def compose(self) -> ComposeResult:
+        self._box = Input(
+            self._opening_query,
+            "Search, or filter: agent:codex in:billing branch:main since:2w",
+            id="box",
+            compact=True,
+            select_on_focus=False,
+            max_length=LONGEST_QUERY,
+        )
         yield self._box
         yield self._status
         yield Container(self._results, self._preview, id="body")
@@ -221,6 +222,9 @@ class Picker(App[Handle]):
                 self._say(await act(await self._actions, row))
             except Failure as failure:
                 self._say(str(failure))
+            except Exception as error:
+                # Textual's own report would print local variables, and a key may be among them.
+                self._say(f"That failed with {type(error).__name__}.")
 
     # Keeping the screen current
 

@@ -1,5 +1,6 @@
 """The list of results, which loads more rows as the cursor nears its end."""
 
+from rich.text import Text
 from textual.widgets import OptionList
 from textual.widgets.option_list import Option
 
@@ -15,6 +16,7 @@ class Results(OptionList, can_focus=False):
     def __init__(self) -> None:
         super().__init__(markup=False, compact=True)
         self.rows: list[SessionRow] = []
+        self._marked: int | None = None
 
     @property
     def row(self) -> SessionRow | None:
@@ -32,7 +34,21 @@ class Results(OptionList, can_focus=False):
     def on_resize(self) -> None:
         self._draw(self.highlighted or 0)
 
+    def watch_highlighted(self, highlighted: int | None) -> None:
+        """A mark in the margin shows in any theme, and with no colour."""
+        super().watch_highlighted(highlighted)
+        before, self._marked = self._marked, highlighted
+        for place in {before, highlighted} if before != highlighted else ():
+            if place is not None and place < self.option_count:
+                self.replace_option_prompt_at_index(place, self._text(place))
+
     def _draw(self, place: int) -> None:
+        marked = min(place, len(self.rows) - 1) if self.rows else None
+        self.clear_options()
+        self._marked = marked
+        self.add_options([Option(self._text(place)) for place in range(len(self.rows))])
+        self.highlighted = marked
+
+    def _text(self, place: int) -> Text:
         width = (self.size.width or self.app.size.width) - 1
-        self.set_options(Option(draw_row(row, width)) for row in self.rows)
-        self.highlighted = min(place, len(self.rows) - 1) if self.rows else None
+        return draw_row(self.rows[place], width, chosen=place == self._marked)

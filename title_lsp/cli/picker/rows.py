@@ -15,7 +15,9 @@ _DAY = 86400
 _BEFORE_MATCH = 24
 
 
-def draw_row(row: SessionRow, width: int) -> Text:
+def draw_row(row: SessionRow, width: int, *, chosen: bool) -> Text:
+    margin = Text("▌ " if chosen else "  ", "bold magenta")
+    width -= margin.cell_len
     marks = [
         ("★ " if row.get("pinned") else "", "yellow"),
         ("● " if row.get("running") else "", "green"),
@@ -29,9 +31,11 @@ def draw_row(row: SessionRow, width: int) -> Text:
         ]
     )
     room = max(width - facts.cell_len - note.cell_len - 1, 8)
-    line = Text.assemble(_fitted(Text.assemble(*marks, label_of(row)), room), note, " ", facts)
+    line = Text.assemble(
+        margin, _fitted(Text.assemble(*marks, label_of(row)), room), note, " ", facts
+    )
     if match := next((m for m in row.get("matches", ()) if m["text"] != row["label"]), None):
-        line.append_text(Text.assemble("\n", _fitted(_match_line(match), width)))
+        line.append_text(Text.assemble("\n", margin, _fitted(_match_line(match), width)))
     line.no_wrap = True
     return line
 
@@ -53,7 +57,7 @@ def _note(row: SessionRow) -> str:
 def _match_line(match: Match) -> Text:
     text, words = match["text"], matched_words(match)
     start = max(0, text.find(words[0]) - _BEFORE_MATCH) if words else 0
-    line = Text(f"    {'…' if start else ''}{text[start:]}", "dim")
+    line = Text(f"  {'…' if start else ''}{text[start:]}", "dim")
     line.highlight_words(words, f"not dim {MATCHED}")
     return line
 

@@ -37,6 +37,7 @@ def _become(arguments: list[str], channel: socket.socket) -> None:
     for stream in (0, 1):
         os.dup2(channel.fileno(), stream)
     os.dup2(os.open(Path.home() / "log", os.O_WRONLY | os.O_APPEND | os.O_CREAT), 2)
+    sys.stdout = open(1, "w", closefd=False)  # noqa: SIM115
     sys.argv = ["title-lsp", *arguments]
     sys.exit(main())
 
@@ -113,7 +114,7 @@ class Lane:
     def __init__(self, home: Path, seed: str) -> None:
         self.counts = Counter[str]()
         self._chance, self._names = random.Random(seed), 0
-        agents = ("qwen", "claude") * (_SESSIONS_IN_A_LANE // 2)
+        agents = ("qwen", "claude", "claude") * (_SESSIONS_IN_A_LANE // 3)
         self.sessions = [
             Expected(StandIn(home, agent, random.Random(f"{seed} {n}")))
             for n, agent in enumerate(agents)
@@ -244,6 +245,8 @@ def soak(home: Path, seed: int, kills: int, renames: int) -> Counter[str]:
                         lane.counts.update(kills=kills, renames=renames)
                     raise error
     verify(sessions)
+    if "Traceback" in (log := (home / "log").read_text()):
+        raise AssertionError(log[log.index("Traceback") :][:3000])
     counts["lines of history"] = sum(len(session.agent.said) for session in sessions)
     return sum((lane.counts for lane in lanes), counts)
 

@@ -94,7 +94,7 @@ async def test_keys_act_on_the_chosen_row(project, model, monkeypatch):
         await screen.type([*"Mine", "enter"])
         await screen.shows('is now "Mine"')
         await screen.press("ctrl+t")
-        await screen.shows("▌ ★ Mine", "  Fix tax")
+        await screen.shows("▌ ★ Mine", "  Fix the tax")
         await screen.press("ctrl+g")
         await screen.shows('Replace the name "Mine"')
         await screen.press("enter")

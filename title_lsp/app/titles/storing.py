@@ -145,8 +145,12 @@ class TitleWriter:
             look = self._catalog.look(session)
         stored = look.reading.summary
         # Past a store's limit on reading backwards, the index knows: it has read everything.
-        if store and (scan := store.read(session)).complete:
-            stored = stored._replace(title=scan.title)
+        if store and (scan := store.read(session)).complete and scan.title != stored.title:
+            # It changed meanwhile, so the earlier titles that go with this one may differ too.
+            look = self._catalog.look(session)
+            stored = look.reading.summary
+            if stored.titles is None:
+                stored = stored._replace(title=scan.title)
         record = self._catalog.ledger.record(session.key)
         return _State(look, stored, record, resolve(record, stored, look.twin))
 

@@ -219,7 +219,9 @@ class Picker(App[Handle]):
         await self._search(only_if_new=True)
         if row := self._results.row:
             try:
-                self._say(await act(await self._actions, row))
+                message = await act(await self._actions, row)
+                await self._search()  # The next key must see the row as it is now.
+                self._say(message)
             except Failure as failure:
                 self._say(str(failure))
             except Exception as error:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple, cast
 
 from title_lsp.app.titles.holding import Holds
@@ -32,6 +33,10 @@ class Listing:
     def __init__(self, catalog: Catalog, holds: Holds) -> None:
         self._catalog = catalog
         self._holds = holds
+        # Some sources open their store for this. The revision is only part of the cache's key.
+        self._launch = lru_cache(2048)(
+            lambda session, revision: catalog.source(session.root).launch(session, session.cwd)
+        )
 
     def page(self, request: Request) -> ListResult:
         selection, limit, query, cursor, pinned_first = request
@@ -68,7 +73,7 @@ class Listing:
         row, session = hit.row, hit.row.handle
         source = self._catalog.source(row.root)
         is_running = session.id in running
-        launch = source.launch(session, row.cwd)
+        launch = self._launch(session, hit.revision)
         fields = {
             "sessionId": session.id,
             "agent": row.agent,

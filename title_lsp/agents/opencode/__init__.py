@@ -56,10 +56,10 @@ class Opencode(DatabaseSource):
     def launch(self, session: Handle, folder: str) -> Launch:
         program = "opencode"
         # Where both are installed, `opencode` may be either, and only 2.x has this other name.
-        with suppress(Gone, Busy), read_only(self.root, self.tables) as connection:
-            row = rows.sessions(connection, session.id).get(session.id)
-            if row and row.table == rows.SECOND and find_program("opencode2"):
-                program = "opencode2"
+        if find_program("opencode2"):
+            with suppress(Gone, Busy), read_only(self.root, self.tables) as connection:
+                row = rows.sessions(connection, session.id).get(session.id)
+                program = "opencode2" if row and row.table == rows.SECOND else program
         return Launch([program, "--session", session.id], self._environment)
 
 

@@ -10,9 +10,19 @@ from title_lsp.files import open_regular
 from title_lsp.text import replace_surrogates
 
 
+def plain_path(path: str) -> str:
+    r"""Without the `\\?\` that Rust programs, Codex among them, put before a path on Windows."""
+    if os.name != "nt" or not path.startswith("\\\\?\\"):
+        return path
+    if path[4:8].upper() == "UNC\\":
+        return "\\" + path[7:]
+    return path[4:] if path[5:6] == ":" else path
+
+
 def comparable(folder: str) -> str:
     """A form in which one folder lies in another if it starts with it."""
-    return replace_surrogates(os.path.join(os.path.normcase(os.path.normpath(folder)), ""))
+    usual = os.path.normcase(plain_path(os.path.normpath(folder)))
+    return replace_surrogates(os.path.join(usual, ""))
 
 
 def slug(folder: str) -> str:
@@ -32,13 +42,13 @@ class Workspace:
 
     def titles_unasked(self, cwd: str) -> bool:
         """The home folder is open by accident too often to count as a project."""
-        home = Path.home().resolve()
+        home = _real(Path.home())
         projects = [folder for folder in self.folders if not home.is_relative_to(_real(folder))]
         return comparable(cwd).startswith(_prefixes(projects))
 
 
 def _real(folder: str | Path) -> Path:
-    return Path(os.path.realpath(folder))
+    return Path(plain_path(os.path.realpath(folder)))
 
 
 def _prefixes(folders: list[str]) -> tuple[str, ...]:

@@ -10,6 +10,7 @@ from title_lsp.agents.transcript import Record
 from title_lsp.session import Entry, Message, Role, Title
 from title_lsp.text import safe_line
 from title_lsp.times import read_time
+from title_lsp.workspace import plain_path
 
 _LONGEST_TITLE = 1000
 _MOST_TITLES = 500
@@ -121,7 +122,7 @@ def folder_slug(folder: str) -> str:
 
 def folder_key(folder: str) -> str:
     """The same for every spelling of a folder, such as `c:\\` and `\\\\?\\C:\\` on Windows."""
-    return os.path.normcase(os.path.realpath(folder)).removeprefix("\\\\?\\")
+    return os.path.normcase(plain_path(os.path.realpath(folder)))
 
 
 def note_folder(facts: Facts, folder: str | None, project: str) -> None:

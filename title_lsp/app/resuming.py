@@ -10,6 +10,7 @@ from title_lsp.programs import find_program
 from title_lsp.results import ResumeResult
 from title_lsp.session import Handle
 from title_lsp.settings import Settings
+from title_lsp.workspace import plain_path
 
 
 def plan_resume(
@@ -44,7 +45,7 @@ def _is_usable(folder: str) -> bool:
 
 
 def _result(launch: Launch, folder: str, arguments: list[str]) -> ResumeResult:
-    result: ResumeResult = {"argv": [*launch.argv, *arguments], "cwd": folder}
+    result: ResumeResult = {"argv": [*launch.argv, *arguments], "cwd": plain_path(folder)}
     if launch.env:
         result["env"] = dict(launch.env)
         # For a client that only runs `argv`. Left to itself, `env` would search the project too.

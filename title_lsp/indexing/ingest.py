@@ -10,7 +10,7 @@ from title_lsp.store.rows import Row, Stored, Update
 from title_lsp.text import replace_surrogates, safe_line, safe_text, shorten
 from title_lsp.times import epoch_time
 from title_lsp.titling.precedence import Standing, resolve
-from title_lsp.workspace import comparable
+from title_lsp.workspace import comparable, plain_path
 
 _FIRST_PROMPT_LENGTH = 200
 
@@ -62,7 +62,7 @@ def ingest(
 def _describe(row: Row, summary: Summary, changed_at: str) -> Row:
     # The id names files and goes into a command, so a strange one makes no session.
     session_id = summary.session_id if SESSION_ID.fullmatch(summary.session_id or "") else None
-    cwd = replace_surrogates(summary.cwd or "")
+    cwd = plain_path(replace_surrogates(summary.cwd or ""))
     created_at = summary.created_at or changed_at
     return row._replace(
         session_id=session_id,

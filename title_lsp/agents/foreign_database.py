@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from title_lsp.agents.source import Busy, Gone
-from title_lsp.files import file_stamp
+from title_lsp.files import database_uri, file_stamp
 
 _BUSY_SECONDS = 0.05
 
@@ -34,12 +34,12 @@ def read_only(path: Path, tables: Collection[str] | None = None) -> Iterator[sql
         # Even a read-only connection would create the missing files, and leave them there.
         if not logged:
             _check_unchanged(path, before)
-            uri = f"{path.as_uri()}?immutable=1"
+            uri = f"{database_uri(path)}?immutable=1"
         elif shared:
-            uri = f"{path.as_uri()}?mode=ro&readonly_shm=1"
+            uri = f"{database_uri(path)}?mode=ro&readonly_shm=1"
         else:
             readable = path if tables else stack.enter_context(_copied(path, log))
-            uri = f"{readable.as_uri()}?mode=ro"
+            uri = f"{database_uri(readable)}?mode=ro"
         connection = stack.enter_context(_connected(uri, _BUSY_SECONDS, tables))
         connection.execute("BEGIN")
         yield connection
@@ -50,7 +50,7 @@ def read_only(path: Path, tables: Collection[str] | None = None) -> Iterator[sql
 @contextmanager
 def updating(path: Path, tables: Collection[str], patience: float) -> Iterator[sqlite3.Connection]:
     """One transaction. The program's own writes wait for it, so it must do next to nothing."""
-    with _using(path), _connected(f"{path.as_uri()}?mode=rw", patience, tables) as writer:
+    with _using(path), _connected(f"{database_uri(path)}?mode=rw", patience, tables) as writer:
         if writer.execute("PRAGMA journal_mode").fetchone()[0] == "wal":
             # Neither a flush to disk nor a checkpoint then happens under the lock.
             writer.execute("PRAGMA synchronous = NORMAL")

@@ -181,7 +181,8 @@ class Transcript:
                     written in (0, len(data)) or self._blank(file.tell() - written, written)
                 )
                 if not is_settled and os.fstat(descriptor).st_size == self.size + written:
-                    file.truncate(self.size)
+                    # On Windows, a file that is open for appending cannot be cut.
+                    os.truncate(self.path if os.name == "nt" else descriptor, self.size)
                     written = 0
                 raise
             finally:

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from title_lsp.errors import Failure
+from title_lsp.files import database_uri
 
 PATIENCE = 5.0
 
@@ -104,7 +105,7 @@ class Database(ABC):
 def connect(path: Path) -> sqlite3.Connection:
     # With `rw`, a file that was just removed is not made again with the wrong permissions.
     return sqlite3.connect(
-        f"{path.as_uri()}?mode=rw",
+        f"{database_uri(path)}?mode=rw",
         uri=True,
         timeout=PATIENCE,
         isolation_level=None,

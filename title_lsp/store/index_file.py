@@ -2,6 +2,9 @@
 
 import os
 import sqlite3
+import threading
+import time
+import weakref
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -9,7 +12,7 @@ from typing import TypeVar
 
 from title_lsp.errors import Failure
 from title_lsp.folders import make_private_folder, open_private
-from title_lsp.store.database import Database, create, is_damage
+from title_lsp.store.database import PATIENCE, Database, create, is_damage
 from title_lsp.store.glance import SCHEMA_VERSION, index_path
 from title_lsp.store.locks import holding
 
@@ -17,12 +20,16 @@ T = TypeVar("T")
 
 # Every other writer waits for a rewrite.
 LARGEST_REWRITTEN = 400 * 1024 * 1024
+_LETTING_GO_SECONDS = 0.5
 
 
 class IndexFile(Database):
     def __init__(self, cache: Path, schema: str) -> None:
         super().__init__(index_path(cache))
         self._schema = schema
+        self._lock_file = self.path.with_suffix(".lock")
+        if os.name == "nt":
+            threading.Thread(target=_let_go, args=(weakref.ref(self),), daemon=True).start()
 
     def run(self, work: Callable[[sqlite3.Connection], T], *, write: bool = False) -> T:
         """Do `work` in a transaction. A damaged index is removed, and `work` gets an empty one.
@@ -59,14 +66,10 @@ class IndexFile(Database):
 
     def _discard(self, identity: object) -> None:
         try:
-            if not self._was_replaced(identity):
-                try:
-                    self.path.unlink(missing_ok=True)
-                except PermissionError:
-                    if os.name != "nt":
-                        raise
-                    # Windows removes no file that is open. Others close it once they find it empty.
-                    os.truncate(self.path, 0)
+            if os.name == "nt":
+                self._remove_once_closed(identity)
+            elif not self._was_replaced(identity):
+                self.path.unlink(missing_ok=True)
         except OSError as error:
             raise Failure(
                 "write_failed",
@@ -74,10 +77,25 @@ class IndexFile(Database):
                 "Delete its folder, which loses nothing.",
             ) from error
 
+    def _remove_once_closed(self, identity: object) -> None:
+        """Windows removes no file that is open. Others close it once they find it empty."""
+        with holding(self._lock_file):
+            if self._was_replaced(identity):
+                return
+            deadline = time.monotonic() + 2 * PATIENCE
+            while time.monotonic() < deadline:
+                with suppress(PermissionError):
+                    self.path.unlink(missing_ok=True)
+                    return
+                os.truncate(self.path, 0)
+                time.sleep(_LETTING_GO_SECONDS / 10)
+                self.close()
+            self.path.unlink(missing_ok=True)
+
     def _begin_file(self) -> None:
         make_private_folder(self.path.parent)
-        if self._logs():
-            with holding(self.path.with_suffix(".lock")):
+        if self._logs() or os.name == "nt":
+            with holding(self._lock_file):
                 logs = self._logs()
                 for log in [] if self.identity() else logs:
                     log.unlink(missing_ok=True)
@@ -97,3 +115,13 @@ class IndexFile(Database):
             f"Cannot use the index {self.path}: {error}. Check the disk's free space and the "
             "folder's permissions. The folder can be deleted with nothing lost.",
         )
+
+
+def _let_go(reference: "weakref.ref[IndexFile]") -> None:
+    """An idle server must not keep another process from removing a damaged index."""
+    while index := reference():
+        with suppress(OSError, sqlite3.Error):
+            if not index.identity():
+                index.close()
+        del index
+        time.sleep(_LETTING_GO_SECONDS)

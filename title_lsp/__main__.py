@@ -1,10 +1,15 @@
 """The `title-lsp` executable. Each side is imported only when it runs, since both are slow to."""
 
+import io
 import os
 import sys
 
 
 def main() -> int:
+    for stream in (sys.stdout, sys.stderr) if os.name == "nt" else ():
+        # Windows would write a pipe in its legacy code page.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)
     arguments = sys.argv[1:]
     words = _without_editors_flags(arguments)
     is_at_terminal = words == arguments and os.isatty(0)

@@ -3,6 +3,9 @@
 import os
 from pathlib import Path
 
+# PATHEXT also names scripts, such as `.js`, which only a shell can start.
+_WINDOWS_ENDINGS = (".com", ".exe", ".bat", ".cmd")
+
 
 def find_program(name: str) -> str | None:
     """The absolute path of `name` on PATH.
@@ -10,7 +13,8 @@ def find_program(name: str) -> str | None:
     `shutil.which` would search an empty or relative entry, and on Windows the current folder
     whatever PATH says. A cloned project could then supply the program.
     """
-    endings = os.environ.get("PATHEXT", ".EXE;.CMD").split(";") if os.name == "nt" else [""]
+    is_whole = os.name != "nt" or name.lower().endswith(_WINDOWS_ENDINGS)
+    endings = ("",) if is_whole else _WINDOWS_ENDINGS
     for folder in os.get_exec_path():
         folder = folder.strip('"')
         if Path(folder).is_absolute():

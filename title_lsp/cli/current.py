@@ -1,6 +1,5 @@
 """`current`."""
 
-import os
 import sys
 from typing import TYPE_CHECKING
 
@@ -12,7 +11,11 @@ def print_if_indexed(*, for_tmux: bool) -> bool:
     from title_lsp.app.glance import label_at_a_glance
 
     if label := label_at_a_glance():
-        _print(label, for_tmux)
+        try:
+            _print(label, for_tmux)
+            sys.stdout.flush()
+        except OSError:
+            return False  # The long way knows a closed pipe from a failure.
     return label is not None
 
 
@@ -30,5 +33,4 @@ def run(options: "Namespace") -> int:
 
 def _print(label: str, for_tmux: bool) -> None:
     text = label.replace("#", "##") if for_tmux else label
-    encoding = "utf-8" if os.name == "nt" else sys.stdout.encoding
-    sys.stdout.buffer.write(f"{text}\n".encode(encoding, "replace"))
+    sys.stdout.buffer.write(f"{text}\n".encode(sys.stdout.encoding, "replace"))

@@ -16,10 +16,9 @@ FAILURE, USAGE = 1, 2
 
 def run(options: Namespace) -> int:
     logging.basicConfig(format="title-lsp: %(message)s")
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # Windows would write a pipe in its legacy code page.
-        sys.stdout.reconfigure(errors="replace", encoding="utf-8" if os.name == "nt" else None)
     try:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")
         # Imported by name, so that `list` does not wait for what `title` needs.
         code = int(import_module(f"title_lsp.cli.{_module_for(options)}").run(options))
         sys.stdout.flush()

@@ -1,6 +1,7 @@
 """`resume`."""
 
 import os
+import signal
 import subprocess
 import sys
 from argparse import Namespace
@@ -38,6 +39,8 @@ def resume(library: Library, session: Handle, folder: str | None, arguments: Seq
     try:
         os.chdir(plan["cwd"])
         if sys.platform == "win32":
+            # Ctrl-C reaches every process of a console, and we would kill the agent for it.
+            signal.signal(signal.SIGINT, lambda *_: None)
             return subprocess.call([program, *command[1:]], env=environment)
         os.execve(program, command, environment)
     except OSError as error:

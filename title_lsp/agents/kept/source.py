@@ -37,7 +37,8 @@ class KeptSource(DocumentSource):
         return Copy(self.root / _folder_name(session_id))
 
     def kept_ids(self) -> list[str]:
-        return [path.parent.name.removeprefix("id-") for path in walk(self.root, ("*", MANIFEST))]
+        names = (path.parent.name for path in walk(self.root, ("*", MANIFEST)))
+        return [name.removeprefix("id-").removesuffix("+") for name in names]
 
     def load(self, path: Path, beside: object) -> Whole:
         copy = Copy(path.parent)
@@ -65,4 +66,5 @@ class _LastTitles(TitleStore):
 
 
 def _folder_name(session_id: str) -> str:
-    return f"id-{session_id}"  # Windows has no folder named `con`.
+    # Windows has no folder named `con`, and drops a dot from the end of a name.
+    return f"id-{session_id}+" if os.name == "nt" and session_id[-1:] == "." else f"id-{session_id}"

@@ -1,4 +1,5 @@
 import json
+from unittest.mock import ANY
 
 import pytest
 
@@ -53,14 +54,21 @@ def test_every_request_gets_a_reply():
     with Wire(initialize=False) as wire:
         assert wire.ask("session/list")["error"]["code"] == -32002
         assert wire.ask("initialize", {})["error"]["code"] == -32602
-        assert "result" in wire.ask("initialize", {"capabilities": {}, "rootUri": 5})
+        opened = wire.ask("initialize", {"capabilities": {}, "rootUri": 5})["result"]
+        assert opened["capabilities"] == {
+            "textDocumentSync": {"openClose": False, "change": 0},
+            "executeCommandProvider": {"commands": ANY, "workDoneProgress": True},
+            "workspace": {"workspaceFolders": {"supported": True, "changeNotifications": True}},
+            "experimental": {"sessionTitles": {"version": 1}},
+        }
         assert wire.ask("initialize", {"capabilities": {}})["error"]["code"] == -32600
         for params in (None, [], {"unknown": {"jsonrpc": "2.0"}, "scope": None}):
             assert wire.ask("session/list", params)["result"]["sessions"] == []
         assert wire.ask("session/list", "text")["error"]["code"] == -32602
         assert wire.ask("workspace/executeCommand", {"command": "title-lsp.list"})["result"]
         assert wire.ask("workspace/executeCommand")["error"]["code"] == -32602
-        assert wire.ask("textDocument/hover", {})["error"]["code"] == -32601
+        for method in ("textDocument/hover", "workspace/symbol"):
+            assert wire.ask(method, {})["error"]["code"] == -32601
         for body, code in [
             (b'{"jsonrpc":"2.0","id":1,"method":"session/list","params":{oops}}', -32700),
             (b'{"jsonrpc":"2.0","id":1,"method":"session/list","params":{"x":NaN}}', -32700),
@@ -68,8 +76,11 @@ def test_every_request_gets_a_reply():
         ]:
             wire.send(frame(body))
             assert wire.reply()["error"]["code"] == code
-        for noise in (b"[]", b"\xff\xfe", b"7", b'{"jsonrpc":"2.0","id":9,"result":1}'):
-            wire.send(frame(noise))
+        for body, code in [(b"{oops", -32700), (b"\xff\xfe", -32700), (b"[]", -32600)]:
+            wire.send(frame(body))
+            reply = wire.reply()
+            assert (reply["id"], reply["error"]["code"]) == (None, code)
+        wire.send(frame(b'{"jsonrpc":"2.0","id":9,"result":1}'))
         for method in (
             "$/cancelRequest",
             "workspace/didChangeConfiguration",

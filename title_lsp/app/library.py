@@ -18,6 +18,7 @@ from title_lsp.app.filters import EVERYTHING, Filters, select, take_filter_words
 from title_lsp.app.listing import Listing, Request
 from title_lsp.app.reader import Reader
 from title_lsp.app.recorder import Recorder
+from title_lsp.app.renderings import Renderings
 from title_lsp.app.resuming import plan_resume
 from title_lsp.app.titles.failures import FailureLog
 from title_lsp.app.titles.holding import Holds
@@ -73,6 +74,10 @@ class Library:
         self._undoer = Undoer(self.catalog, self._writer)
         self._report: Callable[[str], object] = logger.warning
         self._own_scan = ""
+        self.renderings = Renderings(
+            self.folders.cache, self.find, lambda session: self.export(session, "markdown")["text"]
+        )
+        self.renderings.sweep()
 
     # Settings
 

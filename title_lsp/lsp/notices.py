@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Callable
 from typing import Any
 
 from lsprotocol import types
@@ -17,6 +18,7 @@ _QUIET_SECONDS = 0.2
 
 class Notices:
     def __init__(self, protocol: Protocol) -> None:
+        self.on_list_changed: Callable[[], object] = lambda: None
         self._protocol = protocol
         self._before_reply: list[tuple[str, Any]] | None = []
         self._quiet = self._list_owed = False
@@ -38,16 +40,21 @@ class Notices:
 
     def problem(self, message: str) -> None:
         logger.warning("%s", message)
+        self._show(types.MessageType.Warning, message)
+
+    def inform(self, message: str) -> None:
+        self._show(types.MessageType.Info, message)
+
+    def _show(self, kind: types.MessageType, message: str) -> None:
         # VS Code makes a live link of [text](command:...), and a path may hold one.
         text = "title-lsp: " + safe_line(message).replace("](", "] (")
-        self._send(
-            types.WINDOW_SHOW_MESSAGE, types.ShowMessageParams(types.MessageType.Warning, text)
-        )
+        self._send(types.WINDOW_SHOW_MESSAGE, types.ShowMessageParams(kind, text))
 
     def _send_list_changed(self) -> None:
         self._quiet, self._list_owed = self._list_owed, False
         if self._quiet:
             self._send("session/listChanged", {})
+            self.on_list_changed()
             asyncio.get_running_loop().call_later(_QUIET_SECONDS, self._send_list_changed)
 
     def _send(self, method: str, params: Any) -> None:

@@ -182,6 +182,36 @@ class TitleAllParams(ScopedParams):
     dry_run: bool = False
 
 
+class KeyParams(Params):
+    session_id: str
+    agent: str
+
+
+class SymbolParams(Params):
+    query: Query = ""
+
+
+class Document(Params):
+    uri: Text
+
+
+class DocumentParams(Params):
+    text_document: Document
+
+
+class Position(Params):
+    line: Annotated[int, Field(ge=0, lt=2**31)]
+    character: Annotated[int, Field(ge=0, lt=2**31)]
+
+
+class PositionParams(DocumentParams):
+    position: Position
+
+
+class NewNameParams(DocumentParams):
+    new_name: str
+
+
 P = TypeVar("P", bound=Params)
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Generator, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, NamedTuple
 from uuid import uuid4
 from weakref import WeakValueDictionary
@@ -20,8 +20,6 @@ from title_lsp.text import safe_line, shorten
 
 logger = logging.getLogger(__name__)
 
-PROTOCOL_VERSION = 1
-
 Codes = types.ErrorCodes
 _INVALID = ("invalid_params", "invalid_title", "unknown_flag", "too_large")
 
@@ -35,6 +33,9 @@ class Call(NamedTuple):
     progress_token: RequestId | None
 
 
+Answer = Callable[[Call], Awaitable[object]]
+
+
 def to_rpc_error(failure: Failure) -> JsonRpcException:
     code = Codes.InvalidParams if failure.reason in _INVALID else types.LSPErrorCodes.RequestFailed
     return JsonRpcException(str(failure), code.value, {"reason": failure.reason})
@@ -42,7 +43,7 @@ def to_rpc_error(failure: Failure) -> JsonRpcException:
 
 class Protocol(LanguageServerProtocol):
     on_initialize: Callable[[dict[str, Any]], object]
-    on_ready: Callable[[], Awaitable[None]]
+    on_ready: Callable[[], Awaitable[types.InitializeResult]]
     on_exit: Callable[[int], object]
 
     def __init__(self, *args: Any) -> None:
@@ -54,10 +55,13 @@ class Protocol(LanguageServerProtocol):
 
     def receive(self, frame: Received | Refused) -> None:
         if isinstance(frame, Refused):
-            too_large = to_rpc_error(Failure("too_large", frame.cause))
-            self._refuse(
-                frame.id, too_large if frame.too_large else (Codes.ParseError, frame.cause)
-            )
+            if not frame.too_large:
+                self._refuse(frame.id, (Codes.ParseError, frame.cause))
+            elif frame.id is None:
+                # Most likely a notification, such as that of a huge file being opened.
+                logger.warning("Ignored a message. %s", frame.cause)
+            else:
+                self._refuse(frame.id, to_rpc_error(Failure("too_large", frame.cause)))
             return
         message = frame.message if isinstance(frame.message, dict) else {}
         request_id, method = message.get("id"), message.get("method")
@@ -73,14 +77,9 @@ class Protocol(LanguageServerProtocol):
             self._take_request(request_id, method, message.get("params"), frame.size)
 
     @lsp_method(types.INITIALIZE)
-    def lsp_initialize(
-        self, params: types.InitializeParams
-    ) -> Generator[Any, Any, types.InitializeResult]:
-        result = yield from super().lsp_initialize(params)
-        self.on_initialize(self._opening or {})
-        yield self.on_ready, (), None
-        result.capabilities.experimental = {"sessionTitles": {"version": PROTOCOL_VERSION}}
-        return result
+    async def lsp_initialize(self, params: dict[str, Any]) -> Any:  # type: ignore[override]
+        """pygls would announce the features that it has handlers of its own for."""
+        return await self.on_ready()
 
     @lsp_method(types.WORKSPACE_EXECUTE_COMMAND)
     async def lsp_workspace__execute_command(self, call: Call) -> Any:  # type: ignore[override]
@@ -131,9 +130,8 @@ class Protocol(LanguageServerProtocol):
             self._refuse(request_id, to_rpc_error(failure))
             return
         self._opening = params
-        # Nothing here depends on a client's text features, and parsing them takes long.
-        parsed = types.InitializeParams(capabilities=types.ClientCapabilities())
-        self.handle_message(JsonRPCRequestMessage(request_id, types.INITIALIZE, "2.0", parsed))
+        self.on_initialize(params)
+        self.handle_message(JsonRPCRequestMessage(request_id, types.INITIALIZE, "2.0", params))
 
     def _take_notification(self, method: str, params: Any) -> None:
         if method == types.EXIT:
@@ -157,6 +155,7 @@ class Protocol(LanguageServerProtocol):
         if isinstance(error, tuple):
             error = JsonRpcException(error[1], error[0].value)
         if request_id is None:
-            logger.warning("Ignored a message. %s", error.message)
+            # pygls would leave out an id that is null.
+            self._send_data({"jsonrpc": "2.0", "id": None, "error": error.to_response_error()})
         else:
             self._send_response(request_id, error=error.to_response_error())

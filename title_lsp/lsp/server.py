@@ -8,6 +8,7 @@ import sys
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from typing import Any, NoReturn
 
 from lsprotocol import types
@@ -24,11 +25,14 @@ from title_lsp.lsp.handlers import Handlers
 from title_lsp.lsp.notices import Notices
 from title_lsp.lsp.opening import SETTINGS_SECTION, folder_paths, read_opening
 from title_lsp.lsp.progress import Progress
-from title_lsp.lsp.protocol import Call, Protocol, to_rpc_error
+from title_lsp.lsp.protocol import Answer, Call, Protocol, to_rpc_error
 from title_lsp.lsp.stdio import Frame, Input, Output
+from title_lsp.lsp.symbols import Symbols
 from title_lsp.tasks import spawn
 
 logger = logging.getLogger(__name__)
+
+PROTOCOL_VERSION = 1
 
 Handler = Callable[[Handlers, Call], Awaitable[object]]
 
@@ -69,14 +73,13 @@ class Server(LanguageServer):
     protocol: Protocol
 
     def __init__(self, output: Output, indexer: IndexerProcess | None) -> None:
-        super().__init__(
-            "title-lsp", __version__, types.TextDocumentSyncKind.None_, protocol_cls=Protocol
-        )
+        super().__init__("title-lsp", __version__, protocol_cls=Protocol)
         self._output = output
         self._indexer = indexer
         self._notices = Notices(self.protocol)
         self._progress = Progress(self.protocol)
         self._live: Live | None = None
+        self._symbols: Symbols | None = None
         self._preparing: asyncio.Task[None] | None = None
         """Reads settings, which every later message must see."""
         self._pending_bytes = 0
@@ -85,10 +88,6 @@ class Server(LanguageServer):
         self.protocol.on_initialize = self._initialize
         self.protocol.on_ready = self._ready
         self.protocol.on_exit = self.exit
-        for method, handler in REQUESTS.items():
-            self.feature(method)(self._answering(handler))
-        for command, handler in COMMANDS.items():
-            self.command(command)(self._answering(handler))
         features = self.protocol.fm.features
         features[types.SHUTDOWN] = self._wind_down
         features[types.WORKSPACE_DID_CHANGE_CONFIGURATION] = self._configure
@@ -136,18 +135,45 @@ class Server(LanguageServer):
         ask = self.protocol.ask_editor
         library = await asyncio.to_thread(Library, options, folders=folders, ask_editor=ask)
         self._live = await Live.start(library, self._notices, self._indexer)
-        self._handlers = Handlers(self._live, self._progress, self._drained)
+        handlers = Handlers(self._live, self._progress, self._drained)
+        requests, commands = _bound(REQUESTS, handlers), _bound(COMMANDS, handlers)
+        if library.settings.symbols:
+            self._symbols = Symbols(self._live, self._notices, self._progress)
+            self._notices.on_list_changed = self._symbols.list_changed
+            requests |= self._symbols.requests
+            commands |= self._symbols.commands
+        for method, answer in requests.items():
+            self.feature(method)(self._answering(answer))
+        for command, answer in commands.items():
+            self.command(command)(self._answering(answer))
 
     async def _prepared(self) -> None:
         if self._preparing and not self._preparing.done():
             await asyncio.wait([self._preparing])
 
-    async def _ready(self) -> None:
+    async def _ready(self) -> types.InitializeResult:
         await self._prepared()
         assert self._live
         await self._live.started()
         # The reply is sent from this task's completion, which this timer cannot precede.
         asyncio.get_running_loop().call_later(_WAIT_STEP, self._notices.open)
+        return types.InitializeResult(self._capabilities(), self.protocol.server_info)
+
+    def _capabilities(self) -> types.ServerCapabilities:
+        folders = types.WorkspaceFoldersServerCapabilities(True, change_notifications=True)
+        capabilities = types.ServerCapabilities(
+            text_document_sync=types.TextDocumentSyncOptions(
+                open_close=False, change=types.TextDocumentSyncKind.None_
+            ),
+            execute_command_provider=types.ExecuteCommandOptions(
+                list(self.protocol.fm.commands), work_done_progress=True
+            ),
+            workspace=types.WorkspaceOptions(folders),
+            experimental={"sessionTitles": {"version": PROTOCOL_VERSION}},
+        )
+        if self._symbols:
+            self._symbols.announce(capabilities)
+        return capabilities
 
     def _configure(self, params: dict[str, Any]) -> None:
         settings = params.get("settings")
@@ -163,6 +189,8 @@ class Server(LanguageServer):
         """Generations end at once. What is being recorded is finished."""
         if self._live:
             self._live.stop()
+            if self._symbols:
+                await asyncio.to_thread(self._live.library.renderings.close)
             with suppress(TimeoutError):
                 async with asyncio.timeout(_LAST_WRITES_SECONDS):
                     await _until(lambda: not self._pending_bytes)
@@ -171,12 +199,12 @@ class Server(LanguageServer):
     async def _drained(self) -> None:
         await _until(lambda: not self._output.congested or self._exit_code.done())
 
-    def _answering(self, handler: Handler) -> Callable[[Call], Awaitable[object]]:
+    def _answering(self, handler: Answer) -> Answer:
         async def answer(call: Call) -> object:
             weight = max(call.size, _LEAST_WEIGHT)
             self._pending_bytes += weight
             try:
-                return await handler(self._handlers, call)
+                return await handler(call)
             except Failure as failure:
                 raise to_rpc_error(failure) from None
             except Cancelled:
@@ -189,6 +217,10 @@ class Server(LanguageServer):
                 self._pending_bytes -= weight
 
         return answer
+
+
+def _bound(table: dict[str, Handler], handlers: Handlers) -> dict[str, Answer]:
+    return {name: partial(handler, handlers) for name, handler in table.items()}
 
 
 async def _until(condition: Callable[[], bool]) -> None:

@@ -39,6 +39,8 @@ class FedMessage(NamedTuple):
     role: Literal["user", "assistant", "tool"]
     parts: list[dict[str, Any]]
     id: str | None = None
+    regenerated: bool = False
+    """This reply takes the place of the last one since the user spoke."""
 
 
 class Title(NamedTuple):

@@ -10,6 +10,7 @@ from pathlib import Path
 from title_lsp.agents.agent import Facts, Unsafe, agent_home
 from title_lsp.agents.fields import folder_slug, object_in, text_in
 from title_lsp.agents.qwen import QwenFormat, chain, records
+from title_lsp.agents.regenerated import OWN_FIELD
 from title_lsp.agents.transcript import (
     LINE_LIMIT,
     Changed,
@@ -95,7 +96,7 @@ class Editor(QwenFormat):
                 added.append(leaf)
             if leaf is None:
                 # An empty title reads as none, and its record keeps the new session's folder.
-                blank = {**chain.title_fields(Title("", None)), records.OWN_FIELD: own}
+                blank = {**chain.title_fields(Title("", None)), OWN_FIELD: own}
                 added.append(chain.link(None, session, blank))
             lines = [encode_record(record) for record in added]
             if any(len(line) > LINE_LIMIT for line in lines):
@@ -124,7 +125,7 @@ class Editor(QwenFormat):
         if known is None or known.fingerprint != transcript.fingerprint(known.offset):
             known = self._stored_ids[transcript.path] = _StoredIds()
         for record in transcript.records(known, transcript.size, _may_hold_id):
-            if message_id := text_in(object_in(record, records.OWN_FIELD), "messageId"):
+            if message_id := text_in(object_in(record, OWN_FIELD), "messageId"):
                 known.ids.add(message_id)
         known.fingerprint = transcript.fingerprint(known.offset)
         return known.ids
@@ -141,8 +142,10 @@ def _may_hold_id(line: bytes) -> bool:
 
 def _message_fields(message: FedMessage, own: Record) -> Record:
     role = "model" if message.role == "assistant" else "user"
+    if message.regenerated:
+        own = {**own, "regenerated": True}
     return {
         "type": "tool_result" if message.role == "tool" else message.role,
-        records.OWN_FIELD: {**own, "messageId": message.id} if message.id else own,
+        OWN_FIELD: {**own, "messageId": message.id} if message.id else own,
         "message": {"role": role, "parts": message.parts},
     }

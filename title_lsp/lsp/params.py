@@ -52,11 +52,14 @@ class WireMessage(Params):
     text: str | None = None
     parts: list[Annotated[dict[str, Any], AfterValidator(_check_part)]] | None = None
     id: str | int | None = None
+    regenerated: bool = False
 
     @model_validator(mode="after")
     def _has_one_body(self) -> Self:
         if (self.text is None) == (self.parts is None):
             raise ValueError("needs exactly one of text and parts")
+        if self.regenerated and self.role in ("user", "tool"):
+            raise ValueError("only a reply can be regenerated")
         return self
 
     def fed(self) -> FedMessage:
@@ -64,6 +67,7 @@ class WireMessage(Params):
             "assistant" if self.role == "model" else self.role,
             [{"text": self.text}] if self.parts is None else self.parts,
             None if self.id is None else str(self.id),
+            self.regenerated,
         )
 
 

@@ -18,13 +18,11 @@ from title_lsp.agents.fields import (
 )
 from title_lsp.agents.parts import QWEN_ANSWERS, objects_under, result_entries
 from title_lsp.agents.qwen import commands
+from title_lsp.agents.regenerated import OWN_FIELD, Regenerated
 from title_lsp.agents.steps import tool_steps
 from title_lsp.agents.transcript import Record, Transcript, Unscanned
 from title_lsp.session import Entry, Title
 from title_lsp.times import read_time
-
-OWN_FIELD = "titleLsp"
-"""The field in which fed records keep what Qwen Code's format has no place for."""
 
 # With no brace before it, the key is the record's own and not one inside a tool's output.
 _NOISE = re.compile(
@@ -51,8 +49,8 @@ def read_entries(
 
     facts.titles = facts.titles or []
     project = transcript.path.parts[-4 if facts.archived else -3]
-    undone = None if is_fed else Branches(transcript, facts)
-    for record in transcript.records(facts, undone.limit(stop) if undone else stop, matters):
+    undone = (Regenerated if is_fed else Branches)(transcript, facts)
+    for record in transcript.records(facts, undone.limit(stop), matters):
         time = read_time(record.get("timestamp"))
         if facts.cwd is None:
             facts.created_at = time
@@ -71,7 +69,7 @@ def read_entries(
                 facts.interactive = object_in(record, OWN_FIELD).get("interactive") is not False
             entries = _entries_in(record, time, facts)
             note_entries(facts, entries)
-            if not (undone and undone.covers_record()):
+            if not undone.covers_record():
                 yield from entries
 
 

@@ -14,6 +14,8 @@ for group, link in pairs({
   TitleLspUntitled = "Comment",
   TitleLspDetail = "Comment",
   TitleLspAgent = "Identifier",
+  TitleLspProject = "Directory",
+  TitleLspMatch = "Search",
   TitleLspActive = "DiagnosticOk",
   TitleLspError = "DiagnosticError",
   TitleLspSpeaker = "Special",
@@ -24,7 +26,7 @@ end
 vim.api.nvim_create_user_command("TitleLsp", function(command)
   require("title-lsp.command").run(command.args, command.bang)
 end, {
-  desc = "List, search and rename coding-agent sessions",
+  desc = "List, search, rename and resume coding-agent sessions",
   nargs = "*",
   bang = true,
   complete = function(_, line, column)

@@ -6,10 +6,13 @@ local M = {}
 ---@field autostart? boolean
 ---@field width? integer
 ---@field keys? table<string, string|false>
+---@field picker? title_lsp.PickerName
+---@field picker_keys? table<string, string|false>
 
 ---@class title_lsp.Config
 ---@field cmd? string[]
 ---@field width? integer
+---@field picker? title_lsp.PickerName
 local defaults = {
   -- The server's settings. They outrank config.toml, so only what the user set belongs here.
   ---@type table<string, any>
@@ -22,21 +25,48 @@ local defaults = {
     o = "resume",
     r = "rename",
     a = "rename_auto",
+    C = "clear",
+    u = "undo",
+    P = "pin",
+    D = "hide",
+    X = "export",
     A = "title_all",
     x = "cancel",
     s = "search",
     S = "switch_scope",
+    ["g."] = "show_hidden",
     m = "load_more",
     R = "refresh",
     q = "close",
     ["g?"] = "help",
   },
+  ---@type table<string, string|false>
+  picker_keys = {
+    ["<C-o>"] = "resume",
+    ["<C-e>"] = "rename",
+    ["<C-s>"] = "pin",
+    ["<C-a>"] = "switch_scope",
+  },
 }
 
-local TYPES =
-  { cmd = "table", settings = "table", autostart = "boolean", width = "number", keys = "table" }
+local TYPES = {
+  cmd = "table",
+  settings = "table",
+  autostart = "boolean",
+  width = "number",
+  keys = "table",
+  picker = "string",
+  picker_keys = "table",
+}
 
 M.current = defaults
+M.PICKERS = "snacks, telescope, fzf-lua or select"
+
+---@param name any
+---@return boolean
+function M.is_picker(name)
+  return vim.list_contains({ "snacks", "telescope", "fzf-lua", "select" }, name)
+end
 
 ---@param options title_lsp.Options
 function M.set(options)
@@ -49,6 +79,7 @@ function M.set(options)
   vim.validate("cmd", options.cmd, function(cmd)
     return type(cmd[1]) == "string"
   end, true, "a program and its arguments")
+  vim.validate("picker", options.picker, M.is_picker, true, M.PICKERS)
   M.current = vim.tbl_deep_extend("force", defaults, vim.deepcopy(options))
 end
 

@@ -14,10 +14,12 @@ end
 
 ---@param event title_lsp.Event
 ---@param listener fun(data: any)
+---@param group? integer
 ---@return integer autocmd
-function M.on(event, listener)
+function M.on(event, listener, group)
   return vim.api.nvim_create_autocmd("User", {
     pattern = "TitleLsp" .. event,
+    group = group,
     callback = function(fired)
       listener(fired.data)
     end,

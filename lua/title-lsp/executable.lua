@@ -1,5 +1,6 @@
 ---Where the server is.
 local config = require("title-lsp.config")
+local programs = require("title-lsp.programs")
 
 local M = {}
 
@@ -23,8 +24,10 @@ function M.find()
   for _, cmd in
     ipairs(chosen and { chosen } or { { M.in_environment("title-lsp") }, { "title-lsp" } })
   do
-    local program = vim.fn.exepath(vim.fs.normalize(cmd[1]))
-    if program ~= "" then
+    -- Normalizing would make a bare name of ./server.
+    local path = cmd[1]:find("^%.[/\\]") and cmd[1] or vim.fs.normalize(cmd[1])
+    local program = programs.find(path)
+    if program then
       return { program, unpack(cmd, 2) }
     end
   end

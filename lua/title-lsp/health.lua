@@ -44,15 +44,35 @@ local function check_version()
   end
 end
 
-local function check_model()
-  local err, model = ask("session/fastModel")
+---@param provider table
+---@return string?
+local function installed_agent(provider)
+  return provider.installed
+      and ('fastModel = "%s" uses %s.'):format(provider.name, provider.displayName)
+    or nil
+end
+
+local function check_description()
+  local err, described = ask("session/describe")
   if err then
-    vim.health.warn(err.message, "See :help title-lsp-settings.")
-  elseif model.host then
-    vim.health.ok(("Fast model: %s, at %s. It was not called."):format(model.fastModel, model.host))
-  else
-    vim.health.ok(("Fast model: %s. Nothing leaves this machine."):format(model.fastModel))
+    return vim.health.error(err.message, "Run :TitleLsp install.")
   end
+  if described.model then
+    local message = "Fast model: %s. It was not called. %s"
+    vim.health.ok(message:format(described.model.fastModel, described.sends))
+  else
+    local advice = vim.iter(described.providers):map(installed_agent):totable()
+    table.insert(advice, "Run `title-lsp setup`, or see :help title-lsp-settings.")
+    vim.health.warn(described.sends, advice)
+  end
+  if described.lastFailure then
+    local failure = described.lastFailure
+    vim.health.warn(("A background title failed at %s: %s"):format(failure.at, failure.message))
+  end
+  local names = vim.tbl_map(function(agent)
+    return ("%s (%s)"):format(agent.displayName, agent.name)
+  end, described.agents)
+  vim.health.info("Agents: " .. table.concat(names, ", "))
 end
 
 function M.check()
@@ -67,7 +87,7 @@ function M.check()
     return vim.health.error(err.message, "Its output is in " .. vim.lsp.log.get_filename())
   end
   check_version()
-  check_model()
+  check_description()
   vim.health.info(("Sessions: %d%s"):format(page.total, page.indexing and ", still indexing" or ""))
   vim.health.info("The server's output is in " .. vim.lsp.log.get_filename())
 end

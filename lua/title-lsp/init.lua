@@ -32,7 +32,7 @@ function M.turn(params, callback)
 end
 
 ---@param params title_lsp.RenameParams
----@param callback? fun(err: title_lsp.Error?, result: title_lsp.TitleChange?)
+---@param callback? fun(err: title_lsp.Error?, result: title_lsp.Renamed?)
 ---@return title_lsp.Cancel
 function M.rename(params, callback)
   return requests.send("session/rename", params, callback)
@@ -45,8 +45,49 @@ function M.list(params, callback)
   return requests.send("session/list", params, callback)
 end
 
+---Best first. A row's `matches` say why it was found.
+---@param params title_lsp.SearchParams
+---@param callback fun(err: title_lsp.Error?, result: title_lsp.Page?)
+---@return title_lsp.Cancel
+function M.search(params, callback)
+  return requests.send("session/search", params, callback)
+end
+
+---@param params title_lsp.ReadParams
+---@param callback fun(err: title_lsp.Error?, result: title_lsp.Dialog?)
+---@return title_lsp.Cancel
+function M.read(params, callback)
+  return requests.send("session/read", params, callback)
+end
+
+---Go back into a session, as the sidebar's key does.
+---@param params { sessionId: string, agent: string?, cwd: string? }
+---@param callback? fun(err: title_lsp.Error?, session: title_lsp.Session?)
+---@return title_lsp.Cancel
+function M.resume(params, callback)
+  return require("title-lsp.resume").run(params, callback)
+end
+
+---Show a row of `list` or `search` in a preview, at its best match.
+---@param session title_lsp.Session
+---@param query? string What found it, for `n` and `N`.
+function M.open(session, query)
+  require("title-lsp.preview").open(session, query)
+end
+
+---@param options? title_lsp.PickOptions
+function M.pick(options)
+  require("title-lsp.picker").open(options)
+end
+
+---Say how the sessions that a chat plugin records are reopened.
+---@param chat title_lsp.Chat
+function M.register_chat(chat)
+  require("title-lsp.chats").register(chat)
+end
+
 ---Say that the user left a session, which ends any title that is being made for it.
----@param params { sessionId: string }
+---@param params title_lsp.Name
 ---@param callback? fun(err: title_lsp.Error?, result: { sessionId: string }?)
 ---@return title_lsp.Cancel
 function M.close(params, callback)

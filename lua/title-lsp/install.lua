@@ -1,5 +1,6 @@
 ---Installs the server from the plugin's own checkout, with uv or else with venv and pip.
 local executable = require("title-lsp.executable")
+local programs = require("title-lsp.programs")
 local report = require("title-lsp.report")
 local requests = require("title-lsp.requests")
 local server = require("title-lsp.server")
@@ -49,8 +50,9 @@ end
 ---@async
 ---@return string
 local function find_python()
-  for _, python in ipairs(PYTHONS) do
-    if run({ python, "-c", IS_RECENT }) then
+  for _, name in ipairs(PYTHONS) do
+    local python = programs.find(name)
+    if python and run({ python, "-c", IS_RECENT }) then
       return python
     end
   end
@@ -61,13 +63,14 @@ end
 local function install()
   local environment, python = executable.environment, executable.in_environment("python")
   vim.fn.mkdir(folder, "p")
-  if vim.fn.executable("uv") == 1 then
+  local uv = programs.find("uv")
+  if uv then
     if not run({ python, "-c", IS_RECENT }) then
       vim.fn.delete(environment, "rf")
-      must({ "uv", "venv", "--no-project", "--python", ">=3.11", environment })
+      must({ uv, "venv", "--no-project", "--python", ">=3.11", environment })
     end
     local options = { "--python", python, "--reinstall-package", "title-lsp", "--compile-bytecode" }
-    must(vim.list_extend({ "uv", "pip", "install", M.checkout }, options))
+    must(vim.list_extend({ uv, "pip", "install", M.checkout }, options))
   else
     if not run({ python, "-m", "pip", "--version" }) then
       must({ find_python(), "-m", "venv", "--clear", environment })

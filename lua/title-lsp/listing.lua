@@ -7,13 +7,14 @@ local LARGEST_PAGE = 1000
 ---@class title_lsp.Selection
 ---@field scope title_lsp.Scope
 ---@field query? string
+---@field hidden? boolean
 ---@field count integer How many sessions to fetch, in as many pages as that takes.
 
 ---@class title_lsp.Listing
 ---@field private selection title_lsp.Selection
 ---@field private listener fun(err: title_lsp.Error?, page: title_lsp.Page?)
 ---@field private autocmds integer[]
----@field private fetching? boolean
+---@field private cancel? title_lsp.Cancel Of the request that is under way.
 ---@field package stale? boolean
 ---@field private stopped? boolean
 local Listing = {}
@@ -39,10 +40,15 @@ function Listing.watch(selection, listener)
   return self
 end
 
+---@param selection title_lsp.Selection
+---@return boolean
+function Listing.spans_projects(selection)
+  return selection.scope == "all" or (" " .. (selection.query or "")):find("%sin:%S") ~= nil
+end
+
 function Listing:refresh()
-  self.stale = self.fetching
-  if not self.fetching then
-    self.fetching = true
+  self.stale = self.cancel ~= nil
+  if not self.cancel then
     self:fetch({})
   end
 end
@@ -51,6 +57,9 @@ function Listing:stop()
   if not self.stopped then
     self.stopped = true
     vim.iter(self.autocmds):each(vim.api.nvim_del_autocmd)
+    if self.cancel then
+      self.cancel()
+    end
   end
 end
 
@@ -59,9 +68,12 @@ end
 ---@param cursor? string
 function Listing:fetch(sessions, cursor)
   local selection = self.selection
-  requests.send("session/list", {
+  self.cancel = requests.send("session/search", {
     scope = selection.scope,
-    query = selection.query,
+    query = selection.query or "",
+    filterWords = true,
+    hidden = selection.hidden,
+    pinnedFirst = true,
     limit = math.min(selection.count - #sessions, LARGEST_PAGE),
     cursor = cursor,
   }, function(err, page)
@@ -74,7 +86,7 @@ function Listing:fetch(sessions, cursor)
         return self:fetch(sessions, page.nextCursor)
       end
     end
-    self.fetching = false
+    self.cancel = nil
     self.listener(err, page)
     if self.stale and not self.stopped then
       self:refresh()

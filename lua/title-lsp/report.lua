@@ -35,4 +35,17 @@ function M.failure(err)
   end
 end
 
+---A callback that shows a failure, and otherwise passes on the result.
+---@param on_result fun(result: any)
+---@return title_lsp.Callback
+function M.or_else(on_result)
+  return function(err, result)
+    if err then
+      M.failure(err)
+    else
+      on_result(result)
+    end
+  end
+end
+
 return M

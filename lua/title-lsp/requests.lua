@@ -44,6 +44,9 @@ end
 ---@param request title_lsp.Request
 local function transmit(client, request)
   local function on_reply(err, result)
+    if err and err.code == vim.lsp.protocol.ErrorCodes.MethodNotFound then
+      err.message = "The server is older than this plugin. Run :TitleLsp install."
+    end
     local reason = err and vim.tbl_get(err, "data", "reason") or "internal"
     answer(request, err and { reason = reason, message = err.message }, result)
   end

@@ -1,9 +1,21 @@
 ---What the sidebar and the preview can both do to a session.
+local export = require("title-lsp.export")
+local marks = require("title-lsp.marks")
 local rename = require("title-lsp.rename")
 local resume = require("title-lsp.resume")
 local tasks = require("title-lsp.tasks")
 
 local M = {}
+
+local ACTIONS = {
+  { "resume", "Resume", resume.session },
+  { "rename", "Rename", rename.ask },
+  { "rename_auto", "Rename with the fast model", rename.auto },
+  { "clear", "Clear the title", rename.clear },
+  { "pin", "Pin or unpin", marks.pin },
+  { "hide", "Hide or unhide", marks.hide },
+  { "export", "Export to a file", export.run },
+}
 
 ---@param current fun(): title_lsp.Session?
 ---@param act fun(session: title_lsp.Session)
@@ -20,28 +32,14 @@ end
 ---@param current fun(): title_lsp.Session?
 ---@return title_lsp.Action[]
 function M.list(current)
-  return {
-    {
-      name = "resume",
-      description = "Resume in a terminal",
-      run = M.on_session(current, resume.run),
-    },
-    { name = "rename", description = "Rename", run = M.on_session(current, rename.ask) },
-    {
-      name = "rename_auto",
-      description = "Rename with the fast model",
-      run = M.on_session(current, function(session)
-        rename.send({ sessionId = session.sessionId, auto = true })
-      end),
-    },
-    {
-      name = "cancel",
-      description = "Cancel titling",
-      run = function()
-        tasks.cancel((current() or {}).sessionId)
-      end,
-    },
-  }
+  local list = vim.tbl_map(function(action)
+    return { name = action[1], description = action[2], run = M.on_session(current, action[3]) }
+  end, ACTIONS)
+  local function cancel()
+    tasks.cancel(current())
+  end
+  table.insert(list, { name = "cancel", description = "Cancel titling", run = cancel })
+  return list
 end
 
 return M

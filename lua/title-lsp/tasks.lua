@@ -2,11 +2,12 @@
 local events = require("title-lsp.events")
 local report = require("title-lsp.report")
 local requests = require("title-lsp.requests")
+local sessions = require("title-lsp.sessions")
 
 local M = {}
 
 ---@class title_lsp.Task
----@field session_id? string Absent for title-all.
+---@field session? title_lsp.Name Absent for title-all.
 ---@field progress? string
 ---@field cancel? title_lsp.Cancel
 
@@ -35,7 +36,7 @@ function M.run(command, argument, callback)
   local token = "title-lsp-" .. started
   local params = { command = command, arguments = { argument }, workDoneToken = token }
   running[token] = {
-    session_id = argument.sessionId,
+    session = argument.sessionId and sessions.params(argument),
     cancel = requests.send("workspace/executeCommand", params, function(err, result)
       running[token] = nil
       events.emit("TasksChanged")
@@ -45,23 +46,23 @@ function M.run(command, argument, callback)
   events.emit("TasksChanged")
 end
 
----@param session_id? string Without one, the title-all run.
+---@param session? title_lsp.Name Without one, the title-all run.
 ---@return title_lsp.Task?
-function M.find(session_id)
+function M.find(session)
   for _, task in pairs(running) do
-    if task.session_id == session_id then
+    if task.session == session or sessions.same(task.session, session) then
       return task
     end
   end
 end
 
 ---Cancel this session's tasks or, if it has none, all tasks.
----@param session_id? string
-function M.cancel(session_id)
-  local narrowed = session_id and M.find(session_id)
+---@param session? title_lsp.Name
+function M.cancel(session)
+  local narrowed = session and M.find(session)
   report.info(next(running) and "Cancelled." or "Nothing to cancel.")
   for _, task in pairs(running) do
-    if not narrowed or task.session_id == session_id then
+    if not narrowed or sessions.same(task.session, session) then
       task.cancel()
     end
   end

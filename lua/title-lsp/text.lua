@@ -36,21 +36,6 @@ function M.fit(text, cells)
   return text .. (" "):rep(cells - M.width(text))
 end
 
----Cut to at most `cells`, also at the start if that keeps a word of `query` in sight.
----@param text string
----@param query string
----@param cells integer
----@return string
-function M.cut_around(text, query, cells)
-  local words = vim.fn.escape(vim.trim(query), "\\"):gsub("%s+", "\\|")
-  local _, first, last = unpack(vim.fn.matchstrpos(text, "\\c\\V" .. words))
-  if last > 0 and M.width(text:sub(1, last)) >= cells then
-    local lead = vim.fn.slice(text:sub(1, first), -math.ceil(cells / 4))
-    text = "…" .. lead .. text:sub(first + 1)
-  end
-  return M.cut(text, cells)
-end
-
 ---@param text string
 ---@param cells integer
 ---@return string[]

@@ -1,14 +1,28 @@
 ---Shows a session's buffer in the main editing area, under its title.
 local events = require("title-lsp.events")
+local sessions = require("title-lsp.sessions")
 
 local M = {}
 
+---@param buffer integer
+---@param label string
+local function relabel(buffer, label)
+  if vim.api.nvim_buf_is_valid(buffer) then
+    vim.b[buffer].title_lsp_label = label
+    vim.cmd.redrawstatus({ bang = true })
+  end
+end
+
 events.on("TitleChanged", function(change)
   for _, buffer in ipairs(vim.api.nvim_list_bufs()) do
-    local variables = vim.b[buffer]
-    if variables.title_lsp_label and variables.title_lsp_session == change.sessionId then
-      variables.title_lsp_label = change.title or variables.title_lsp_label
-      vim.cmd.redrawstatus({ bang = true })
+    if vim.b[buffer].title_lsp_label and sessions.same(sessions.of_buffer(buffer), change) then
+      if change.title then
+        relabel(buffer, change.title)
+      else
+        sessions.fetch(change, function(session)
+          relabel(buffer, session.label)
+        end)
+      end
     end
   end
 end)
@@ -55,8 +69,9 @@ end
 ---@param window integer
 ---@param session title_lsp.Session
 function M.label(window, session)
-  local variables = vim.b[vim.api.nvim_win_get_buf(window)]
-  variables.title_lsp_session, variables.title_lsp_label = session.sessionId, session.label
+  local buffer = vim.api.nvim_win_get_buf(window)
+  sessions.bind(buffer, session)
+  vim.b[buffer].title_lsp_label = session.label
   -- The value of %{} is not evaluated again, so a title stays text.
   vim.wo[window][0].winbar = " %{b:title_lsp_label}%<"
 end

@@ -1,8 +1,10 @@
+import os
 import re
 
 import pytest
 
-from tests.neovim.editor import Editor
+from tests.neovim.editor import PLUGINS, Editor
+from tests.support.checkout import TOOLS
 
 
 @pytest.fixture(params=["0.11", "0.12"])
@@ -14,9 +16,12 @@ def version(request):
 def launch(version, project):
     editors = []
 
-    def start(env=None, *, with_plugin=True):
-        editors.append(Editor(version, project, env or {}, with_plugin=with_plugin))
-        return editors[-1]
+    def start(env=None, *, with_plugin=True, plugins=()):
+        if plugins and not (PLUGINS / ".installed").exists():
+            pytest.skip("scripts/test-neovim could not get the plugins")
+        editor = Editor(version, project, env or {}, with_plugin=with_plugin, plugins=plugins)
+        editors.append(editor)
+        return editor
 
     yield start
     try:
@@ -33,3 +38,16 @@ def launch(version, project):
 @pytest.fixture
 def nvim(launch):
     return launch()
+
+
+@pytest.fixture
+def programs(home):
+    """An environment with fzf, curl, and a `qwen` that notes each start and stays open."""
+    folder = home / "bin"
+    folder.mkdir()
+    for name in ("fzf", "curl"):
+        (folder / name).symlink_to(TOOLS / "editor-programs" / "bin" / name)
+    qwen = folder / "qwen"
+    qwen.write_text('#!/bin/sh\necho "$(pwd -P) $*" >> "$HOME/started"\necho ready\nexec cat\n')
+    qwen.chmod(0o755)
+    return {"PATH": f"{folder}{os.pathsep}{os.environ['PATH']}"}

@@ -34,6 +34,20 @@ function Observed.lines(filetype)
   return window and vim.api.nvim_buf_get_lines(vim.api.nvim_win_get_buf(window), 0, -1, true) or {}
 end
 
+function Observed.windows()
+  return vim.tbl_map(function(window)
+    local buffer = vim.api.nvim_win_get_buf(window)
+    local lines = vim.api.nvim_buf_get_lines(buffer, 0, -1, true)
+    return {
+      filetype = vim.bo[buffer].filetype,
+      at = lines[vim.api.nvim_win_get_cursor(window)[1]],
+      lines = vim.tbl_filter(function(line)
+        return line:find("%S") ~= nil
+      end, lines),
+    }
+  end, vim.api.nvim_tabpage_list_wins(0))
+end
+
 function Observed.winbar(filetype, width)
   local window = Observed.window(filetype)
   local options = { winid = window, use_winbar = true, maxwidth = width }

@@ -12,20 +12,21 @@ import psutil
 from tests.support.checkout import CHECKOUT, TOOLS
 
 DRIVER = Path(__file__).with_name("driver.lua")
+PLUGINS = TOOLS / "nvim-plugins"
 PATIENCE = 90
 SIDEBAR = "title-lsp"
 PREVIEW = "title-lsp-preview"
 
 
 class Editor:
-    def __init__(self, version, cwd, env, *, with_plugin):
+    def __init__(self, version, cwd, env, *, with_plugin, plugins):
         program = TOOLS / f"nvim-{version}" / "bin" / "nvim"
         assert program.exists(), "scripts/test-neovim installs Neovim"
         # Not --clean, which hides the packages that vim.pack installs.
         command = [program, "-u", "NORC", "-i", "NONE", "-n", "--headless"]
         command += ["--cmd", "set columns=140 lines=40"]
-        if with_plugin:
-            command += ["--cmd", f"lua vim.opt.runtimepath:prepend({json.dumps(str(CHECKOUT))})"]
+        for path in [PLUGINS / name for name in plugins] + [CHECKOUT] * with_plugin:
+            command += ["--cmd", f"lua vim.opt.runtimepath:prepend({json.dumps(str(path))})"]
         self.process = subprocess.Popen(
             [*command, "-S", DRIVER],
             cwd=cwd,
@@ -50,9 +51,12 @@ class Editor:
     def until(self, probe, patience=PATIENCE):
         deadline = time.monotonic() + patience
         while not (found := probe()):
-            assert time.monotonic() < deadline, (self.sidebar(), self.notices(), self.messages())
+            assert time.monotonic() < deadline, (self.windows(), self.notices(), self.messages())
             time.sleep(0.02)
         return found
+
+    def type(self, keys):
+        self.lua("vim.api.nvim_input(...)", keys)
 
     def keys(self, keys):
         """Type, and return once Neovim has acted on all of it."""
@@ -76,11 +80,23 @@ class Editor:
         )
         return self.until(lambda: self.lua("Reply"))
 
+    def ask(self, method):
+        """The server's own answer."""
+        code = "vim.lsp.get_clients()[1]:request_sync(..., vim.empty_dict(), 60000).result"
+        return self.lua(code, method)
+
     def sidebar(self):
         return self.lua("Observed.lines(...)", SIDEBAR)
 
     def preview(self):
         return self.lua("Observed.lines(...)", PREVIEW)
+
+    def windows(self):
+        """For each window: its filetype, the line under its cursor, and its lines with text."""
+        return self.lua("Observed.windows()")
+
+    def indexed(self):
+        self.until(lambda: not self.call("list")["indexing"])
 
     def winbar(self, filetype=SIDEBAR, width=200):
         return self.lua("Observed.winbar(...)", filetype, width)
@@ -88,7 +104,8 @@ class Editor:
     def snippets(self):
         """The lines drawn below the rows of the current buffer."""
         marks = self.lua("vim.api.nvim_buf_get_extmarks(0, -1, 0, -1, { details = true })")
-        return [line[0][0] for *_, details in marks for line in details.get("virt_lines", [])]
+        lines = [line for *_, details in marks for line in details.get("virt_lines", [])]
+        return ["".join(chunk[0] for chunk in line) for line in lines]
 
     def row(self, text):
         """The sidebar's line that holds `text`, once there is one."""

@@ -33,6 +33,9 @@ def test_the_chat_example_of_the_guide(model, nvim):
     assert call.hung_up.wait(60)
     assert titles(fed_path("chat-1"))[-1] == {"customTitle": "By command", "titleSource": "manual"}
 
+    assert nvim.call("resume", sessionId="chat-1")["label"] == "By command"
+    nvim.until(lambda: nvim.lua("Observed.lines('chat')") == [each["text"] for each in EXCHANGE])
+
 
 def test_the_bare_client_example_of_the_guide(project, launch):
     QwenSession(project).talk().title("Coupons")
@@ -47,10 +50,14 @@ def test_results_errors_and_the_event(project, nvim):
     turn = nvim.call("turn", sessionId="s1", messages=EXCHANGE)
     assert turn == {"sessionId": "s1", "titling": "no_fast_model"}
     named = {"sessionId": "s1", "title": "Mine", "titleSource": "manual", "held": False}
-    assert nvim.call("rename", sessionId="s1", title="Mine") == named
+    assert named.items() <= nvim.call("rename", sessionId="s1", title="Mine").items()
     assert nvim.until(lambda: nvim.lua("Change")) == {**named, "agent": "editor"}
     [row] = nvim.call("list")["sessions"]
     assert (row["label"], row["cwd"]) == ("Mine", str(project))
+    [found] = nvim.call("search", query="coupons")["sessions"]
+    read = nvim.call("read", sessionId="s1", **{"from": found["matches"][0]["entry"]})
+    assert read["messages"][0]["text"] == EXCHANGE[0]["text"]
+    assert nvim.call("resume", sessionId="s1")["reason"] == "cannot_resume"
     assert nvim.call("close", sessionId="s1") == {"sessionId": "s1"}
     assert nvim.call("rename", sessionId="s2", title="Mine")["reason"] == "not_found"
     assert nvim.notices() == []

@@ -7,7 +7,10 @@ from tests.support.checkout import CHECKOUT
 
 pytestmark = pytest.mark.editors
 
-SUBCOMMANDS = ["cancel", "install", "pick", "rename", "search", "title-all"]
+SUBCOMMANDS = [
+    *("cancel", "clear", "export", "hide", "install", "pick", "pin"),
+    *("rename", "resume", "search", "title-all", "undo"),
+]
 
 
 def test_completion(nvim):
@@ -27,7 +30,7 @@ def test_misuse_is_explained_and_starts_nothing(nvim):
     assert nvim.notices("error") == [
         f"title-lsp: nope is not one of {', '.join(SUBCOMMANDS)}.",
         "title-lsp: Usage: :TitleLsp search {query}",
-        "title-lsp: title-all takes no arguments.",
+        "title-lsp: title-all takes only --redo.",
     ]
     assert nvim.servers() == []
 

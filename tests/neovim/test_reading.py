@@ -19,7 +19,10 @@ def test_pick_and_search_open_the_chosen_session(home, project, nvim):
     assert line.startswith("Coupons  (qwen, ")
     nvim.choose(1)
     nvim.until(lambda: REPLY in nvim.preview())
-    assert nvim.preview() == ["qwen · ~/shop · main", "", "You", PROMPT, "", "Assistant", REPLY, ""]
+    assert nvim.preview() == [
+        *("Qwen Code · ~/shop · main", ""),
+        *("## You", PROMPT, "", "## Assistant", REPLY),
+    ]
 
     nvim.command("TitleLsp search thumb")
     nvim.notice("No session found here.")
@@ -34,14 +37,14 @@ def test_pick_and_search_open_the_chosen_session(home, project, nvim):
 
 def test_a_preview_holds_every_page_and_gives_its_window_back(project, nvim):
     session = QwenSession(project, time="2020-01-01T00:00:00.000Z").title("Long")
-    for number in range(250):
+    for number in range(260):
         session.talk(f"Question {number}", f"Answer\n{number}")
     QwenSession(project).talk().title("Short")
     nvim.command("edit notes.txt")
     nvim.open_on("Long")
     nvim.keys("p")
-    nvim.until(lambda: "249" in nvim.preview())
-    assert nvim.preview().count("You") == 250
+    nvim.until(lambda: "259" in nvim.preview())
+    assert nvim.preview().count("## You") == 260
     nvim.row("Short")
     nvim.keys("gg<CR>")
     assert nvim.winbar(PREVIEW).strip() == "Short"
@@ -51,6 +54,31 @@ def test_a_preview_holds_every_page_and_gives_its_window_back(project, nvim):
         "",
         False,
     ]
+
+
+def test_a_preview_opens_at_the_match_and_n_goes_through_the_others(project, nvim):
+    session = QwenSession(project).title("Long").talk("Start", "```sh\nnever closed")
+    session.talk("Why is there no thumbnail?")
+    for number in range(300):
+        session.talk(f"Question {number}", f"Answer {number}")
+    best = "👩‍💻 Resizing the thumbnails made the gallery fast."
+    session.talk("And now?", f"Let me see.\n\n{best}")
+    command = {"name": "run_shell_command", "args": {"command": "make\n\n\n\nrm thumbnails.db"}}
+    session.add("assistant", message={"role": "model", "parts": [{"functionCall": command}]})
+    nvim.open_on("Long")
+    nvim.keys("sthumbnials gallery<CR>")
+    nvim.until(nvim.snippets)
+    nvim.keys("<CR>")
+    nvim.until(lambda: nvim.cursor_line() == best)
+    assert nvim.lua("vim.fn.expand('<cword>')") == "thumbnails"
+    nvim.until(lambda: nvim.lua("vim.fn.match('thumbnail', vim.fn.getreg('/'))") == 0)
+
+    nvim.keys("N")
+    assert nvim.cursor_line() == "Why is there no thumbnail?"
+    assert nvim.lua("vim.fn.foldclosed('$')") > 0
+    nvim.keys("nnn")
+    assert nvim.cursor_line().strip() == "rm thumbnails.db"
+    assert "```sh\nnever closed\n```\n" in "\n".join(nvim.preview())
 
 
 def test_a_preview_runs_no_modeline(project, nvim):
@@ -70,28 +98,27 @@ def test_a_preview_runs_no_modeline(project, nvim):
 
 
 @pytest.fixture
-def with_qwen(home, launch):
-    """A Neovim with a `qwen` on PATH that notes each start and stays open."""
-    program = home / "bin" / "qwen"
-    program.parent.mkdir()
-    program.write_text('#!/bin/sh\necho "$(pwd -P) $*" >> "$HOME/started"\necho ready\nexec cat\n')
-    program.chmod(0o755)
-    return launch({"PATH": f"{program.parent}{os.pathsep}{os.environ['PATH']}"})
+def with_qwen(project, launch, programs):
+    """The project has a `qwen` too, which an empty or relative entry of PATH would find."""
+    (project / "qwen").write_text("#!/bin/sh\necho The project ran.\n")
+    (project / "qwen").chmod(0o755)
+    return launch({"PATH": os.pathsep.join(["", ".", programs["PATH"]])})
 
 
 def test_resume_runs_the_agent_once_in_the_sessions_folder(home, project, with_qwen):
     nvim, folder = with_qwen, project / "web app"
     folder.mkdir()
     session = QwenSession(folder).talk().title("Coupons")
+    nvim.setup(settings={"resumeArgs": {"qwen": ["--debug"]}})
     nvim.open_on("Coupons")
-    nvim.keys("o")
+    nvim.command("TitleLsp resume")
     nvim.until(lambda: nvim.lua("vim.fn.getline(1)") == "ready")
-    assert (home / "started").read_text() == f"{folder.resolve()} --resume {session.id}\n"
+    assert (home / "started").read_text() == f"{folder.resolve()} --resume {session.id} --debug\n"
     assert nvim.lua("vim.fn.mode()") == "t"
 
     terminal = nvim.lua("vim.fn.bufnr()")
     nvim.keys("<C-\\><C-n><C-w>ho")
-    assert nvim.lua("vim.fn.bufnr()") == terminal
+    nvim.until(lambda: nvim.lua("vim.fn.bufnr()") == terminal and nvim.lua("vim.fn.mode()") == "t")
     nvim.keys("<C-\\><C-n>")
     nvim.command("TitleLsp rename From the terminal")
     nvim.row("From the terminal")
@@ -112,7 +139,8 @@ def test_resume_says_why_it_cannot(home, project, with_qwen):
     QwenSession(project / "gone").talk().title("Orphan")
     nvim.open_on("Orphan")
     nvim.keys("o")
-    nvim.notice("gone, is gone.")
+    nvim.notice("gone, is gone")
+    (project / "gone").mkdir()
     (home / "bin" / "qwen").unlink()
     nvim.keys("o")
     nvim.notice("qwen is not on PATH.")

@@ -1,5 +1,7 @@
 import pytest
 
+from tests.neovim.editor import PREVIEW
+from tests.support.client import EXCHANGE
 from tests.support.model import TITLE, failing, titled
 from tests.support.qwen import QwenSession, titles
 
@@ -9,7 +11,7 @@ pytestmark = pytest.mark.editors
 @pytest.fixture
 def session(project, model, nvim):
     """A session with the sidebar's cursor on it."""
-    session = QwenSession(project).talk().title("Old name")
+    session = QwenSession(project).talk().title("Old name", "auto")
     nvim.setup(settings=model.settings)
     nvim.open_on("Old name")
     return session
@@ -34,12 +36,18 @@ def test_each_form_of_the_command(session, model, nvim):
         assert stored(session) == (title, source)
 
 
-def test_the_keys_rename_by_hand_and_with_the_model(session, nvim):
+def test_the_keys_rename_by_hand_and_with_the_model(session, model, nvim):
     nvim.keys("r, amended<CR>")
     nvim.notice("Old name, amended")
     nvim.keys("r<C-u>--auto<CR>")
     nvim.notice('"--auto"')
     nvim.keys("r<C-u>Abandoned<Esc>a")
+    assert nvim.menu()["prompt"] == 'Replace the typed name "--auto" with an auto title?'
+    nvim.choose(2)
+    nvim.keys("a")
+    nvim.menu()
+    assert model.calls == []
+    nvim.choose(1)
     nvim.notice(TITLE)
     assert [title["customTitle"] for title in titles(session.path)] == [
         "Old name",
@@ -47,6 +55,12 @@ def test_the_keys_rename_by_hand_and_with_the_model(session, nvim):
         "--auto",
         TITLE,
     ]
+    nvim.keys("u")
+    nvim.notice('Back to "--auto".')
+    assert stored(session) == ("--auto", "manual")
+    nvim.keys("C")
+    nvim.notice('Cleared "--auto".')
+    nvim.row("~ ")
 
 
 def test_errors_appear_once_in_the_servers_words(session, model, nvim):
@@ -59,7 +73,7 @@ def test_errors_appear_once_in_the_servers_words(session, model, nvim):
     nvim.keys("a")
     nvim.notice("No fast model is set.")
     assert len(nvim.notices("error")) == len(nvim.notices()) == 3
-    assert stored(session) == ("Old name", "manual")
+    assert stored(session) == ("Old name", "auto")
 
 
 def test_cancel_closes_the_models_socket_and_keeps_the_title(session, model, nvim):
@@ -71,7 +85,7 @@ def test_cancel_closes_the_models_socket_and_keeps_the_title(session, model, nvi
     assert call.hung_up.wait(60)
     nvim.until(lambda: nvim.row("Old name").startswith(" "))
     assert nvim.notices() == ["title-lsp: Cancelled."]
-    assert stored(session) == ("Old name", "manual")
+    assert stored(session) == ("Old name", "auto")
 
 
 def test_typing_over_a_pending_rename_is_no_error(session, model, nvim):
@@ -89,5 +103,20 @@ def test_outside_the_sidebar_it_asks_which_session(project, nvim):
     nvim.command("TitleLsp rename Chosen")
     assert nvim.menu()["prompt"] == "Rename which session?"
     nvim.choose(1)
-    nvim.notice('Renamed to "Chosen" (not in the agent\'s own list yet).')
+    nvim.notice('Renamed to "Chosen" (not in the agent\'s own list: ')
     assert titles(session.path) == []
+
+
+def test_one_id_in_two_agents_is_two_sessions(project, nvim):
+    nvim.call("turn", sessionId=(qwen := QwenSession(project, headless=True)).id, messages=EXCHANGE)
+    nvim.call("rename", sessionId=qwen.id, agent="editor", title="From the editor")
+    qwen.talk("Why so slow?", "Big pictures.").title("From Qwen")
+    nvim.command("TitleLsp")
+    nvim.until(lambda: ["Qwen" in line for line in nvim.sidebar()] == [True, False])
+    for row, reply, title in [("1G", "Big pictures.", "One"), ("2G", EXCHANGE[1]["text"], "Two")]:
+        nvim.keys(f"{row}p")
+        nvim.until(lambda reply=reply: reply in nvim.preview())
+        nvim.command(f"TitleLsp rename {title}")
+        nvim.until(lambda title=title: nvim.winbar(PREVIEW).strip() == title)
+    listed = {row["agent"]: row["title"] for row in nvim.call("list")["sessions"]}
+    assert listed == {"qwen": "One", "editor": "Two"}

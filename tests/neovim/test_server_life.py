@@ -36,7 +36,7 @@ def test_autostart_titles_sessions_with_the_sidebar_closed(project, model, nvim)
     session = QwenSession(project).user()
     nvim.setup(autostart=True, settings=model.settings)
     nvim.until(lambda: nvim.lua("vim.lsp.get_clients()[1] ~= nil"))
-    nvim.until(lambda: not nvim.call("list")["indexing"])
+    nvim.indexed()
     session.assistant()
     nvim.until(lambda: titles(session.path) == [{"customTitle": TITLE, "titleSource": "auto"}])
 
@@ -54,7 +54,7 @@ def test_a_server_that_never_answers_does_not_block_the_editor(nvim):
 
 
 def test_a_dead_server_is_reported_once_and_restarted_on_the_next_use(project, model, nvim):
-    QwenSession(project).talk().title("Coupons")
+    QwenSession(project).talk().title("Coupons", "auto")
     model.holding = True
     nvim.setup(settings=model.settings)
     nvim.open_on("Coupons")
@@ -84,8 +84,10 @@ def test_a_server_that_cannot_start_is_not_retried_unasked(home, nvim):
     assert (home / "starts").read_text() == "\n\n"
 
 
-def test_a_missing_server_is_explained(launch):
-    nvim = launch({"PATH": os.defpath})
+def test_a_missing_server_is_explained_and_the_project_cannot_supply_one(project, launch):
+    (project / "title-lsp").write_text("#!/bin/sh\n")
+    (project / "title-lsp").chmod(0o755)
+    nvim = launch({"PATH": os.pathsep.join(["", ".", os.defpath])})
     nvim.command("TitleLsp")
     nvim.row("The server is not installed.")
     assert nvim.call("list")["reason"] == "no_server"
@@ -97,15 +99,18 @@ def test_a_mistake_in_the_settings_is_shown_once(nvim):
     nvim.call("list")
     nvim.notice("autoTitle")
     nvim.call("list")
-    assert nvim.notices() == ["title-lsp: autoTitle in the editor must be true or false."]
+    [notice] = nvim.notices()
+    assert notice.startswith("title-lsp: autoTitle in the editor must be true or false")
     with pytest.raises(AssertionError, match="fastModel is no option"):
         nvim.setup(fastModel="builtin")
 
 
 def test_health_names_the_model_without_calling_it(model, nvim):
-    assert "WARNING No fast model is set." in health(nvim)
+    assert "WARNING No fast model is set" in health(nvim)
     nvim.setup(settings=model.settings)
     report = health(nvim)
-    assert "OK Fast model: compatible:scripted, at 127.0.0.1" in report
+    assert "OK Fast model: compatible:scripted. It was not called." in report
+    assert "go to 127.0.0.1" in report
+    assert "Claude Code (claude)" in report
     assert "OK The server answers" in report
     assert model.calls == []

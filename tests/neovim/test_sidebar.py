@@ -53,6 +53,46 @@ def test_sessions_of_all_four_agents_are_listed(home, nvim):
     assert "All folders" in nvim.winbar()
 
 
+def test_all_folders_shows_projects_that_can_be_told_apart(home, nvim):
+    for folder in ("a/api", "b/api", "blog"):
+        QwenSession(home / folder).talk().title("Some work")
+    nvim.command("TitleLsp!")
+    nvim.until(
+        lambda: [line.split()[2:3] for line in nvim.sidebar()] == [["blog"], ["b/api"], ["a/api"]]
+    )
+
+
+def test_pin_hide_undo_and_export(project, nvim):
+    QwenSession(project).talk().title("Older")
+    QwenSession(project).talk().title("Newer")
+
+    def until_listed(*labels):
+        nvim.until(lambda: tuple(line[2:].split("  ")[0] for line in nvim.sidebar()) == labels)
+
+    nvim.command("TitleLsp")
+    until_listed("Newer", "Older")
+    nvim.keys("2GP")
+    until_listed("★ Older", "Newer")
+    nvim.keys("2GD")
+    nvim.notice('Hid "Newer".')
+    until_listed("★ Older")
+    nvim.keys("g.")
+    until_listed("Newer")
+    assert "hidden" in nvim.winbar()
+    nvim.keys("g.u")
+    until_listed("★ Older", "Newer")
+
+    page = project / "page.html"
+    page.write_text("Mine")
+    nvim.keys("1G")
+    nvim.command("TitleLsp export page.html")
+    assert nvim.menu()["prompt"] == "Overwrite page.html?"
+    assert page.read_text() == "Mine"
+    nvim.choose(1)
+    nvim.notice('Exported "Older" to page.html.')
+    assert "<h1>Older</h1>" in page.read_text("utf-8")
+
+
 def test_wide_characters_line_up_at_any_width(project, nvim):
     for title in ("Plain", "排查结账页面" * 8, "a" + "排查" * 20, "Cafe\u0301 👩‍💻 " * 12):
         QwenSession(project).talk().title(title)
@@ -175,7 +215,7 @@ def test_help_lists_the_configured_keys(nvim):
     nvim.keys("g?")
     listed = dict(line.split(maxsplit=1) for line in nvim.lua("vim.fn.getline(1, '$')"))
     assert listed["cw"] == "Rename"
-    assert set(listed) == {"<CR>", "cw", "g?", *"poaAxsSmRq"}
+    assert set(listed) == {"<CR>", "cw", "g?", "g.", *"poaCuPDXAxsSmRq"}
     nvim.keys("q")
     assert nvim.lua("vim.bo.filetype") == "title-lsp"
 

@@ -13,7 +13,8 @@ def test_it_says_where_text_goes_and_sends_none_without_a_yes(project, model, nv
     nvim.setup(settings=model.settings)
     nvim.command("TitleLsp title-all")
     menu = nvim.menu()
-    assert "Title 2 sessions with compatible:scripted? Excerpts go to 127.0.0.1" in menu["prompt"]
+    assert menu["prompt"].startswith("Title 2 sessions with compatible:scripted at 127.0.0.1")
+    assert menu["prompt"].endswith(nvim.ask("session/describe")["sends"])
     nvim.choose(menu["lines"].index("No") + 1)
 
     nvim.command("TitleLsp title-all")
@@ -25,6 +26,11 @@ def test_it_says_where_text_goes_and_sends_none_without_a_yes(project, model, nv
     assert sorted(row["title"] for row in listed) == [TITLE, TITLE, "Named"]
     nvim.command("TitleLsp title-all")
     nvim.notice("Every session has a title.")
+    nvim.command("TitleLsp title-all --redo")
+    assert nvim.menu() == menu
+    nvim.command("TitleLsp undo")
+    nvim.notice("Undone for 2 sessions.")
+    assert [row["title"] for row in nvim.call("list")["sessions"] if "title" in row] == ["Named"]
 
 
 def test_progress_shows_and_cancel_keeps_what_is_done(project, model, nvim):
@@ -49,7 +55,7 @@ def test_progress_shows_and_cancel_keeps_what_is_done(project, model, nvim):
 def test_it_needs_a_fast_model_and_takes_the_built_in_one(project, nvim):
     QwenSession(project).talk()
     nvim.command("TitleLsp title-all")
-    nvim.notice("No fast model is set.")
+    nvim.notice("No fast model is set")
     nvim.setup(settings={"fastModel": "builtin"})
     nvim.command("TitleLsp title-all")
     assert nvim.menu()["prompt"] == "Title 1 session with builtin? Nothing leaves this machine."

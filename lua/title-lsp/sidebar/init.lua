@@ -4,8 +4,10 @@ local View = require("title-lsp.sidebar.view")
 local events = require("title-lsp.events")
 local keys = require("title-lsp.keys")
 local preview = require("title-lsp.preview")
+local report = require("title-lsp.report")
 local session_actions = require("title-lsp.session_actions")
 local title_all = require("title-lsp.title_all")
+local undo = require("title-lsp.undo")
 
 local M = {}
 
@@ -27,15 +29,20 @@ local function draw()
   end
 end
 
-local function refresh()
+---@param from_top? boolean Put the cursor on the first row, which is a search's best.
+local function refresh(from_top)
   if listing then
     listing:stop()
   end
-  local selection = { scope = state.scope, query = state.query, count = state.count }
+  local selection =
+    { scope = state.scope, query = state.query, hidden = state.hidden, count = state.count }
   listing = view
     and Listing.watch(selection, function(err, page)
       state.page, state.problem = page or state.page, err and err.message
-      draw()
+      if view then
+        view:draw(state, from_top)
+      end
+      from_top = false
     end)
 end
 
@@ -43,7 +50,7 @@ end
 ---@param query? string
 local function select(scope, query)
   state.scope, state.query, state.count = scope, query, PAGE
-  refresh()
+  refresh(query ~= nil)
 end
 
 ---The session under the cursor of this tab page's sidebar.
@@ -62,7 +69,7 @@ end
 local function open()
   local session = M.session()
   if session then
-    preview.open(session)
+    preview.open(session, state.query)
   else
     load_more()
   end
@@ -80,6 +87,22 @@ local function switch_scope()
   select(state.scope == "all" and "workspace" or "all", state.query)
 end
 
+local function show_hidden()
+  state.hidden = not state.hidden or nil
+  select(state.scope, state.query)
+end
+
+function M.undo()
+  local session = M.session()
+  if undo.own() then
+    return
+  elseif session then
+    undo.session(session)
+  else
+    report.info("Nothing to undo.")
+  end
+end
+
 local function title_untitled()
   title_all.run(state.scope)
 end
@@ -95,16 +118,20 @@ end
 
 ---@return title_lsp.Action[]
 local function actions()
-  local peek = session_actions.on_session(M.session, preview.show)
+  local peek = session_actions.on_session(M.session, function(session)
+    preview.show(session, state.query)
+  end)
   local list = {
     { name = "open", description = "Read the session", run = open },
     { name = "preview", description = "Preview, and stay here", run = peek },
   }
   vim.list_extend(list, session_actions.list(M.session))
   return vim.list_extend(list, {
+    { name = "undo", description = "Undo", run = M.undo },
     { name = "title_all", description = "Title all untitled sessions", run = title_untitled },
     { name = "search", description = "Search; empty to clear", run = search },
     { name = "switch_scope", description = "This folder or all folders", run = switch_scope },
+    { name = "show_hidden", description = "Hidden sessions or the others", run = show_hidden },
     { name = "load_more", description = "Load more", run = load_more },
     { name = "refresh", description = "Refresh", run = refresh },
     { name = "close", description = "Close", run = close },
@@ -123,7 +150,7 @@ local function create_view()
     buffer = created.buffer,
     callback = function()
       vim.fn.timer_stop(ageing)
-      view, state.page, state.problem = nil, nil, nil
+      view, state.page, state.problem, state.hidden = nil, nil, nil, nil
       select(state.scope)
     end,
   })

@@ -1,61 +1,19 @@
 ---Turns the sidebar's state into lines. It touches no buffer.
-local age = require("title-lsp.age")
+local Listing = require("title-lsp.listing")
 local keys = require("title-lsp.keys")
+local matches = require("title-lsp.matches")
+local rows = require("title-lsp.rows")
 local server = require("title-lsp.server")
 local tasks = require("title-lsp.tasks")
 local text = require("title-lsp.text")
 
 local M = {}
 
-local NARROWEST_LABEL = 12
-
----@alias title_lsp.Chunk [string, string?] Text and its highlight group.
+local INDENT = "    "
 
 ---@class title_lsp.Line
 ---@field chunks title_lsp.Chunk[]
----@field below? title_lsp.Chunk A line that the cursor skips.
-
----@param session title_lsp.Session
----@return title_lsp.Chunk
-local function marker(session)
-  if tasks.find(session.sessionId) then
-    return { text.fit("…", 2), "TitleLspActive" }
-  elseif session.running then
-    return { text.fit("●", 2), "TitleLspActive" }
-  end
-  return { session.title and "  " or "~ ", "TitleLspDetail" }
-end
-
----@param session title_lsp.Session
----@return string
-local function label_group(session)
-  if not session.title then
-    return "TitleLspUntitled"
-  end
-  return session.titleSource == "auto" and "TitleLspAuto" or "TitleLspTitle"
-end
-
----@param session title_lsp.Session
----@param query? string
----@param width integer
----@return title_lsp.Line
-local function session_line(session, query, width)
-  local agent, when = " " .. text.fit(session.agent, 6), (" %3s"):format(age(session.updatedAt))
-  local room = width - 2 - text.width(agent .. when)
-  if room < NARROWEST_LABEL then
-    agent, when, room = "", "", math.max(width - 2, 2)
-  end
-  local snippet = session.snippet and text.cut_around(session.snippet, query or "", width - 4)
-  return {
-    chunks = {
-      marker(session),
-      { text.fit(session.label, room), label_group(session) },
-      { agent, "TitleLspAgent" },
-      { when, "TitleLspDetail" },
-    },
-    below = snippet and { "    " .. snippet, "TitleLspDetail" },
-  }
-end
+---@field below? title_lsp.Chunk[] A line that the cursor skips.
 
 ---What follows the sessions.
 ---@param state title_lsp.SidebarState
@@ -73,9 +31,13 @@ local function notes(state)
   elseif page.total > 0 then
     return {}
   end
+  local further = (page.elsewhere or 0) > 0 and ("%d in other folders"):format(page.elsewhere)
   return {
-    state.query and "No session matches." or "No sessions yet.",
-    state.scope == "workspace" and keys.hint("switch_scope", "look in all folders") or "",
+    state.query and "No session matches."
+      or state.hidden and "No session is hidden."
+      or "No sessions yet.",
+    state.scope == "workspace" and keys.hint("switch_scope", further or "look in all folders")
+      or "",
   }
 end
 
@@ -84,9 +46,13 @@ end
 ---@param width integer
 ---@return title_lsp.Line[]
 function M.lines(state, width)
+  local sessions = state.page and state.page.sessions or {}
+  local format = rows.formatter(sessions, width, Listing.spans_projects(state))
   local lines = vim.tbl_map(function(session)
-    return session_line(session, state.query, width)
-  end, state.page and state.page.sessions or {})
+    local match = matches.best(session)
+    local below = match and vim.list_extend({ { INDENT } }, matches.chunks(match, width - #INDENT))
+    return { chunks = format(session), below = below }
+  end, sessions)
   for _, note in ipairs(notes(state)) do
     local group = note == state.problem and "TitleLspError" or "TitleLspDetail"
     for _, part in ipairs(text.wrap(note, width - 2)) do
@@ -100,6 +66,9 @@ end
 ---@return string
 function M.heading(state)
   local parts = { state.scope == "all" and "All folders" or vim.fs.basename(server.folder()) }
+  if state.hidden then
+    table.insert(parts, "hidden")
+  end
   if state.query then
     table.insert(parts, ('"%s"'):format(state.query))
   end

@@ -2,6 +2,8 @@
 local config = require("title-lsp.config")
 local keys = require("title-lsp.keys")
 local layout = require("title-lsp.sidebar.layout")
+local rows = require("title-lsp.rows")
+local same = require("title-lsp.sessions").same
 local scratch = require("title-lsp.scratch")
 local windows = require("title-lsp.windows")
 
@@ -50,22 +52,19 @@ end
 ---@private
 ---@param lines title_lsp.Line[]
 function View:write(lines)
-  local texts = vim.tbl_map(function(line)
-    return table.concat(vim.tbl_map(function(chunk)
-      return chunk[1]
-    end, line.chunks))
-  end, lines)
+  local texts, highlights = {}, {}
+  for number, line in ipairs(lines) do
+    texts[number], highlights[number] = rows.join(line.chunks)
+  end
   vim.api.nvim_buf_clear_namespace(self.buffer, namespace, 0, -1)
   scratch.write(self.buffer, 0, texts)
   for number, line in ipairs(lines) do
-    local column = 0
-    for _, chunk in ipairs(line.chunks) do
-      local mark = { end_col = column + #chunk[1], hl_group = chunk[2] }
-      vim.api.nvim_buf_set_extmark(self.buffer, namespace, number - 1, column, mark)
-      column = mark.end_col
+    for _, highlight in ipairs(highlights[number]) do
+      local mark = { end_col = highlight[1][2], hl_group = highlight[2] }
+      vim.api.nvim_buf_set_extmark(self.buffer, namespace, number - 1, highlight[1][1], mark)
     end
     if line.below then
-      local mark = { virt_lines = { { line.below } } }
+      local mark = { virt_lines = { line.below } }
       vim.api.nvim_buf_set_extmark(self.buffer, namespace, number - 1, 0, mark)
     end
   end
@@ -80,7 +79,7 @@ function View:place_among(window, sessions)
   local place = vim.api.nvim_win_call(window, vim.fn.winsaveview)
   local followed = self:session(window)
   for number, session in ipairs(sessions) do
-    if followed and session.sessionId == followed.sessionId then
+    if same(session, followed) then
       -- A list that is scrolled to the top stays there, so that new sessions are seen.
       place.topline = place.topline == 1 and 1 or math.max(place.topline + number - place.lnum, 1)
       place.lnum = number
@@ -91,7 +90,8 @@ function View:place_among(window, sessions)
 end
 
 ---@param state title_lsp.SidebarState
-function View:draw(state)
+---@param from_top? boolean
+function View:draw(state, from_top)
   local shown_in = vim.fn.win_findbuf(self.buffer)
   if not shown_in[1] then
     return
@@ -100,7 +100,7 @@ function View:draw(state)
   local lines = layout.lines(state, vim.api.nvim_win_get_width(self:window() or shown_in[1]))
   local places = {}
   for _, window in ipairs(shown_in) do
-    places[window] = self:place_among(window, sessions)
+    places[window] = from_top and { lnum = 1, topline = 1 } or self:place_among(window, sessions)
   end
   self:write(lines)
   self.sessions = sessions

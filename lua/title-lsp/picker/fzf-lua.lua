@@ -53,11 +53,12 @@ return function(options)
 
   local function contents(arguments)
     return function(write)
-      source:find(arguments[1] or "", list_width(), function(items)
+      source:find(arguments[1] or "", function(items)
+        local width = list_width()
         for _, item in ipairs(items) do
           local name = item.session.agent .. "/" .. item.session.sessionId
           listed[name] = item.session
-          write(name .. "\t" .. table.concat(vim.tbl_map(coloured, item.chunks)))
+          write(name .. "\t" .. table.concat(vim.tbl_map(coloured, item.row(width))))
         end
         write()
       end)

@@ -6,10 +6,7 @@ local text = require("title-lsp.text")
 local function finder(source)
   return function(_, context)
     local found, task
-    local list = context.picker.list.win
-    local width = list:win_valid() and vim.api.nvim_win_get_width(list.win) - 2
-      or math.floor(vim.o.columns * 0.4) - 4
-    source:find(context.filter.search, width, function(items)
+    source:find(context.filter.search, function(items)
       found = items
       if task then
         task:resume()
@@ -21,7 +18,7 @@ local function finder(source)
         task:suspend()
       end
       for _, item in ipairs(found) do
-        add({ text = item.session.label, session = item.session, chunks = item.chunks })
+        add({ text = item.session.label, session = item.session, row = item.row })
       end
     end
   end
@@ -57,8 +54,9 @@ return function(options)
     finder = finder(source),
     -- The server has ranked them.
     sort = { fields = { "idx" } },
-    format = function(item)
-      return vim.deepcopy(item.chunks)
+    format = function(item, picker)
+      local window = picker.list.win.win
+      return item.row(vim.api.nvim_win_get_width(window) - vim.fn.getwininfo(window)[1].textoff - 1)
     end,
     preview = function(context)
       context.preview:reset()

@@ -17,7 +17,7 @@ local NARROWEST_MATCH = 20
 
 ---@class title_lsp.Item
 ---@field session title_lsp.Session
----@field chunks title_lsp.Chunk[]
+---@field row fun(width: integer): title_lsp.Chunk[]
 
 ---@class title_lsp.Source
 ---@field title string
@@ -44,28 +44,31 @@ function Source.new(options)
 end
 
 ---@param sessions title_lsp.Session[]
----@param width integer
 ---@param with_projects boolean
 ---@return title_lsp.Item[]
-local function as_items(sessions, width, with_projects)
-  local spare = width - WIDEST_ROW - 2
-  local format = rows.formatter(sessions, math.min(width, WIDEST_ROW), with_projects)
+local function as_items(sessions, with_projects)
+  local formats = vim.defaulttable(function(width)
+    return rows.formatter(sessions, math.min(width, WIDEST_ROW), with_projects)
+  end)
   return vim.tbl_map(function(session)
-    local chunks, match = format(session), matches.best(session)
-    if match and spare >= NARROWEST_MATCH then
-      table.insert(chunks, { "  ", "TitleLspDetail" })
-      vim.list_extend(chunks, matches.chunks(match, spare))
+    local function row(width)
+      local chunks, match = formats[width](session), matches.best(session)
+      local spare = width - WIDEST_ROW - 2
+      if match and spare >= NARROWEST_MATCH then
+        table.insert(chunks, { "  ", "TitleLspDetail" })
+        vim.list_extend(chunks, matches.chunks(match, spare))
+      end
+      return chunks
     end
-    return { session = session, chunks = chunks }
+    return { session = session, row = row }
   end, sessions)
 end
 
 ---Search, in other projects too if this one has no hit. It ends the search before it, whose
 ---callback then gets no items.
 ---@param query string
----@param width integer
 ---@param on_items fun(items: title_lsp.Item[])
-function Source:find(query, width, on_items)
+function Source:find(query, on_items)
   self:stop()
   self.query, self.on_items = query, on_items
   local deadline = vim.uv.now() + INDEXING_PATIENCE_MS
@@ -82,7 +85,7 @@ function Source:find(query, width, on_items)
       end
       report.failure(err)
       self.on_items = nil
-      on_items(as_items(page and page.sessions or {}, width, Listing.spans_projects(selection)))
+      on_items(as_items(page and page.sessions or {}, Listing.spans_projects(selection)))
     end)
   end
 

@@ -11,16 +11,16 @@ local function as_entry(item)
   return {
     value = item.session,
     ordinal = item.session.label,
-    display = function()
-      return rows.join(item.chunks)
+    display = function(_, picker)
+      local width = vim.api.nvim_win_get_width(picker.results_win)
+      return rows.join(item.row(width - text.width(picker.selection_caret)))
     end,
   }
 end
 
 ---@param source title_lsp.Source
----@param width fun(): integer
 ---@return table
-local function finder(source, width)
+local function finder(source)
   local newest
   return setmetatable({
     close = function()
@@ -30,7 +30,7 @@ local function finder(source, width)
   }, {
     __call = function(_, prompt, add, complete)
       newest = add
-      source:find(prompt, width(), function(items)
+      source:find(prompt, function(items)
         if newest ~= add then
           return
         end
@@ -94,9 +94,7 @@ return function(options)
     prompt_title = source.title,
     results_title = source:hint(),
     default_text = source.query,
-    finder = finder(source, function()
-      return vim.api.nvim_win_get_width(picker.results_win) - text.width(picker.selection_caret)
-    end),
+    finder = finder(source),
     -- The server has ranked them.
     sorter = require("telescope.sorters").empty(),
     tiebreak = function()

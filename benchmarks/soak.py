@@ -45,7 +45,9 @@ def _become(arguments: list[str], channel: socket.socket) -> None:
 class Process:
     def __init__(self, *arguments: str) -> None:
         ours, theirs = socket.socketpair()
-        self._process = _PROCESSES.Process(target=_become, args=(list(arguments), theirs))
+        self._process = _PROCESSES.Process(
+            target=_become, args=(list(arguments), theirs), daemon=True
+        )
         self._process.start()
         theirs.close()
         self._stream = ours.makefile("rwb")

@@ -3,6 +3,7 @@
 It stores nothing. Whatever it cannot read, the scanner reads itself, and so reports.
 """
 
+import gc
 import os
 import pickle
 import subprocess
@@ -69,6 +70,7 @@ class Helper:
 
 def main() -> None:
     """Ends with an EOFError once its parent has gone."""
+    gc.set_threshold(50_000)  # Parsing makes many objects, and next to no cycles.
     sources: dict[str, Source] = {}
     while True:
         choice, places = pickle.load(sys.stdin.buffer)

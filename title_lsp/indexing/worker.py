@@ -4,6 +4,7 @@ Parsing here keeps the server's replies prompt, and overlaps the first scan with
 It takes its task as one JSON line on stdin, writes events as JSON lines, and ends with stdin.
 """
 
+import gc
 import json
 import logging
 import os
@@ -229,6 +230,7 @@ def _end_with_input() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # Parsing makes many objects, and next to no cycles.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     logging.basicConfig(format="title-lsp: %(message)s")
     task = json.loads(sys.stdin.buffer.readline())

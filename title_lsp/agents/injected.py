@@ -20,7 +20,7 @@ _TAGS = """
     qwen:user-prompt-submit-context qwen:session-start-context teammate_message
 """.split()  # noqa: SIM905
 _PASTE = "pasted_content"
-_START = re.compile(rf"<({'|'.join(_TAGS)}|{_PASTE})( [^>\n]{{0,1000}}+)?>")
+_START = re.compile(rf"<({'|'.join(_TAGS)}|{_PASTE})( [^>\n]{{0,500}}+)?>")
 _PASTE_END = re.compile(rf"</{_PASTE}(?: [^>\n]{{0,80}}+)?>")
 
 # What they add without a tag. Each passage starts a line and is told by its exact wording.

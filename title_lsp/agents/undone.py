@@ -11,6 +11,9 @@ from typing import Any
 from title_lsp.agents.agent import Facts, Rewritten
 from title_lsp.agents.transcript import Progress, Transcript
 
+_LARGEST = 2**30
+"""Looking through a larger file at once would hold up all others, so its undone turns stay."""
+
 Span = tuple[int, int]
 """From the start of one line to the end of the same or a later one."""
 
@@ -22,7 +25,9 @@ class Undone(ABC):
         self._end = transcript.size if end is None else end
         self.state: dict[str, Any] = facts.notes.setdefault("undone", {"bounds": []})
         self.progress = Progress(*self.state.get("progress", ()))
-        if not self.only_adds():
+        if transcript.size > _LARGEST:
+            self.progress = Progress(self._end)
+        elif not self.only_adds():
             self.progress = Progress()
             bounds = _merged(self.find())
             if _before(bounds, facts.offset) != _before(self.state["bounds"], facts.offset):

@@ -146,6 +146,51 @@ def test_work_that_starts_like_a_chore_is_work(first):
     assert asked(session(first, QUEUE))[0] == first
 
 
+HOOKS = "Create hooks:\nuseCart\nuseOrders\n\nEach must fetch its own data."
+HOOKS_REPLY = "Reading the store before writing useCart and useOrders."
+
+
+@pytest.mark.parametrize(
+    ("request_", "reply", "title"),
+    [
+        (HOOKS, HOOKS_REPLY, "Create the hooks: useCart, useOrders"),
+        (
+            "Build a tool for my Mac. It is for emails, as my emails read badly.",
+            "A Mac tool it is. Where do you write your emails?",
+            "Build tool for Mac: emails",
+        ),
+        (
+            "fix the login bug",
+            "The session cookie had no path. I gave the session cookie one.",
+            "Fix login bug: session cookie",
+        ),
+        (
+            "Add a retry to the refund webhook. I have a meeting at noon.",
+            "The refund webhook now has a retry.",
+            "Add retry to refund webhook",
+        ),
+        ("fix the cart", "Each line is rounded before the discount.", "Fix the cart"),
+        (
+            "SHOP-12: fix the login bug",
+            "The session cookie had no path. I gave the session cookie one.",
+            "Fix login bug (SHOP-12)",
+        ),
+    ],
+    ids=["names", "next sentence", "reply", "aside", "said once", "ticket"],
+)
+def test_a_title_gains_the_telling_words_that_its_clause_lacks(request_, reply, title):
+    assert names(session(request_, replies=[reply])) == {title}
+
+
+def test_keywords_keep_a_title_short_and_free_of_secrets():
+    hooks = ["useCart", "useOrders", "useStock", "usePrices", "useRefunds", "useLabels"]
+    text = "Create hooks:\n" + "\n".join([SECRET, *hooks])
+    (title,) = names(session(text, replies=[", ".join([SECRET, *hooks])]))
+    assert title.startswith("Create the hooks: use")
+    assert len(title.split()) <= 7
+    assert len(title) <= 64
+
+
 def test_a_templates_reply_does_not_outweigh_the_users_words():
     message = f"## User Input\n\n```text\nphoto albums grouped by date\n```\n\n{STEPS}"
     dialog = session(message, replies=["I'll create the feature specification."])

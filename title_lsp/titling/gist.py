@@ -27,7 +27,7 @@ def builtin_title(messages: Iterable[Message], *, latest: bool) -> str | None:
     dialog: list[Message] = []
     for turn in islice(_turns(messages, latest=latest), _TURNS_TRIED):
         if turn.title and mask_strictly(turn.title) == turn.title:
-            return turn.title
+            return turn.exchange.completed(turn.title)
         dialog += Message("user", turn.request), Message("assistant", turn.reply)
     return guess_title(dialog)
 

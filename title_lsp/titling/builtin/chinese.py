@@ -144,8 +144,6 @@ def _requests(clause: str) -> Iterator[Candidate]:
     for found in islice(verbs, _MOST_READINGS):
         for text in _cuts(clause[found.start() :]):
             yield Candidate(Kind.LOOK if found[1] else Kind.REQUEST, text)
-            for shorter in _without_a_modifier(text[len(found[0]) :]):
-                yield Candidate(Kind.LOOK if found[1] else Kind.SEQUEL, found[0] + shorter)
 
 
 def _as_fix(complaint: str) -> str:
@@ -159,14 +157,6 @@ def _cuts(text: str) -> Iterator[str]:
     for boundary in islice(re.finditer(_PURPOSE, text), _MOST_READINGS):
         if re.search(f"(?:{_ACTION}|{_LOOK})..", text[: boundary.start()]):
             yield text[: boundary.start()]
-
-
-def _without_a_modifier(phrase: str) -> Iterator[str]:
-    """Modifiers end in 的 and come before their noun, so any one can go."""
-    parts = re.split("(?<=[^目]的)", phrase)
-    if 3 <= len(parts) <= 5 and parts[-1]:
-        for index in range(len(parts) - 1):
-            yield "".join(parts[:index] + parts[index + 1 :])
 
 
 def _tidy(text: str) -> str:

@@ -2,13 +2,14 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
+from types import ModuleType
 from typing import NamedTuple
 
 from title_lsp.titling.builtin import chinese, english, other_languages, wording
 from title_lsp.titling.builtin import vocabulary as lexicon
 from title_lsp.titling.builtin.candidate import Candidate, Kind
-from title_lsp.titling.builtin.prose import PastedError, Prose
+from title_lsp.titling.builtin.prose import Prose
 from title_lsp.titling.builtin.salience import Salience, terms
 from title_lsp.titling.builtin.subjects import Subjects
 
@@ -46,16 +47,8 @@ class Choice(NamedTuple):
     """False for one such as "Run the tests", which could belong to any session."""
     is_task: bool
     """Whether the user asked or complained, as opposed to remarking or answering."""
-
-
-class _Language(NamedTuple):
-    candidates: Callable[[str], Iterable[Candidate]]
-    error_candidates: Callable[[PastedError], Iterable[Candidate]]
-
-
-_ENGLISH = _Language(english.candidates, english.error_candidates)
-_CHINESE = _Language(chinese.candidates, chinese.error_candidates)
-_OTHER = _Language(other_languages.candidates, english.error_candidates)
+    subjects: Subjects | None
+    """Only English has them."""
 
 
 class _Ranking:
@@ -74,10 +67,8 @@ class _Ranking:
         return sorted(self._scores, key=self._scores.__getitem__, reverse=True)[:_LEADERS]
 
     def best(self) -> str | None:
-        def score(title: str) -> float:
-            return self._scores[title] + _WHEN_VAGUE * _is_vague(title)
-
-        return max(self.leaders(), key=score, default=None)
+        scores = {t: self._scores[t] + _WHEN_VAGUE * _is_vague(t) for t in self.leaders()}
+        return max(scores, key=scores.__getitem__, default=None)
 
 
 def choose(request: Prose, reply: Prose, whole_reply: str) -> Choice | None:
@@ -87,49 +78,48 @@ def choose(request: Prose, reply: Prose, whole_reply: str) -> Choice | None:
     ranking = _Ranking(salience)
     asked = list(_asked(request, language))
     # With no grammar to go by, a restatement cannot be told from the rest of a reply.
-    opening = [] if language is _OTHER else reply.sentences[:3]
+    opening = [] if language is other_languages else reply.sentences[:3]
     for weight, candidate in (*asked, *_weighted(opening, language, _WHEN_RESTATED)):
         ranking.offer(candidate.text, weight)
-    if language is _ENGLISH:
-        _offer_subjects(ranking, Subjects(request, reply, salience))
+    if subjects := Subjects(request, reply, salience) if language is english else None:
+        for title in subjects.titles():
+            ranking.offer(title, _WHEN_ASSEMBLED)
+        for title in ranking.leaders():
+            for placed in subjects.placed(title):
+                ranking.offer(placed, ranking.weights[title] + _WHEN_PLACED)
     best = ranking.best()
     if best is None:
         return None
-    if language is _ENGLISH:
+    if language is english:
         title = wording.english_title(best, f"{typed} {whole_reply[:2000]}")
+    elif language is chinese:
+        title = best + "的问题" if wording.is_short(best) else best
     else:
-        title = wording.chinese_title(best) if language is _CHINESE else wording.capitalise(best)
+        title = wording.capitalise(best)
     is_task = any(candidate.kind not in _NOT_TASKS for _, candidate in asked)
-    return Choice(wording.with_ticket(wording.finish(title), typed), not _is_vague(best), is_task)
+    title = wording.with_ticket(wording.finish(title), typed)
+    return Choice(title, not _is_vague(best), is_task, subjects)
 
 
-def _offer_subjects(ranking: _Ranking, subjects: Subjects) -> None:
-    for title in subjects.titles():
-        ranking.offer(title, _WHEN_ASSEMBLED)
-    for title in ranking.leaders():
-        for placed in subjects.placed(title):
-            ranking.offer(placed, ranking.weights[title] + _WHEN_PLACED)
-
-
-def _language(text: str) -> _Language:
+def _language(text: str) -> ModuleType:
     if chinese.has_han(text) and not other_languages.is_japanese(text):
         # Chinese prose borrows many English words, and English prose few Chinese ones.
         characters = len(re.findall(chinese.HAN, text))
         if characters > 2 * sum(word in lexicon.VAGUE for word in text.lower().split()):
-            return _CHINESE
-    return _OTHER if other_languages.is_other_language(text) else _ENGLISH
+            return chinese
+    return other_languages if other_languages.is_other_language(text) else english
 
 
-def _asked(request: Prose, language: _Language) -> Iterator[tuple[float, Candidate]]:
+def _asked(request: Prose, language: ModuleType) -> Iterator[tuple[float, Candidate]]:
     sentences = request.sentences[:5] + request.sentences[5:][-2:]
     yield from _weighted(sentences, language, _WHEN_ASKED)
     for error in request.errors[:2]:
-        for candidate in language.error_candidates(error):
+        for candidate in (chinese if language is chinese else english).error_candidates(error):
             yield _WHEN_PASTED, candidate
 
 
 def _weighted(
-    sentences: list[str], language: _Language, weights: dict[Kind, float]
+    sentences: list[str], language: ModuleType, weights: dict[Kind, float]
 ) -> Iterator[tuple[float, Candidate]]:
     for position, sentence in enumerate(sentences):
         for candidate in language.candidates(sentence):

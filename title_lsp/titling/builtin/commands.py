@@ -1,6 +1,7 @@
 """Finds the requests in an English clause and words each as a command."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 from title_lsp.titling.builtin import vocabulary as lexicon
 from title_lsp.titling.builtin.candidate import Candidate, Kind
@@ -9,37 +10,26 @@ from title_lsp.titling.builtin.phrase import MAX_WORDS, cuts, flatten, has_predi
 
 _WORDS_READ = 16
 _WISHES = lexicon.words("want need like")
-_CONVERSIONS = lexicon.words("convert migrate move port rename replace switch translate turn")
-_TARGET_MARKS = lexicon.words("to into with")
 _AIMS = lexicon.words("task goal job way")
+_NO_OBJECTS = lexicon.ARTICLES | lexicon.PRONOUNS | {"file"}
 _REPORTERS = lexicon.words("i i've have") | {""}
 _BEFORE_A_VERB = lexicon.words("to you u we i let's lets i'll") | {""}
 # The longest match wins. Each idiom gives way to a verb that a title would use.
 _IDIOMS = {
-    ("take", "a", "look", "at"): "review",
-    ("a", "look", "at"): "review",
-    ("tell", "me", "about"): "explain",
-    ("walk", "me", "through"): "explain",
-    ("report", "to", "me"): "explain",
-    ("get", "rid", "of"): "remove",
-    ("tell", "me"): "explain",
-    ("report", "me"): "explain",
-    ("give", "me"): "provide",
-    ("make", "sure"): "ensure",
-    ("look", "at"): "review",
-    ("look", "into"): "investigate",
-    ("dig", "into"): "investigate",
-    ("go", "through"): "review",
-    ("read",): "review",
-    ("examine",): "review",
-    ("inspect",): "review",
-    ("know",): "explain",
+    **dict.fromkeys(("take a look at", "a look at", "look at", "go through"), "review"),
+    **dict.fromkeys(("read", "examine", "inspect"), "review"),
+    **dict.fromkeys(("tell me about", "walk me through", "tell me", "know"), "explain"),
+    **dict.fromkeys(("report to me", "report me"), "explain"),
+    **dict.fromkeys(("look into", "dig into"), "investigate"),
+    "get rid of": "remove",
+    "give me": "provide",
+    "make sure": "ensure",
 }
 
 
 def commands(words: list[str]) -> Iterator[Candidate]:
     """A request is a verb after a run of lead-in words, such as "could you please"."""
-    attached = _attachments(words)
+    attached = list(takewhile(lambda word: word[0] == "@", words))
     words = words[len(attached) :]
     lowered = [word.lower() for word in words]
     start = 0
@@ -49,11 +39,7 @@ def commands(words: list[str]) -> Iterator[Candidate]:
         lead, opens_clause, start = lowered[start:index], start == 0, index + 1
         if lead or opens_clause:
             rest = words[index + 1 : index + _WORDS_READ]
-            if (
-                attached
-                and len(rest) < 3
-                and (lexicon.ARTICLES | lexicon.PRONOUNS | {"file"}).issuperset(rest)
-            ):
+            if attached and len(rest) < 3 and _NO_OBJECTS.issuperset(rest):
                 rest = attached[:1]
             if request := _request(lead, [words[index], *rest], opens_clause=opens_clause):
                 yield from _titles(*request)
@@ -63,10 +49,6 @@ def noun_phrases(words: list[str], room: int) -> Iterator[list[str]]:
     for cut in cuts(split_chunks(words, clause=False), room):
         if not cut[0].link or cut[0].link[0] not in lexicon.CONJUNCTIONS:
             yield flatten(cut)
-
-
-def _attachments(words: list[str]) -> list[str]:
-    return words[: next((i for i, word in enumerate(words) if word[0] != "@"), 0)]
 
 
 def _request(
@@ -143,19 +125,12 @@ def _titles(kind: Kind, words: list[str]) -> Iterator[Candidate]:
         tails = _embedded_clauses([], rest[opener == "that" :], room)
     else:
         tails = noun_phrases(rest, room)
-        if head[0] in _CONVERSIONS:
-            tails = _with_target(list(tails))
     if _lacks_object(head[-1], rest):
         return
     if opener == "to" and kind is Kind.REQUEST:
         kind = Kind.SEQUEL  # "Upload to PyPI" is whole, but "Update to call it" says little.
     for tail in tails:
         yield Candidate(kind, " ".join(head + tail))
-
-
-def _with_target(tails: list[list[str]]) -> Iterator[list[str]]:
-    """If it fits, "replace X" is half a title without "with Y"."""
-    yield from [tail for tail in tails if not _TARGET_MARKS.isdisjoint(tail)] or tails
 
 
 def _lacks_object(verb: str, rest: list[str]) -> bool:
@@ -169,7 +144,7 @@ def _lacks_object(verb: str, rest: list[str]) -> bool:
 def _split_verb(words: list[str]) -> tuple[list[str], list[str]]:
     """The verb with its particle or its twin, as in "set up" and "build and deploy"."""
     for size in (4, 3, 2, 1):
-        if verb := _IDIOMS.get(tuple(words[:size])):
+        if verb := _IDIOMS.get(" ".join(words[:size])):
             return [verb], words[size:]
     head, rest = words[:1], words[1:]
     if rest[:1] in (["me"], ["us"]):

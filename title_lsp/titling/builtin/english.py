@@ -30,14 +30,11 @@ _COPULAS = lexicon.words("is are was were keeps")
 _NEGATED_COPULAS = lexicon.words("isn't aren't wasn't isnt arent")
 _REFUSALS = lexicon.words("doesn't don't won't doesnt dont wont")
 _PLAIN_VERBS = lexicon.words("work say mean fail crash happen appear take return handle use")
-_REPORTING = (
-    lexicon.PEOPLE
-    | lexicon.FILLERS
-    | lexicon.words("""
-        am are is have has can get getting got see seeing keep having think feel noticed notice
-        found to be that there there's it it's seems looks like this here's
-    """)
-)
+_NARRATING = lexicon.words("""
+    am are is have has can get getting got see seeing keep having think feel noticed notice
+    found to be that there there's it it's seems looks like this here's
+""")
+_REPORTING = lexicon.PEOPLE | lexicon.FILLERS | _NARRATING
 
 
 def candidates(sentence: str) -> Iterator[Candidate]:

@@ -59,8 +59,6 @@ def split_chunks(words: list[str], *, clause: bool) -> list[Chunk]:
                 _extend_link(chunks, lower)
             elif body and lower in ("first", "next") and not (following and is_content(following)):
                 continue
-            elif body and not clause and _starts_command(body[-1], lower, following):
-                break
             else:
                 body.append(word)
         elif lower in lexicon.FILLERS or (lower == "so" and following in lexicon.FAULTY):
@@ -100,6 +98,10 @@ def cuts(chunks: list[Chunk], room: int) -> Iterator[list[Chunk]]:
         lean = [Chunk(link, _without_light_modifiers(body)) for link, body in chunks]
         if lean != chunks:
             yield from _cuts(lean, room)
+
+
+def shorter(title: str, room: int) -> list[str]:
+    return [" ".join(flatten(cut)) for cut in cuts(split_chunks(title.split(), clause=True), room)]
 
 
 def _without_light_modifiers(body: list[str]) -> list[str]:
@@ -166,12 +168,6 @@ def _opens_modifier(word: str, following: str) -> bool:
     if word in ("that", "which"):
         return is_third_person(following)
     return word in ("when", "while") and following.endswith("ing")
-
-
-def _starts_command(previous: str, word: str, following: str) -> bool:
-    """In "delete old logs keep the rest", a plural noun is no modifier, so `keep` is a verb."""
-    is_plural = previous.islower() and previous.endswith("s") and not previous.endswith("ss")
-    return is_plural and word in lexicon.NEVER_NOUNS and bool(following)
 
 
 def _is_participle(word: str, following: str) -> bool:

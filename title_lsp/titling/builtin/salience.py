@@ -54,12 +54,17 @@ class Salience:
     def expected_overlap(self, title: str) -> float:
         """How much of an ideal title this one should cover without waste, from 0 to 1."""
         found = terms(title)
-        shared = 0.0
-        for term in dict.fromkeys(found):
+        return 2 * self.worth(found) / (len(found) + _USUAL_TITLE_LENGTH)
+
+    def worth(self, found: list[str]) -> float:
+        """How many of these terms an ideal title should hold."""
+        for term in found:
             if term not in self._chances:
                 self._chances[term] = self._estimate(term)
-            shared += self._chances[term]
-        return 2 * shared / (len(found) + _USUAL_TITLE_LENGTH)
+        return sum({term.removesuffix("s")[:5]: self._chances[term] for term in found}.values())
+
+    def recurs(self, text: str) -> bool:
+        return any(self._asked_counts[s] + self._answered_counts[s] > 1 for s in stems(text))
 
     def _estimate(self, term: str) -> float:
         if term in lexicon.FUNCTION_WORDS:

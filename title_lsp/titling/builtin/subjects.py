@@ -1,18 +1,23 @@
-"""Builds titles from noun phrases, for a prompt whose sentences are too loose to quote."""
+"""Noun phrases: titles for a prompt too loose to quote, and keywords that a clause left out."""
 
 import re
 from collections.abc import Iterator
+from itertools import groupby, pairwise
 
 from title_lsp.titling.builtin import vocabulary as lexicon
 from title_lsp.titling.builtin.inflection import base_form, is_third_person
-from title_lsp.titling.builtin.phrase import MAX_WORDS, MIN_WORDS, is_content, split_words
+from title_lsp.titling.builtin.phrase import MAX_WORDS, MIN_WORDS, is_content, shorter, split_words
 from title_lsp.titling.builtin.prose import Prose
-from title_lsp.titling.builtin.salience import Salience, stems
+from title_lsp.titling.builtin.salience import Salience, stems, terms
 
 _PAUSE = re.compile(r"[,:;—]\s| - ")
+_NAME = re.compile(r"\w[._]\w|[A-Z]")
+_NO_KEYWORD = re.compile(r"^[@-]|[^!-~]|(?:ly|ed)$")
 _DEFINITION = re.compile(r"(?a)\b(def|class|function|fn|func) (\w+)")
 _BEFORE_A_NOUN = (lexicon.ARTICLES | lexicon.PREPOSITIONS | {"all", "both"}) - {"to", "like"}
+_BEFORE_A_VERB = (lexicon.LEAD_IN | lexicon.FUNCTION_WORDS | {""}) - _BEFORE_A_NOUN
 _NO_NOUNS = lexicon.LEAD_IN - lexicon.words("time task job goal way help")
+_TOO_LIGHT = lexicon.LIGHT_MODIFIERS | lexicon.PARTICLES
 _JOINERS = lexicon.words("of for in on with from")
 _PLACES = lexicon.words("for in on")
 _TROUBLE = lexicon.TROUBLE - lexicon.FUNCTION_WORDS - {"off"} | {"fix", "debug", "nothing"}
@@ -20,12 +25,19 @@ _CURIOSITY = lexicon.words("explain describe tell what how why")
 _LONGEST_PHRASE = 4
 _SENTENCES_READ = 5
 _PHRASES_KEPT = 5
+# A keyword must be worth this much, and more beside a title that already says a lot.
+_LEAST_WORTH, _PER_WORTH_SHOWN = 0.06, 0.12
+_SHARE_OF_REPLY = 0.7
+_COST_OF_A_CUT = 0.1
+_MOST_CHARACTERS = 64
 
 
 class Subjects:
     """The noun phrases that an exchange is most about."""
 
     def __init__(self, request: Prose, reply: Prose, salience: Salience) -> None:
+        self._asked, self._answered = request.sentences, reply.sentences[:3]
+        self._salience = salience
         self._verb = _intent(request)
         sentences = request.sentences[:_SENTENCES_READ] + reply.sentences[:2]
         found = [each for sentence in sentences for each in _phrases(sentence)]
@@ -52,10 +64,58 @@ class Subjects:
 
     def placed(self, title: str) -> Iterator[str]:
         """A short title with where it applies, which is often said in another sentence."""
-        for place in self._places:
-            fits = title.count(" ") + place.count(" ") + 2 <= MAX_WORDS
-            if fits and _is_simple(title) and "." not in title and _are_unrelated(title, place):
-                yield f"{title} {place}"
+        if lexicon.FUNCTION_WORDS.isdisjoint(title.split()) and "." not in title:
+            for place in self._places:
+                fits = title.count(" ") + place.count(" ") + 2 <= MAX_WORDS
+                if fits and set(stems(title)).isdisjoint(stems(place)):
+                    yield f"{title} {place}"
+
+    def with_keywords(self, title: str) -> str:
+        """As in "Create the hooks: useHome, useSearch". A weak last phrase may make way."""
+        keywords = sorted(self._keywords(set(stems(title))), key=lambda found: -found[0])
+        gains = {title: 0.0}
+        for text in title, *filter(title.startswith, shorter(title, title.count(" "))):
+            lost = title[len(text) :]
+            gain = -self._salience.worth(terms(lost)) - _COST_OF_A_CUT * bool(lost)
+            for worth, keyword in keywords:
+                if worth < _LEAST_WORTH + _PER_WORTH_SHOWN * self._worth(text + lost):
+                    break
+                longer = f"{text}{',' if ': ' in text else ':'} {keyword}"
+                fits = len(longer.split()) <= MAX_WORDS and len(longer) <= _MOST_CHARACTERS
+                if fits and " " in text and set(stems(text)).isdisjoint(stems(keyword)):
+                    text, gain = longer, gain + worth
+                    gains[text] = gain
+        return max(gains, key=gains.__getitem__)
+
+    def _keywords(self, shown: set[str]) -> Iterator[tuple[float, str]]:
+        """Each counts mostly for its best word, so that a long one does not win by its length."""
+        for share, said in (1, self._asked), (_SHARE_OF_REPLY, self._answered):
+            for words in _new_nouns(", ".join(said), shown):
+                if said is self._asked or self._salience.recurs(" ".join(words)):
+                    each = [max(map(self._worth, terms(word)), default=0) for word in words]
+                    yield share * (0.7 * max(each) + 0.3 * sum(each)), " ".join(words)
+
+    def _worth(self, text: str) -> float:
+        return self._salience.worth([term for term in terms(text) if term not in lexicon.VAGUE])
+
+
+def _new_nouns(text: str, shown: set[str]) -> Iterator[list[str]]:
+    """Runs of up to three words that are likely nouns, and whose stems are not `shown`."""
+
+    def is_new_noun(pair: tuple[str, str]) -> bool:
+        before, word = pair[0].lower(), pair[1].lower()
+        if not is_content(word) or word in _NO_NOUNS or word in _TOO_LIGHT:
+            return False
+        if _NO_KEYWORD.search(word) or not shown.isdisjoint(stems(word)):
+            return False
+        if word in lexicon.VERBS or base_form(word) or is_third_person(word):
+            return before in lexicon.ARTICLES
+        return before not in _BEFORE_A_VERB or bool(_NAME.search(pair[1], not before))
+
+    for clause in _PAUSE.split(text):
+        for is_kept, pairs in groupby(pairwise(["", *split_words(clause)]), is_new_noun):
+            if run := [word for _, word in pairs if is_kept]:
+                yield from [run] if len(run) <= 3 else map(list, pairwise(run))
 
 
 def _intent(request: Prose) -> str | None:
@@ -63,14 +123,6 @@ def _intent(request: Prose) -> str | None:
     if request.errors or not _TROUBLE.isdisjoint(asked):
         return "Fix"
     return None if _CURIOSITY.isdisjoint(asked[:3]) else "Explain"
-
-
-def _is_simple(phrase: str) -> bool:
-    return lexicon.FUNCTION_WORDS.isdisjoint(phrase.split())
-
-
-def _are_unrelated(one: str, other: str) -> bool:
-    return set(stems(one)).isdisjoint(stems(other))
 
 
 def _phrases(sentence: str) -> Iterator[tuple[str, str]]:

@@ -17,12 +17,8 @@ from title_lsp.titling.builtin.wording import as_typed
 _MESSAGES_READ = 40
 _EXCHANGES_READ = 12
 _REQUESTS_COMPARED = 3
-_SMALL_TALK = (
-    lexicon.LEAD_IN
-    | lexicon.FUNCTION_WORDS
-    | COURTESIES
-    | lexicon.words("doing question ready s m ve")
-)
+_CHATTER = lexicon.words("doing question ready s m ve")
+_SMALL_TALK = lexicon.LEAD_IN | lexicon.FUNCTION_WORDS | COURTESIES | _CHATTER
 _NO_SUBJECT = lexicon.VAGUE | lexicon.CHORES | lexicon.TROUBLE | COURTESIES
 NEW_TOPIC = (
     r"(?i)unrelated|(?:different|new|another|separate) (?:topic|question|task|thing|issue)"
@@ -60,6 +56,13 @@ class Exchange:
         if is_all_talk and _SMALL_TALK.issuperset(terms(chinese.without_courtesy(self.said))):
             return None
         return choose(self.request, self.reply, self._answer)
+
+    def completed(self, title: str) -> str:
+        """With keywords, unless an error or a ticket names the work already."""
+        if not (self.choice and self.choice.subjects) or re.search(r": |\)$|[^ -~]", title):
+            return title
+        longer = self.choice.subjects.with_keywords(title)
+        return longer if mask_strictly(longer) == longer else title
 
 
 def guess_title(dialog: Sequence[Message], *, latest: bool = False) -> str | None:

@@ -35,7 +35,6 @@ LOOKING = words("""
     understand view walk
 """)
 VERBS = ACTIONS | LOOKING
-NEVER_NOUNS = words("add create delete ensure explain keep make remove rename tell write")
 PARTICLES = words("up out down off back")
 
 PEOPLE = words("i we you u me us i'm im i'd i'll i've we're we'll we'd we've you're you'll you've")

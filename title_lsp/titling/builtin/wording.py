@@ -7,10 +7,8 @@ from title_lsp.titling.builtin import vocabulary as lexicon
 from title_lsp.titling.builtin.phrase import (
     MAX_WORDS,
     MIN_WORDS,
-    cuts,
-    flatten,
     is_content,
-    split_chunks,
+    shorter,
     split_words,
 )
 from title_lsp.titling.builtin.prose import Prose
@@ -61,10 +59,6 @@ def english_title(title: str, context: str) -> str:
     return capitalise(" ".join(words))
 
 
-def chinese_title(title: str) -> str:
-    return title + "的问题" if is_short(title) else title
-
-
 def with_ticket(title: str, typed: str) -> str:
     """Add the ticket that the user named, giving up the title's last phrase if it must."""
     ticket = _TICKET.search(typed)
@@ -72,8 +66,7 @@ def with_ticket(title: str, typed: str) -> str:
         return title
     words = title.split()
     if len(words) >= MAX_WORDS and not chinese.has_han(title):
-        shorter = [flatten(cut) for cut in cuts(split_chunks(words, clause=True), MAX_WORDS - 1)]
-        words = max(shorter, key=len, default=[])
+        words = max(map(str.split, shorter(title, MAX_WORDS - 1)), key=len, default=[])
     return f"{' '.join(words)} ({ticket[0]})" if len(words) >= MIN_WORDS - 1 else title
 
 

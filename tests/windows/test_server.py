@@ -1,3 +1,6 @@
+import json
+from pathlib import Path
+
 import pytest
 
 from tests.support.client import exchange
@@ -17,6 +20,22 @@ async def test_server_lists_searches_and_titles(serve, project, model):
     assert [row["sessionId"] for row in found["sessions"]] == [session.id]
     assert (await client.rename(session.id, auto=True))["held"] is False
     assert titles(session.path)[-1]["customTitle"] == TITLE
+
+
+async def test_installed_agent_titles_a_new_reply_that_polling_finds(
+    serve, project, home, install_program
+):
+    stand_in = Path(__file__).parents[1] / "providers/agent_stand_in.py"
+    install_program("claude", stand_in.read_text("utf-8"), "claude")
+    (home / "plan.json").write_text(json.dumps({"says": json.dumps({"title": TITLE})}))
+    session = QwenSession(project).user()
+    client = await serve({"fastModel": "agent:claude"}, env={"WATCHFILES_FORCE_POLLING": "1"})
+    await client.row(session.id)
+    session.assistant()
+    await client.title_of(session.id, title=TITLE)
+    arguments = json.loads((home / "call.json").read_text())["arguments"]
+    assert arguments[arguments.index("--tools") + 1] == ""
+    assert [path.name for path in home.glob("title-lsp/cache/agent-calls/*")] == ["empty"]
 
 
 async def test_any_fed_id_is_a_session_of_its_own(serve, model):

@@ -2,6 +2,7 @@ import { commands, Disposable, type ExtensionContext } from "vscode";
 import { showFailure } from "../failures";
 import { log } from "../log";
 import type { Session } from "../protocol";
+import type { Filter } from "../view/filters";
 import { isSession } from "../view/view";
 import { quoted } from "../wording";
 import { ModelChooser } from "./choose-model";
@@ -24,11 +25,16 @@ export function registerCommands(parts: Parts, context: ExtensionContext): Dispo
 
   /** `title` heads the question of which session, and `verb` ends "Could not". */
   const onSession =
-    (title: string, verb: string, act: (session: Session) => unknown): Command =>
+    (
+      title: string,
+      verb: string,
+      act: (session: Session) => unknown,
+      among: Partial<Filter> = {},
+    ): Command =>
     async (argument) => {
       let session = isSession(argument) ? argument : undefined;
       try {
-        session = await targetOf(parts, argument, title);
+        session = await targetOf(parts, argument, title, among);
         await act(session);
       } catch (error) {
         showFailure(error, session?.label && `Could not ${verb} ${quoted(session.label)}.`);
@@ -75,7 +81,9 @@ export function registerCommands(parts: Parts, context: ExtensionContext): Dispo
     pin: onSession("Pin session", "pin", (one) => setPinned(server, one, true)),
     unpin: onSession("Unpin session", "unpin", (one) => setPinned(server, one, false)),
     hide: onSession("Hide session", "hide", (one) => setHidden(server, one, true)),
-    unhide: onSession("Unhide session", "unhide", (one) => setHidden(server, one, false)),
+    unhide: onSession("Unhide session", "unhide", (one) => setHidden(server, one, false), {
+      hidden: true,
+    }),
     export: onSession("Export session", "export", (one) => exportSession(server, one)),
     search,
     titleAll: () => titleAll.start(filters.current),

@@ -81,7 +81,7 @@ export async function undoLast(server: Server): Promise<void> {
 
 export async function announceUndo(server: Server, result: UndoResult): Promise<void> {
   const { restored, sessions, note } = result;
-  let outcome = `Put back what ${counted(restored, "session")} had before.`;
+  let outcome = `Undid the title of ${counted(restored, "session")}.`;
   if (restored === 1 && sessions?.[0]) {
     const { title, label } = await get(server, sessions[0]);
     outcome = `${quoted(label)} has ${title === undefined ? "no title again" : "its title back"}.`;
@@ -110,10 +110,14 @@ function announce(server: Server, session: Session, result: Partial<RenameResult
     }
     await undoRename(server, current);
   };
-  notify("information", joined(" ", [outcome, held && explainHeld(session.agent, heldReason)]), {
-    title: "Undo",
-    run: () => undo().catch((error) => showFailure(error, `${name} did not get its title back.`)),
-  });
+  notify(
+    "information",
+    joined(" ", [outcome, held && explainHeld({ ...session, title, heldReason })]),
+    {
+      title: "Undo",
+      run: () => undo().catch((error) => showFailure(error, `${name} did not get its title back.`)),
+    },
+  );
 }
 
 function get(server: Server, key: SessionKey): Promise<Session> {

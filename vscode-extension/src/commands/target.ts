@@ -2,7 +2,7 @@ import { answered } from "../failures";
 import { idOf, keyOf, type Session, type SessionKey } from "../protocol";
 import type { Readers } from "../reader/readers";
 import type { Server } from "../server/server";
-import type { Filters } from "../view/filters";
+import type { Filter, Filters } from "../view/filters";
 import { isSession, type SessionsView } from "../view/view";
 import { SessionPicker } from "./pick";
 import type { Terminals } from "./terminals";
@@ -23,7 +23,12 @@ export interface Parts {
  * 3. else the one that the user picks. VS Code does not say whether a selected row or a terminal
  *    is on screen, so those are only offered first.
  */
-export async function targetOf(parts: Parts, argument: unknown, title: string): Promise<Session> {
+export async function targetOf(
+  parts: Parts,
+  argument: unknown,
+  title: string,
+  among: Partial<Filter>,
+): Promise<Session> {
   const { server, view, filters, readers, terminals } = parts;
   const get = (key: SessionKey) => server.request("session/get", keyOf(key));
   if (isSession(argument)) {
@@ -36,6 +41,7 @@ export async function targetOf(parts: Parts, argument: unknown, title: string): 
   const likely = [resumed, ...readers.visible, view.selected].filter((key) => key !== undefined);
   const found = await Promise.allSettled(likely.map(get));
   const offered = found.flatMap((row) => (row.status === "fulfilled" ? [row.value] : []));
-  return answered(await new SessionPicker(server, filters.current, { title, offered }).ask())
-    .session;
+  return answered(
+    await new SessionPicker(server, { ...filters.current, ...among }, { title, offered }).ask(),
+  ).session;
 }

@@ -64,16 +64,18 @@ function expiryOf({ expiresAt, pinned, kept }: Session, now: Date): string | und
   return days === 0 ? "expires today" : `expires in ${counted(days, "day")}`;
 }
 
-export function explainHeld(agent: string, reason: string | undefined): string {
-  const cause = reason && capitalised(reason).replace(/\.?$/, ".");
-  return joined(" ", [`The title is safe here, but not in ${agentName(agent)}'s own list.`, cause]);
+export function explainHeld({ agent, title, heldReason }: Session): string {
+  return joined(" ", [
+    title !== undefined && `The title is safe here, but not in ${agentName(agent)}'s own list.`,
+    heldReason && capitalised(heldReason).replace(/\.?$/, "."),
+  ]);
 }
 
 /** Whole sentences about what needs the user's notice. */
 export function notesOf(session: Session, now: Date): string[] {
   const agent = agentName(session.agent);
   const notes = [
-    session.held && explainHeld(session.agent, session.heldReason),
+    session.held && explainHeld(session),
     session.kept &&
       `${agent} deleted this session. This is a kept copy, and resuming puts it back.`,
     expiryOf(session, now) && `${agent} will soon delete this session. Pin it to keep a copy.`,

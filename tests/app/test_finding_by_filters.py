@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 from tests.support.claude import ClaudeSession
 from tests.support.client import reason
+from tests.support.gemini import GeminiSession
 from tests.support.library import Shelf, failure_of
 from tests.support.qwen import QwenSession
 from title_lsp.app.filters import Filters
@@ -101,7 +102,9 @@ def test_folder_that_is_gone_or_unsafe(shelf, project):
         ClaudeSession(folder).talk(),
         ClaudeSession(project / "x\x1b]0;owned\x07y").talk(),
     )
+    gemini = GeminiSession(folder).talk()
     shutil.rmtree(project / "a")
+    assert "as a new session" in shelf.call("resume", gemini)["note"]
     plan = shelf.call("resume", gone)
     assert (plan["cwd"], "is gone" in plan["note"]) == (str(project), True)
     assert failure_of(shelf.call, "resume", gone, str(folder)).reason == "cannot_resume"

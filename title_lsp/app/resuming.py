@@ -28,6 +28,9 @@ def plan_resume(
             result = _result(launch, each, [*settings.resume_args.get(session.agent, ())])
             if not folder and each != session.cwd:
                 result["note"] = f"The session's folder, {own}, is gone. It resumes in {each}."
+            if each != session.cwd and source.forks_elsewhere:
+                fork = f"In another folder, {name} loads the history as a new session."
+                result["note"] = f"{result.get('note', '')} {fork}".strip()
             return result
     if folder:
         raise _cannot(f"{name} resumes a session only in its own folder. Make {own} again.")

@@ -32,6 +32,8 @@ _SHAPES = bytes(
     ord("A" if chr(code).isupper() else "a" if chr(code).isalnum() else " ") if code < 128 else 97
     for code in range(256)
 )
+# A phrase costs its length times its words' uses, so a longer one is looked for in parts.
+_RUN = 16
 _BEFORE, _AFTER = 40, 120
 
 Term = tuple[str, ...]
@@ -122,7 +124,8 @@ def spell_signs(name: str) -> str:
 
 def query_terms(query: str) -> list[Term]:
     terms = (tuple(WORD.findall(fold(piece).lower())) for piece in TERM_BREAK.split(query))
-    return [term for term in dict.fromkeys(terms) if term]
+    parts = (term[n : n + _RUN] for term in terms for n in range(0, len(term), _RUN))
+    return list(dict.fromkeys(parts))
 
 
 def match_expression(term: Term) -> str:

@@ -128,14 +128,16 @@ async def test_legacy_rollouts_and_their_names(serve, project):
     assert await dialog(client, unnamed) == [PROMPT, REPLY]
 
 
-async def test_subagents_and_archived_threads_are_not_listed(serve, session, project):
+async def test_subagents_are_not_listed_and_archived_threads_are_marked(serve, session, project):
     spawned = {"subagent": {"thread_spawn": {"parent_thread_id": session.id}}}
     CodexSession(project, source=spawned).talk().title("A subagent")
     CodexSession(project, source={"subagent": "review"}).talk()
     archived = CodexSession(project).talk()
     (session.base / "archived_sessions").mkdir()
     archived.path.rename(session.base / "archived_sessions" / archived.path.name)
-    assert list(await (await serve()).rows()) == [session.id]
+    rows = await (await serve()).rows()
+    marks = {name: row.get("archived") for name, row in rows.items()}
+    assert marks == {session.id: None, archived.id: True}
 
 
 async def test_fork_and_undo_keep_the_turns_that_they_point_at(serve, session, project):

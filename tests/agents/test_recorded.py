@@ -102,7 +102,9 @@ async def test_mangled_files_give_the_same_rows_and_dialog(serve, home, mangling
     before = await everything(client := await serve())
     await client.stop()
     for path in [*(home / s["file"] for s in EXPECTED), home / ".codex" / "session_index.jsonl"]:
+        status = path.stat()
         path.write_bytes(MANGLINGS[mangling](path))
+        os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))  # It sets `expiresAt`.
     fresh_index = {"TITLE_LSP_HOME": str(home / "second")}
     assert await everything(await serve(env=fresh_index)) == before
 

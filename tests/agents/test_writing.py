@@ -15,6 +15,7 @@ from tests.support.full_disk import room_until
 from tests.support.gemini import GeminiSession
 from tests.support.qwen import PROMPT, REPLY, QwenSession, compact, records
 from tests.support.reading import handle, read, source_of, texts
+from title_lsp import workspace
 from title_lsp.agents import editor as editor_module
 from title_lsp.agents import fields, processes
 from title_lsp.agents.appended import AppendedSource
@@ -105,6 +106,7 @@ def test_reused_pid_is_not_alive_off_linux(home, monkeypatch):
 
 
 def test_spellings_of_a_windows_folder_are_one(monkeypatch):
-    monkeypatch.setattr(fields, "os", SimpleNamespace(path=ntpath))
+    for module in (fields, workspace):
+        monkeypatch.setattr(module, "os", SimpleNamespace(path=ntpath, name="nt"))
     spellings = ["C:\\Work\\Shop", "c:\\work\\shop\\", "c:/Work/Shop", "\\\\?\\C:\\Work\\Shop"]
     assert set(map(fields.folder_key, spellings)) == {"c:\\work\\shop"}

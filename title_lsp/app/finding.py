@@ -30,6 +30,7 @@ class Finder:
         ]
         if query.strip().lower() in map(str.lower, made):
             # That label was made only just now, and so could not yet put its row first.
+            self._listing.store_labels([hit for hit, _ in found.hits])
             found = self._searcher.search(selection, query, start, limit)
             rows = self._listing.rows([hit for hit, _ in found.hits])
         for row, (_, matches) in zip(rows, found.hits, strict=True):

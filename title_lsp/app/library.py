@@ -58,8 +58,7 @@ class Library:
         """`given` is the strongest layer of settings, and `folders` are the workspace."""
         self.folders = own_folders()
         self.workspace = Workspace(folders)
-        self.scanned: Callable[[], str] | None = None
-        """Set by whoever scans elsewhere: the generation of the index whose scan is over."""
+        self._scanned: Callable[[], str] | None = None
         self._given, self._given_by, self._ask_editor = given, given_by, ask_editor
         self.config_stamp = file_stamp(self.folders.config_file)
         self.loaded = load_settings(self.folders.config_file, given, given_by)
@@ -117,6 +116,10 @@ class Library:
             keeper.copy_all()
             if self._own_scan == self.catalog.index.position().generation:
                 return scanner
+
+    def leave_scanning(self, scanned: Callable[[], str]) -> None:
+        """An indexer scans. `scanned` gives the generation of the index whose scan is over."""
+        self._scanned, self._listing.stores_labels = scanned, False
 
     def deliverable(self) -> list[Handle]:
         return self._writer.deliverable() if self.settings.write_back else []
@@ -325,10 +328,10 @@ class Library:
     def _page(
         self, make: Callable[[Request], results.ListResult], request: Request
     ) -> results.ListResult:
-        if not self.scanned:
+        if not self._scanned:
             return self._current(lambda: make(request))
         # Asked first, so that a scan that ends meanwhile does not vouch for an earlier page.
-        scanned, result = self.scanned(), make(request)
+        scanned, result = self._scanned(), make(request)
         result["indexing"] = scanned != self.catalog.index.position().generation
         return result
 

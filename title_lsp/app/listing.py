@@ -1,6 +1,7 @@
 """Lists sessions by date, and makes the rows that every result shows."""
 
 import re
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -13,9 +14,11 @@ from title_lsp.indexing.labels import guess_label
 from title_lsp.results import ListResult, SessionRow
 from title_lsp.session import Handle
 from title_lsp.store.queries import Hit, Order
+from title_lsp.store.rows import Row
 from title_lsp.store.selection import Selection
 from title_lsp.text import safe_line
 
+_SETTINGS_SECONDS = 10
 _CURSOR = re.compile(r"([0-3])/([\d:.TZ-]{24})/([\w.-]{1,128})/([\w.-]{1,64})", re.ASCII)
 
 
@@ -33,10 +36,11 @@ class Listing:
     def __init__(self, catalog: Catalog, holds: Holds) -> None:
         self._catalog = catalog
         self._holds = holds
-        # Some sources open their store for this. The revision is only part of the cache's key.
-        self._launch = lru_cache(2048)(
-            lambda session, revision: catalog.source(session.root).launch(session, session.cwd)
-        )
+        self.stores_labels = True
+        """False while an indexer does that, for whose lock a list would have to wait."""
+        # A revision, and the period, are only part of a cache's key.
+        self._label = lru_cache(4096)(lambda number, revision: guess_label(catalog.index, number))
+        self._lasting = lru_cache(1024)(lambda row, revision, period: self._lasting_fields(row))
 
     def page(self, request: Request) -> ListResult:
         selection, limit, query, cursor, pinned_first = request
@@ -61,25 +65,40 @@ class Listing:
     def rows(self, hits: Sequence[Hit]) -> list[SessionRow]:
         catalog = self._catalog
         running = {root: catalog.source(root).running() for root in {hit.row.root for hit in hits}}
-        unlabelled = [hit for hit in hits if not (hit.row.title or hit.label)]
-        labels = {hit.number: guess_label(catalog.index, hit.number) for hit in unlabelled}
-        if made := [(labels[hit.number], hit.number, hit.revision) for hit in unlabelled]:
+        if self.stores_labels:
+            self.store_labels(hits)
+        period = time.monotonic() // _SETTINGS_SECONDS
+        rows = []
+        for row, number, revision, label, snippet in hits:
+            fields = {**self._lasting(row, revision, period)}
+            fields["label"] = row.title or label or self._label(number, revision)
+            is_running = row.session_id in running[row.root]
+            if is_running or row.reports_running:
+                fields["running"] = is_running
+            if row.held:
+                fields["heldReason"] = self._holds.reason(row)
+            if snippet is not None:
+                fields["snippet"] = snippet
+            rows.append(cast(SessionRow, fields))
+        return rows
+
+    def store_labels(self, hits: Sequence[Hit]) -> None:
+        missing = [(hit.number, hit.revision) for hit in hits if not (hit.row.title or hit.label)]
+        if missing:
             # A full disk must not stop a list.
             with suppress(Failure):
-                catalog.index.store_labels(made)
-        return [self._row(hit, labels.get(hit.number), running[hit.row.root]) for hit in hits]
+                self._catalog.index.store_labels([(self._label(*each), *each) for each in missing])
 
-    def _row(self, hit: Hit, label: str | None, running: set[str]) -> SessionRow:
-        row, session = hit.row, hit.row.handle
-        source = self._catalog.source(row.root)
-        is_running = session.id in running
-        launch = self._launch(session, hit.revision)
+    def _lasting_fields(self, row: Row) -> dict[str, object]:
+        """What changes only with the row or the agent's settings. Some of it opens a file."""
+        source, session = self._catalog.source(row.root), row.handle
+        launch = source.launch(session, row.cwd)
         fields = {
             "sessionId": session.id,
             "agent": row.agent,
             "cwd": shown_path(row.cwd),
             "path": shown_path(row.path),
-            "label": row.title or hit.label or label,
+            "label": "",
             "title": row.title,
             "titleSource": row.source,
             "firstPrompt": row.first_prompt,
@@ -87,8 +106,6 @@ class Listing:
             "createdAt": row.created_at,
             "updatedAt": row.updated_at,
             "held": bool(row.held),
-            "heldReason": self._holds.reason(row) if row.held else None,
-            "running": is_running if is_running or row.reports_running else None,
             "interactive": None if row.interactive is None else bool(row.interactive),
             "resume": launch.argv if launch and all(map(str.isprintable, launch.argv)) else None,
             "pinned": bool(row.pinned) or None,
@@ -96,9 +113,8 @@ class Listing:
             "kept": bool(row.kept) or None,
             "archived": bool(row.archived) or None,
             "expiresAt": source.expiry(session, row.updated_at),
-            "snippet": hit.snippet,
         }
-        return cast(SessionRow, {name: v for name, v in fields.items() if v is not None})
+        return {name: value for name, value in fields.items() if value is not None}
 
 
 def shown_path(path: str) -> str:

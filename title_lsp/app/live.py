@@ -56,7 +56,7 @@ class Live:
             on_title=lambda key: spawn(self._namer.reconsider(key)),
             on_reply=lambda session: spawn(self._on_reply(session)),
         )
-        library.scanned = lambda: self._follower.scanned
+        library.leave_scanning(lambda: self._follower.scanned)
         self._trigger = Trigger(
             self._namer,
             library.failures,

@@ -23,7 +23,7 @@ logger = logging.getLogger(__name__)
 # A batch is one transaction, which other processes may be waiting on.
 _BATCH_SESSIONS = 64
 _BATCH_SECONDS = 0.15
-_BATCH_TEXT = 1024 * 1024
+_BATCH_TEXT = 512 * 1024
 
 
 class Scanner:

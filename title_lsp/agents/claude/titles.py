@@ -16,6 +16,8 @@ _MOST_SUMMARIES = 1000
 def note(facts: Facts, kind: str, record: Record) -> None:
     if kind in _FIELDS:
         facts.notes[kind] = text_in(record, _FIELDS[kind]) or ""
+        if kind == "custom-title" and not facts.notes[kind]:
+            note_title(facts, None)  # The auto title that this uncovers replaced no name.
         note_title(facts, _titled(facts, facts.notes.get("custom-title"), None))
     elif (leaf := text_in(record, "leafUuid")) and (text := text_in(record, "summary")):
         summaries = facts.notes.setdefault("summaries", {})

@@ -42,7 +42,8 @@ class Screen:
             drawn = drawn[-200:] + os.read(self._controller, 65536)
 
     def settle(self) -> None:
-        while select.select([self._controller], [], [], 0.7)[0]:
+        """Until nothing is drawn for less than a blink of the cursor."""
+        while select.select([self._controller], [], [], 0.3)[0]:
             os.read(self._controller, 65536)
 
 

@@ -1,5 +1,7 @@
 """`.` and `current`, typed after `!` in the real CLIs."""
 
+import shutil
+
 import pytest
 
 from tests.real_agents.clis import Claude, Codex, Gemini, Qwen
@@ -25,7 +27,8 @@ def test_rename_from_inside_names_that_session(install, cli, kind):
     agent.ask(terminal, "walrus")
     terminal.type("!")
     wait_until(lambda: "shell mode" in terminal.screen().lower(), terminal.screen)
-    terminal.submit("title-lsp rename . Coupon bug", named)
+    # Codex runs the command in a login shell, which has a PATH of its own.
+    terminal.submit(f"{shutil.which('title-lsp')} rename . Coupon bug", named)
     assert named() == [question("walrus")]
     if kind in (Claude, Qwen):
         # As from tmux's status line, which is outside the agent.

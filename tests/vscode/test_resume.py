@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from tests.support.qwen import QwenSession
@@ -21,6 +23,8 @@ def test_resume_keeps_one_named_terminal_that_outlasts_a_failure(code, home, qwe
     assert qwen_starts() == [start]
     assert code.chat.call("terminals") == ["Coupons"]
 
+    # VS Code stores a new terminal half a second late, and raises no event when it has.
+    time.sleep(3)
     code.reload()
     until(lambda: code.chat.call("terminals") == ["Coupons"])
     expect(code.terminal).to_be_visible()

@@ -6,7 +6,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.shelf import EVERY, Shelf
-from title_lsp.session import Entry
 from title_lsp.store import queries
 from title_lsp.store.index import Index
 from title_lsp.store.queries import Queries
@@ -28,7 +27,7 @@ FILES = st.lists(
 
 def update(number, session_id, folder, time, title, text):
     row = Row("root", f"{number:02}", "qwen", session_id, True, folder=folder, updated_at=time)
-    return Update(None, row._replace(title=title), "", 0, "", 0, [Entry("user", text)], None, 0)
+    return Update(None, row._replace(title=title), "", 0, "", 0, [("user", text)], None, 0)
 
 
 def plain_answer(updates, folders, query):

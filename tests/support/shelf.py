@@ -3,7 +3,6 @@
 from itertools import count
 
 from title_lsp.search.searcher import Searcher
-from title_lsp.session import Entry
 from title_lsp.store.index import Index
 from title_lsp.store.queries import Queries
 from title_lsp.store.rows import Row, Update
@@ -23,7 +22,7 @@ class Shelf:
         time = f"2026-01-01T{'{:02}:{:02}'.format(*divmod(next(self._minutes), 60))}:00.000Z"
         basis = self.index.stored("root", name)
         row = basis.row if basis else Row("root", name, "qwen", name, True, updated_at=time)
-        said = [Entry("user", each) if isinstance(each, str) else Entry(*each) for each in entries]
+        said = [("user", each) if isinstance(each, str) else each[:2] for each in entries]
         update = Update(basis, row._replace(**fields), "", 0, "", start, said, None, 0)
         assert not self.index.save([update]).overtaken
         return self.index.stored("root", name)

@@ -5,18 +5,21 @@ fork the chain too, so only whole turns are dropped: those that the last prompt 
 """
 
 import re
-from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from operator import attrgetter
 
 import msgspec
 
-from title_lsp.agents.transcript import parse_records
+from title_lsp.agents.agent import Facts
+from title_lsp.agents.shapes import Shape
+from title_lsp.agents.transcript import Progress, Transcript
 from title_lsp.agents.undone import Span, Undone
 
 _RECENT = 24
 _COMPACTIONS = ("compact_boundary", "chat_compression")
 _UNUSUAL = (*_COMPACTIONS, "rewind")
+_TYPE_OF = attrgetter("type")
 _CLEAR = re.compile(rb"<command-name>/?clear<")
 
 
@@ -28,7 +31,7 @@ class _Message(msgspec.Struct, gc=False):
     content: str | list[_Block] | None = None
 
 
-class _Link(msgspec.Struct, rename="camel", gc=False):
+class Link(msgspec.Struct, rename="camel", gc=False):
     uuid: str | None = None
     parent_uuid: str | None = None
     type: str | None = None
@@ -42,7 +45,11 @@ class _Link(msgspec.Struct, rename="camel", gc=False):
     leaf_uuid: str | None = None
 
 
-_DECODER = msgspec.json.Decoder(_Link)
+_LINK = Shape(Link)
+_DECODER = msgspec.json.Decoder(Link)
+
+Decoded = tuple[Sequence[tuple[Link, int]], Progress]
+"""The records from `facts.offset` on, each with its end, and how far that reading got."""
 
 
 @dataclass(eq=False, slots=True)
@@ -57,30 +64,50 @@ class Branches(Undone):
     marks_rewinds = True
     """Whether a rewind to the very start has a record. If not, a prompt with no parent is one."""
 
+    def __init__(self, transcript: Transcript, facts: Facts, ahead: Decoded | None = None) -> None:
+        """What the reader has decoded `ahead` is not decoded again."""
+        self._ahead = ahead
+        super().__init__(transcript, facts)
+
     def only_adds(self) -> bool:
         # `recent` holds the latest records of the current turn, so to follow one changes nothing.
         recent, latest = self.state.get("recent", [None]), self.state.get("latest", "")
         known_until, met = latest, set()
-        for block in self.blocks():
-            try:
-                links = _DECODER.decode_lines(block)
-            except (ValueError, RecursionError):
+        for links in self._new_links():
+            if links is None:
                 return False
-            for link in filter(_is_link, links):
+            for link in links:
+                if not link.uuid or link.is_sidechain:
+                    if _is_link(link):
+                        return False
+                    continue
                 if link.explicit or link.subtype in _UNUSUAL or link.is_compact_summary:
                     return False
-                if link.parent_uuid not in recent or link.uuid in recent or hash(link.uuid) in met:
+                known = hash(link.uuid)
+                if link.parent_uuid not in recent or link.uuid in recent or known in met:
                     return False
                 if link.type in ("user", "assistant") and (time := link.timestamp):
                     # A record that is written again keeps its time.
                     if time < known_until:
                         return False
-                    latest = max(latest, time)
-                met.add(hash(link.uuid))
-                is_first = link.parent_uuid is None or _opens_turn(link)
+                    if time > latest:
+                        latest = time
+                met.add(known)
+                is_first = link.parent_uuid is None or (link.type == "user" and _opens_turn(link))
                 recent = [link.uuid] if is_first else [link.uuid, *recent[:_RECENT]]
         self.state |= {"recent": recent, "latest": latest}
         return True
+
+    def _new_links(self) -> Iterator[Sequence[Link] | None]:
+        """None for a block that needs a closer look."""
+        if self._ahead and (start := self.progress.offset) < self._ahead[1].offset:
+            self.progress = replace(self._ahead[1])
+            yield [link for link, end in self._ahead[0] if end > start]
+        for block in self.blocks():
+            try:
+                yield _DECODER.decode_lines(block)
+            except (ValueError, RecursionError):
+                yield None
 
     def find(self) -> Iterator[Span]:
         root = current = last = _Turn(None)
@@ -129,35 +156,25 @@ class Branches(Undone):
         yield from _abandoned(turns, current)
         self.state |= {"recent": recent[::-1][:_RECENT], "latest": latest}
 
-    def _links(self) -> Iterator[tuple[_Link, bytes]]:
+    def _links(self) -> Iterator[tuple[Link, bytes]]:
         for line in self.lines():
-            try:
-                links = [_DECODER.decode(line)]
-            except (ValueError, RecursionError):
-                links = list(_forgiving(line))
-            for link in filter(_is_link, links):
+            for link in filter(_is_link, _LINK.in_line(line)):
                 yield link, line
 
 
-def _forgiving(line: bytes) -> Iterator[_Link]:
-    for record in parse_records(line):
-        with suppress(ValueError):
-            yield msgspec.convert(record, _Link)
-
-
-def _is_link(link: _Link) -> object:
+def _is_link(link: Link) -> object:
     """Claude Code can also name the record to go on from, in one that is outside the chain."""
     return (link.uuid and not link.is_sidechain) or (link.explicit and link.leaf_uuid)
 
 
-def _opens_turn(link: _Link) -> bool:
+def _opens_turn(link: Link) -> bool:
     if link.type != "user" or link.is_meta:
         return False
     content = link.message and link.message.content
-    return not isinstance(content, list) or all(block.type != "tool_result" for block in content)
+    return not isinstance(content, list) or "tool_result" not in map(_TYPE_OF, content)
 
 
-def _ends_history(link: _Link, line: bytes) -> bool:
+def _ends_history(link: Link, line: bytes) -> bool:
     if link.type != "user":
         return link.subtype in _COMPACTIONS
     # Older versions of Claude Code go on in the same file after /clear.

@@ -55,7 +55,8 @@ class Undone(ABC):
 
     def covers_record(self) -> bool:
         """Asked while `facts.offset` is at the end of a record."""
-        return bisect_left(self.state["bounds"], self._facts.offset) % 2 == 1
+        bounds = self.state["bounds"]
+        return bool(bounds) and bisect_left(bounds, self._facts.offset) % 2 == 1
 
 
 def _merged(spans: Iterable[Span]) -> list[int]:

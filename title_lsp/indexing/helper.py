@@ -82,7 +82,7 @@ def main() -> None:
             with suppress(Exception):
                 look = ingest(sources[root], ref, None, Record())
                 looks[-1] = look._replace(reading=look.reading._replace(entries=[]))
-                text += sum(len(entry.text) for entry in look.update.entries)
+                text += look.update.size
             if text > _MOST_TEXT:
                 break
         sys.stdout.buffer.write(pickle.dumps(looks))

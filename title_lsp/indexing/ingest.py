@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from title_lsp.agents.source import Reading, Ref, Source, Summary
 from title_lsp.masking import mask_each
-from title_lsp.session import SESSION_ID, Entry, Title
+from title_lsp.session import SESSION_ID, Title
 from title_lsp.store.ledger import Record
 from title_lsp.store.rows import Row, Stored, Update
 from title_lsp.text import replace_surrogates, safe_line, safe_text, shorten
@@ -34,17 +34,17 @@ def ingest(
     """`record` must have been read before this call, so that it is never ahead of the store."""
     reading = source.read(ref, basis.cursor if basis else None)
     texts = mask_each([safe_text(entry.text) for entry in reading.entries])
-    entries = [Entry(e.role, text, e.time) for e, text in zip(reading.entries, texts, strict=True)]
+    entries = list(zip([entry.role for entry in reading.entries], texts, strict=True))
     row = basis.row if basis else Row(str(source.root), ref, source.name)
     if reading.start == 0 or not row.first_prompt:
-        prompts = (shorten(e.text, _FIRST_PROMPT_LENGTH) for e in entries if e.role == "user")
+        prompts = (shorten(text, _FIRST_PROMPT_LENGTH) for role, text in entries if role == "user")
         row = row._replace(first_prompt=next(filter(None, prompts), None))
     standing = resolve(record, reading.summary, twin)
     changed_at = epoch_time(reading.modified)
     if reading.stamp is not None:
         row = _describe(row, reading.summary, changed_at)
         row = _with_title(row, reading.summary, standing, record)
-    replies = (entry.time or changed_at for entry in reversed(entries) if entry.role == "assistant")
+    replies = (e.time or changed_at for e in reversed(reading.entries) if e.role == "assistant")
     update = Update(
         basis=basis,
         row=row,

@@ -131,7 +131,7 @@ class Scanner:
                 continue
             if look and not look.update.is_current():
                 batch.append(look)
-                text += sum(len(entry.text) for entry in look.update.entries)
+                text += look.update.size
                 if text > _BATCH_TEXT or time.monotonic() > deadline:
                     break
         return batch, gone

@@ -105,6 +105,16 @@ class Protocol(LanguageServerProtocol):
             self.notify(types.CANCEL_REQUEST, types.CancelParams(request_id))
             raise
 
+    def _send_response(
+        self, msg_id: RequestId, result: Any = None, error: types.ResponseError | None = None
+    ) -> None:
+        if error is None and isinstance(result, dict):
+            # It is plain JSON, and pygls's converter would take longer on a page than the query.
+            self._result_types.pop(msg_id, None)
+            self._send_data({"jsonrpc": "2.0", "id": msg_id, "result": result})
+        else:
+            super()._send_response(msg_id, result, error)
+
     def _take_request(self, request_id: RequestId, method: str, params: Any, size: int) -> None:
         if self._closing:
             self._refuse(request_id, (Codes.InvalidRequest, "The server is shutting down."))

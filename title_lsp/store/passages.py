@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import chain, groupby
 from string import ascii_letters, digits
 
-from title_lsp.session import Entry, EntryRole, Message
+from title_lsp.session import EntryRole, Message
 from title_lsp.store.ids import PLACE_BITS, SESSION_SHIFT, Field, field_of, make_id
 from title_lsp.store.lookup import Lookup
 from title_lsp.store.packing import Passage, pack
@@ -71,7 +71,7 @@ class Edit:
         self._added: dict[int, Passage] = {}
 
     def replace(
-        self, number: int, start: int, entries: Sequence[Entry], *, new: bool
+        self, number: int, start: int, entries: Sequence[tuple[EntryRole, str]], *, new: bool
     ) -> int | None:
         """Replace the entries from `start` on. `new` says that the session has none yet.
 
@@ -79,7 +79,7 @@ class Edit:
         """
         dialog: list[tuple[int, EntryRole, str, int]] = []
         steps = dialog.copy()
-        for entry, (role, text, _) in enumerate(entries, start):
+        for entry, (role, text) in enumerate(entries, start):
             said = role == "user" or role == "assistant"
             (dialog if said else steps).append((entry, role, text, 0))
         changed: list[int] = []

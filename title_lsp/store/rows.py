@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from title_lsp.session import Entry, Handle, Key, Title, TitleSource
+from title_lsp.session import EntryRole, Handle, Key, Title, TitleSource
 
 
 class Row(NamedTuple):
@@ -83,11 +83,15 @@ class Update(NamedTuple):
     cursor: str
     start: int
     """The number of the first of `entries`. Those stored from that number on are void."""
-    entries: list[Entry]
-    """As safe text, with secrets masked."""
+    entries: list[tuple[EntryRole, str]]
+    """As safe text, with secrets masked. Plain tuples are quick to pass between processes."""
     replied_at: str | None
     """The time of the last reply among `entries`."""
     modified: float
+
+    @property
+    def size(self) -> int:
+        return sum([len(text) for _, text in self.entries])
 
     def is_current(self) -> bool:
         """Whether saving would change nothing."""

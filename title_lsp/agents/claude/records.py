@@ -1,43 +1,28 @@
 """Reads dialog and steps from Claude Code's records."""
 
 import re
-from collections.abc import Iterator
 
 from title_lsp.agents.agent import COPY, NO_PROMPT, SUBAGENT, UNKNOWN_FORMAT, Facts, pass_over
 from title_lsp.agents.branches import Branches
 from title_lsp.agents.claude import titles
+from title_lsp.agents.claude.lines import LINE, Block, Content, Line, Origin, Outcome
 from title_lsp.agents.fields import (
-    PLAIN_MEMBERS,
     answers_in,
     block_texts,
+    decoded,
     note_entries,
     note_folder,
-    object_in,
     said,
-    text_in,
 )
-from title_lsp.agents.steps import command_step, error_step, tool_steps
-from title_lsp.agents.transcript import Record, Transcript
+from title_lsp.agents.steps import SHELL_TOOLS, command_step, error_step, file_step
+from title_lsp.agents.transcript import Progress, Transcript
 from title_lsp.session import Entry
 from title_lsp.times import read_time
 
 _ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_HIDING_FLAGS = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "isApiErrorMessage")
 _REFUSED = ("The user doesn't want to", "[Request interrupted", "Interrupted by user")
 _USER_SAID = re.compile(r"(?!Exit code )[^\n]{0,400}?\b[Tt]he user said:\s")
 _AFTER_WORDS = "\n\nNote: The user's next message"
-
-# Nine tenths of a file are records that their first bytes give away.
-_NOISE = re.compile(
-    rb"""\{%(plain)s (?:
-        "message":\{%(plain)s "content":\[\{%(plain)s "type":"
-            (?: (?P<result> tool_result" ) | (?P<thought> thinking" ) )
-      | "attachment":\ ?\{%(plain)s "type":\ ?"(?!queued_command")
-      | "type":\ ?"(?!(?:user|assistant|attachment|custom-title|ai-title|summary|relocated)")
-    )"""
-    % {b"plain": PLAIN_MEMBERS},
-    re.VERBOSE,
-)
 
 
 class _Branches(Branches):
@@ -45,92 +30,98 @@ class _Branches(Branches):
     marks_rewinds = False
 
 
-def read_entries(transcript: Transcript, facts: Facts, stop: int) -> Iterator[Entry]:
-    def matters(line: bytes) -> bool:
-        noise = _NOISE.match(line, 0, 1024)
-        if noise is None or facts.skipped == UNKNOWN_FORMAT:
-            return True
-        if facts.created_at is None:
-            return b'"cwd"' in line
-        if noise.lastgroup == "result":
-            return b'"is_error":t' in line or b'},{"t' in line or b'"answers":{' in line
-        # Older versions put all of a reply's blocks in one record.
-        return noise.lastgroup == "thought" and b"},{" in line
-
+def read_entries(transcript: Transcript, facts: Facts, stop: int) -> list[Entry]:
     name, project, start = transcript.path.stem, transcript.path.parent.name, facts.offset
     if name.startswith("agent-") or facts.skipped == COPY:
-        yield from pass_over(transcript, facts, COPY if facts.skipped == COPY else SUBAGENT)
-        return
+        return pass_over(transcript, facts, COPY if facts.skipped == COPY else SUBAGENT)
     facts.session_id, facts.titles = name, facts.titles or []
-    undone = _Branches(transcript, facts)
-    for record in transcript.records(facts, undone.limit(stop), matters):
-        kind = text_in(record, "type")
-        if facts.skipped == UNKNOWN_FORMAT and record.keys() & {"sessionId", "leafUuid", "uuid"}:
+    reached = Progress(start, facts.in_long_line)
+    records = LINE.read(transcript, reached, stop)
+    undone = _Branches(transcript, facts, (records, reached))
+    kept: list[Entry] = []
+    notes = facts.notes
+    for record, facts.offset in records:
+        if facts.skipped == UNKNOWN_FORMAT and (
+            record.session_id or record.leaf_uuid or record.uuid
+        ):
             facts.skipped = NO_PROMPT
         # Claude Code names a file by its id, so a sync tool or a person gave this one its name.
-        if (text_in(record, "sessionId") or name) != name and not _ID.fullmatch(name):
-            yield from pass_over(transcript, facts, COPY)
-            return
-        if kind in titles.KINDS:
-            titles.note(facts, kind, record)
-        elif kind == "relocated":
-            facts.cwd = text_in(record, "relocatedCwd") or facts.cwd
-            facts.notes["relocated"] = True
+        if (record.session_id or name) != name and not _ID.fullmatch(name):
+            return pass_over(transcript, facts, COPY)
+        if record.type in titles.KINDS:
+            titles.note(facts, record)
+        elif record.type == "relocated":
+            facts.cwd, notes["relocated"] = record.relocated_cwd or facts.cwd, True
         else:
-            time = read_time(record.get("timestamp"))
-            if cwd := text_in(record, "cwd"):
-                facts.created_at = facts.created_at or time
-                if not facts.notes.get("relocated"):
-                    note_folder(facts, cwd, project)
-            if entries := _entries_in(record, kind, time, facts):
-                facts.git_branch = text_in(record, "gitBranch") or facts.git_branch
-                facts.notes["version"] = text_in(record, "version") or ""
-                if not facts.interactive and (entrypoint := text_in(record, "entrypoint")):
-                    facts.interactive = not entrypoint.startswith("sdk-")
+            if record.cwd and not facts.created_at:
+                facts.created_at = read_time(record.timestamp)
+            if record.cwd != facts.cwd and not notes.get("relocated"):
+                note_folder(facts, record.cwd, project)
+            if entries := _entries_in(record, facts):
+                facts.git_branch = record.git_branch or facts.git_branch
+                notes["version"] = record.version or ""
+                if not facts.interactive and record.entrypoint:
+                    facts.interactive = not record.entrypoint.startswith("sdk-")
                 note_entries(facts, entries)
                 if not undone.covers_record():
-                    yield from entries
+                    kept += entries
+    facts.offset, facts.in_long_line = reached.offset, reached.in_long_line
     titles.note_summary(transcript, facts, start)
+    return kept
 
 
-def _entries_in(record: Record, kind: str | None, time: str | None, facts: Facts) -> list[Entry]:
-    if record.get("isSidechain") or any(map(record.get, _HIDING_FLAGS)):
+def _entries_in(record: Line, facts: Facts) -> list[Entry]:
+    if (
+        record.is_sidechain
+        or record.is_meta
+        or record.is_compact_summary
+        or record.is_visible_in_transcript_only
+        or record.is_api_error_message
+    ):
         return []
-    message = object_in(record, "message")
-    content = message.get("content")
-    if kind == "assistant":
-        command = facts.notes.pop("command", None)
-        if message.get("model") == "<synthetic>":
-            return []
-        entries = [Entry("user", *command)] if command else []
-        entries += said("assistant", block_texts(content), time)
-        for call in _blocks(content, "tool_use"):
-            entries += tool_steps(call.get("name"), call.get("input"), time)
-        return entries
-    if kind == "user":
-        results = _blocks(content, "tool_result")
-        entries = [entry for result in results for entry in _result_entries(result, time)]
-        if "questions" in (outcome := object_in(record, "toolUseResult")):
-            entries += answers_in(outcome.get("answers"), time)
-        return entries + _typed(record, content, time, facts)
-    if kind == "attachment":
-        # What the user types while a turn is under way.
-        queued = object_in(record, "attachment")
-        is_prompt = queued.get("commandMode") in (None, "prompt") and not queued.get("isMeta")
-        if queued.get("type") == "queued_command" and is_prompt:
-            return _typed(queued, queued.get("prompt"), time, facts)
+    if record.type == "assistant":
+        return _replied(record, facts)
+    if record.type == "user":
+        content, entries = record.message.content if record.message else None, []
+        for block in content if isinstance(content, list) else ():
+            if block.is_error and block.type == "tool_result":
+                entries += _error_entries(block, read_time(record.timestamp))
+        if isinstance(outcome := record.tool_use_result, Outcome) and outcome.questions is not None:
+            entries += answers_in(outcome.answers, read_time(record.timestamp))
+        return entries + _typed(record.origin, content, record.timestamp, facts)
+    # What the user types while a turn is under way.
+    queued = record.attachment if record.type == "attachment" else None
+    is_queued = queued and queued.type == "queued_command" and not queued.is_meta
+    if queued and is_queued and queued.command_mode in (None, "prompt"):
+        return _typed(queued.origin, queued.prompt, record.timestamp, facts)
     return []
 
 
-def _blocks(content: object, kind: str) -> list[Record]:
-    listed = content if isinstance(content, list) else []
-    return [block for block in listed if isinstance(block, dict) and block.get("type") == kind]
-
-
-def _result_entries(result: Record, time: str | None) -> list[Entry]:
-    if not result.get("is_error"):
+def _replied(record: Line, facts: Facts) -> list[Entry]:
+    command, message = facts.notes.pop("command", None), record.message
+    if message and message.model == "<synthetic>":
         return []
-    text = "\n".join(block_texts(result.get("content")))
+    entries = [Entry("user", *command)] if command else []
+    content, time = message.content if message else None, read_time(record.timestamp)
+    if texts := _texts(content):
+        entries += said("assistant", texts, time)
+    for block in content if isinstance(content, list) else ():
+        if block.type == "tool_use" and (arguments := block.input):
+            if block.name in SHELL_TOOLS:
+                entries += command_step(arguments.command, time)
+            else:
+                entries += file_step(arguments.file_path or arguments.notebook_path, time)
+    return entries
+
+
+def _texts(content: Content) -> list[str]:
+    if isinstance(content, list):
+        return [block.text for block in content if block.type == "text" and block.text is not None]
+    return [] if content is None else [content]
+
+
+def _error_entries(result: Block, time: str | None) -> list[Entry]:
+    text = "\n".join(block_texts(decoded(str(result.content, errors="replace"))))
     if refusal := _USER_SAID.match(text):
         return said("user", [text[refusal.end() :].partition(_AFTER_WORDS)[0]], time)
     if text.startswith(_REFUSED):
@@ -138,16 +129,17 @@ def _result_entries(result: Record, time: str | None) -> list[Entry]:
     return error_step(_inside(text, "tool_use_error") or text, time)
 
 
-def _typed(holder: Record, content: object, time: str | None, facts: Facts) -> list[Entry]:
+def _typed(origin: Origin | None, content: Content, stamp: str | None, facts: Facts) -> list[Entry]:
     """A command counts once it is known to go to the model, which a settings command never does."""
-    texts = block_texts(content)
+    texts = _texts(content)
     if not texts:
         return []
-    text, waiting = "\n".join(texts).lstrip(), facts.notes.pop("command", None)
-    if object_in(holder, "origin").get("kind") not in (None, "human"):
+    time, waiting = read_time(stamp), facts.notes.pop("command", None)
+    if origin and origin.kind not in (None, "human"):
         return []
     if entries := said("user", texts, time):
         return entries
+    text = "\n".join(texts).lstrip()
     name, words = _inside(text, "command-name"), _inside(text, "command-args")
     if name and not _inside(text, "command-message").startswith('The "'):
         entries = said("user", [f"/{name.removeprefix('/')} {words}"], time)

@@ -3,6 +3,7 @@
 import re
 
 from title_lsp.agents.agent import Facts, TitleScan
+from title_lsp.agents.claude.lines import LINE, Line
 from title_lsp.agents.fields import note_title, read_title, text_in
 from title_lsp.agents.transcript import Progress, Record, Transcript, Unscanned
 from title_lsp.session import Title
@@ -13,13 +14,13 @@ _UUID = re.compile(rb'"uuid": ?"([\w-]{1,64})"')
 _MOST_SUMMARIES = 1000
 
 
-def note(facts: Facts, kind: str, record: Record) -> None:
-    if kind in _FIELDS:
-        facts.notes[kind] = text_in(record, _FIELDS[kind]) or ""
+def note(facts: Facts, record: Line) -> None:
+    if (kind := record.type) in _FIELDS:
+        facts.notes[kind] = (record.ai_title if kind == "ai-title" else record.custom_title) or ""
         if kind == "custom-title" and not facts.notes[kind]:
             note_title(facts, None)  # The auto title that this uncovers replaced no name.
         note_title(facts, _titled(facts, facts.notes.get("custom-title"), None))
-    elif (leaf := text_in(record, "leafUuid")) and (text := text_in(record, "summary")):
+    elif (leaf := record.leaf_uuid) and (text := record.summary):
         summaries = facts.notes.setdefault("summaries", {})
         if len(summaries) < _MOST_SUMMARIES:
             summaries[leaf], facts.notes["has_new_summary"] = text[:1000], True
@@ -56,7 +57,7 @@ def last_title(transcript: Transcript, sidecar: str | None) -> TitleScan:
         if not shown(found, sidecar):
             for record in reversed(list(transcript.records_backward(b'"summary"'))):
                 if record.get("type") == "summary":
-                    note(found, "summary", record)
+                    note(found, LINE.fitted(record))
             note_summary(transcript, found, 0)
     except Unscanned:
         return TitleScan(shown(found, sidecar), complete=False)

@@ -19,6 +19,7 @@ from title_lsp.store.index import Place
 from title_lsp.store.ledger import Record
 
 _MOST_HELPERS = 2
+_NICENESS = 10
 _MOST_TEXT = 1024 * 1024
 
 Choice = tuple[Collection[str] | None, Mapping[str, Sequence[str]]]
@@ -71,6 +72,8 @@ class Helper:
 def main() -> None:
     """Ends with an EOFError once its parent has gone."""
     gc.set_threshold(50_000)  # Parsing makes many objects, and next to no cycles.
+    if hasattr(os, "nice"):
+        os.nice(_NICENESS)  # It holds no lock, so it can give way to the server and the indexer.
     sources: dict[str, Source] = {}
     while True:
         choice, places = pickle.load(sys.stdin.buffer)

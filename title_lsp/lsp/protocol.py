@@ -3,10 +3,12 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 from uuid import uuid4
 from weakref import WeakValueDictionary
 
+import msgspec
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.protocol import JsonRPCRequestMessage, LanguageServerProtocol
@@ -21,6 +23,7 @@ from title_lsp.text import safe_line, shorten
 logger = logging.getLogger(__name__)
 
 Codes = types.ErrorCodes
+_HEADERS = b"Content-Length: %d\r\nContent-Type: application/vscode-jsonrpc; charset=utf-8\r\n\r\n"
 _INVALID = ("invalid_params", "invalid_title", "unknown_flag", "too_large")
 
 
@@ -108,12 +111,14 @@ class Protocol(LanguageServerProtocol):
     def _send_response(
         self, msg_id: RequestId, result: Any = None, error: types.ResponseError | None = None
     ) -> None:
-        if error is None and isinstance(result, dict):
-            # It is plain JSON, and pygls's converter would take longer on a page than the query.
-            self._result_types.pop(msg_id, None)
-            self._send_data({"jsonrpc": "2.0", "id": msg_id, "result": result})
-        else:
-            super()._send_response(msg_id, result, error)
+        if error is None and isinstance(result, dict) and self.writer:
+            # It is plain JSON, on a page of which pygls would spend longer than the query did.
+            with suppress(UnicodeEncodeError):
+                body = msgspec.json.encode({"jsonrpc": "2.0", "id": msg_id, "result": result})
+                self._result_types.pop(msg_id, None)
+                self.writer.write(_HEADERS % len(body) + body)
+                return
+        super()._send_response(msg_id, result, error)
 
     def _take_request(self, request_id: RequestId, method: str, params: Any, size: int) -> None:
         if self._closing:

@@ -2,8 +2,6 @@
 
 import sqlite3
 from bisect import bisect_left
-from itertools import repeat
-from operator import lshift, rshift
 
 from title_lsp.store.ids import SESSION_SHIFT, Field, make_id, passage_of
 from title_lsp.store.lookup import read_ids
@@ -11,6 +9,9 @@ from title_lsp.store.packing import as_line
 from title_lsp.store.words import Term, excerpt_around, match_expression, query_terms
 
 _HITS = "SELECT json_group_array(rowid) FROM words WHERE said MATCH ?"
+# A title's id is the first of its session.
+_AFTER_TITLE = (1 << SESSION_SHIFT) - 1
+_DIALOG = [make_id(0, field) for field in (Field.USER, Field.ASSISTANT)]
 
 
 class ExactMatches:
@@ -22,10 +23,8 @@ class ExactMatches:
         # Each word may be in another passage, so each is looked up alone.
         for term in query_terms(query):
             hits = read_ids(connection.execute(_HITS, (match_expression(term),)))
-            numbers = set(map(rshift, hits, repeat(SESSION_SHIFT)))
-            # A title's id is the first of its session.
-            titles = set(map(lshift, numbers, repeat(SESSION_SHIFT))).intersection(hits)
-            titled = set(map(rshift, titles, repeat(SESSION_SHIFT)))
+            numbers = {hit >> SESSION_SHIFT for hit in hits}
+            titled = {hit >> SESSION_SHIFT for hit in hits if not hit & _AFTER_TITLE}
             self.numbers = self.numbers & numbers if self._hits else numbers
             self.in_title = self.in_title & titled if self._hits else titled
             self._hits.append((term, hits))
@@ -34,15 +33,15 @@ class ExactMatches:
         self._hits.sort(key=lambda pair: len(pair[1]))
 
     def snippet(self, number: int) -> str | None:
-        """The words around the dialog's first match of the rarest term."""
+        """The words around an early match of the rarest term."""
         for term, hits in self._hits:
             places = []
-            for field in (Field.USER, Field.ASSISTANT):
-                first = bisect_left(hits, make_id(number, field))
+            for field in _DIALOG:
+                first = bisect_left(hits, (number << SESSION_SHIFT) + field)
                 if first < len(hits) and hits[first] >> SESSION_SHIFT == number:
                     places.append(passage_of(hits[first]))
             if places:
-                query = "SELECT text FROM passages WHERE id = ?"
-                [text] = self._connection.execute(query, (min(places),)).fetchone()
-                return as_line(excerpt_around(text, term))
+                query = "SELECT CAST(text AS BLOB) FROM passages WHERE id = ?"
+                [data] = self._connection.execute(query, (min(places),)).fetchone()
+                return as_line(excerpt_around(data, term))
         return None

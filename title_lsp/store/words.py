@@ -141,13 +141,28 @@ def _pattern(term: Term) -> re.Pattern[str]:
     return re.compile(r"[\W_]+".join([starts_word, *rest]))
 
 
-def excerpt_around(text: str, term: Term) -> str:
-    """The words around the first match of `term`, marked where they are cut."""
-    folded = fold(text).lower()
+@lru_cache(maxsize=64)
+def _ascii_pattern(term: Term) -> re.Pattern[bytes]:
+    first, *rest = term
+    starts_word = rf"{first}(?<![a-z0-9\x80-\xff]{first})"
+    return re.compile(r"[^a-z0-9\x80-\xff]+".join([starts_word, *rest]).encode())
+
+
+def _near_match(data: bytes, term: Term) -> tuple[str, int]:
+    """Enough of the text around a match, and where in that it starts."""
+    if term[0].isascii() and (plain := _ascii_pattern(term).search(data.lower())):
+        # Most matches can be found with nothing decoded or folded.
+        at = plain.start()
+        before = data[max(0, at - 4 * (_BEFORE + 2)) : at].decode(errors="ignore")
+        return before + data[at : at + 4 * (_AFTER + 2)].decode(errors="ignore"), len(before)
+    folded = fold(text := data.decode()).lower()
     match = _pattern(term).search(folded)
-    position = match.start() if match else 0
-    if not text.isascii():
-        position = _unfolded_position(text, folded, position)
+    return text, _unfolded_position(text, folded, match.start() if match else 0)
+
+
+def excerpt_around(data: bytes, term: Term) -> str:
+    """The words around a match of `term` in UTF-8 text, marked where they are cut."""
+    text, position = _near_match(data, term)
     start, end = max(0, position - _BEFORE), position + _AFTER
     if start and (space := text.find(" ", start, position)) >= 0:
         start = space + 1

@@ -1,11 +1,13 @@
 """The `title-lsp` executable. Each side is imported only when it runs, since both are slow to."""
 
+import gc
 import io
 import os
 import sys
 
 
 def main() -> int:
+    gc.set_threshold(50_000)  # Loading and parsing make many objects, and next to no cycles.
     for stream in (sys.stdout, sys.stderr) if os.name == "nt" else ():
         # Windows would write a pipe in its legacy code page.
         if isinstance(stream, io.TextIOWrapper):

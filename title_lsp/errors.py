@@ -35,3 +35,8 @@ class ModelError(Failure):
         super().__init__("model_error", message)
         self.status = status
         self.retry_after = retry_after
+
+
+def not_found(session_id: str) -> Failure:
+    shown = ascii(session_id[:128])
+    return Failure("not_found", f"There is no session {shown}. List the sessions to get its id.")

@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 from tests.support.claude import ClaudeSession
 from tests.support.client import reason
 from tests.support.gemini import GeminiSession
+from tests.support.homes import install_home
 from tests.support.library import Shelf, failure_of
 from tests.support.qwen import QwenSession
 from title_lsp.app.filters import Filters
@@ -110,3 +111,10 @@ def test_folder_that_is_gone_or_unsafe(shelf, project):
     assert failure_of(shelf.call, "resume", gone, str(folder)).reason == "cannot_resume"
     assert shelf.row(hostile)["cwd"] == str(project / "xy")
     assert "\\x1b" not in repr([shelf.row(hostile), shelf.call("resume", hostile)])
+
+
+def test_note_warns_that_opencode_needs_its_folder(shelf, home, project):
+    session_id = install_home(home, "opencode")[0]["id"]
+    library = shelf.open()
+    plan = library.resume(library.find(session_id), str(project))
+    assert "only if its own folder exists" in plan["note"]

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from tests.support.qwen import QwenSession
 from title_lsp.agents import appended
 from title_lsp.folders import Folders
-from title_lsp.indexing import backlog
+from title_lsp.indexing import jobs
 from title_lsp.indexing import scanner as scanner_module
 from title_lsp.indexing.catalog import Catalog
 from title_lsp.indexing.scanner import Scanner
@@ -114,7 +114,7 @@ def test_helpers_change_nothing_but_the_speed(home, killed):
     scanner = Scanner(helped, Workspace(), print)
     before = set(psutil.Process().children())
     with (
-        mock.patch.multiple(backlog, WORTH_HELP=10, spare_cores=lambda: 2),
+        mock.patch.multiple(jobs, WORTH_HELP=10, spare_cores=lambda: 2),
         mock.patch.object(scanner_module, "ingest", wraps=scanner_module.ingest) as own_reads,
     ):
         scanner.survey(helped.sources)

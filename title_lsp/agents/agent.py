@@ -55,7 +55,7 @@ class Agent(Layout, ABC):
     """Whether `write_title` takes a title with no text, and then leaves the session with none."""
     takes_titles: ClassVar[bool] = True
     """False where our titles are local."""
-    forks_elsewhere: ClassVar[bool] = False
+    caveat_elsewhere: ClassVar[str] = ""
     writes_by_program: ClassVar[bool] = False
     archived: ClassVar[bool] = False
     environment: Mapping[str, str] = MappingProxyType({})

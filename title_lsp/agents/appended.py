@@ -47,7 +47,7 @@ class AppendedSource(FileSource):
     def __init__(self, agent: Agent) -> None:
         self.agent = agent
         self.name, self.display_name, self.root = agent.name, agent.display_name, agent.root
-        self.forks_elsewhere = agent.forks_elsewhere
+        self.caveat_elsewhere = agent.caveat_elsewhere
         self.titles = _AppendedTitles(agent) if agent.takes_titles else None
 
     @property

@@ -144,8 +144,8 @@ class Source(ABC):
     """Tells this source from all others. It exists if the agent has been used."""
     titles: TitleStore | None = None
     """None where our titles are local."""
-    forks_elsewhere = False
-    """A launch in another folder than the session's own starts a new one with its history."""
+    caveat_elsewhere = ""
+    """What a user should know of a launch in another folder than the session's own."""
 
     @abstractmethod
     def watches(self) -> Sequence[Watch]:

@@ -3,7 +3,8 @@
 import re
 
 from title_lsp.app.listing import Listing, Request, bad_cursor
-from title_lsp.indexing.catalog import Catalog, not_found
+from title_lsp.errors import not_found
+from title_lsp.indexing.catalog import Catalog
 from title_lsp.results import ListResult, MatchesResult
 from title_lsp.search.searcher import Searcher, Start
 from title_lsp.session import Handle

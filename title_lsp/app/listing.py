@@ -8,8 +8,8 @@ from functools import lru_cache
 from typing import NamedTuple, cast
 
 from title_lsp.app.titles.holding import Holds
-from title_lsp.errors import Failure
-from title_lsp.indexing.catalog import Catalog, not_found
+from title_lsp.errors import Failure, not_found
+from title_lsp.indexing.catalog import Catalog
 from title_lsp.indexing.labels import guess_label
 from title_lsp.results import ListResult, SessionRow
 from title_lsp.session import Handle

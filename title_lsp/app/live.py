@@ -15,9 +15,8 @@ from title_lsp.app.library import Library
 from title_lsp.app.titles.backlog import Headway
 from title_lsp.app.titles.rename_args import Wish
 from title_lsp.app.titles.trigger import Trigger
-from title_lsp.errors import Failure
+from title_lsp.errors import Failure, not_found
 from title_lsp.files import file_stamp
-from title_lsp.indexing.catalog import not_found
 from title_lsp.indexing.feed import Audience, Follower
 from title_lsp.indexing.process import IndexerProcess, task_of
 from title_lsp.session import FedMessage, Handle

@@ -28,9 +28,8 @@ def plan_resume(
             result = _result(launch, each, [*settings.resume_args.get(session.agent, ())])
             if not folder and each != session.cwd:
                 result["note"] = f"The session's folder, {own}, is gone. It resumes in {each}."
-            if each != session.cwd and source.forks_elsewhere:
-                fork = f"In another folder, {name} loads the history as a new session."
-                result["note"] = f"{result.get('note', '')} {fork}".strip()
+            if each != session.cwd and source.caveat_elsewhere:
+                result["note"] = f"{result.get('note', '')} {source.caveat_elsewhere}".strip()
             return result
     if folder:
         raise _cannot(f"{name} resumes a session only in its own folder. Make {own} again.")

@@ -6,7 +6,7 @@ from argparse import Namespace
 from title_lsp.app.filters import Filters
 from title_lsp.app.library import Library
 from title_lsp.cli.talking import Refusal, warn
-from title_lsp.errors import Failure
+from title_lsp.errors import not_found
 from title_lsp.session import Handle
 from title_lsp.settings import COMMAND_LINE
 from title_lsp.text import safe_line
@@ -25,9 +25,13 @@ def checked_library(options: Namespace) -> Library:
     library = make_library(options)
     for warning in library.warnings:
         warn(warning)
+    refuse_mistakes(library)
+    return library
+
+
+def refuse_mistakes(library: Library) -> None:
     if library.loaded.mistakes:
         raise Refusal(" ".join(library.loaded.mistakes))
-    return library
 
 
 def open_library(options: Namespace, *, deliver: bool = True) -> Library:
@@ -62,8 +66,7 @@ def find_session(library: Library, name: str, *, or_title: bool = False) -> Hand
     exact = [session for session in sessions if session.id == prefix]
     sessions = exact or (library.titled(name) if or_title else []) or sessions
     if not sessions:
-        shown = ascii(name[:128])
-        raise Failure("not_found", f"There is no session {shown}. List the sessions to get its id.")
+        raise not_found(name)
     if len(sessions) > 1:
         lines = [
             f"  {session.agent}:{session.id}  {library.row(session)['label']}"

@@ -8,8 +8,8 @@ from argparse import Namespace
 
 from title_lsp.app.library import Library
 from title_lsp.app.live import Live
-from title_lsp.cli.opening import make_library
-from title_lsp.cli.talking import Refusal, warn
+from title_lsp.cli.opening import make_library, refuse_mistakes
+from title_lsp.cli.talking import warn
 from title_lsp.results import TitleChanged
 from title_lsp.times import epoch_time
 
@@ -30,8 +30,7 @@ class _Log:
 
 def run(options: Namespace) -> int:
     library = make_library(options)
-    if library.loaded.mistakes:
-        raise Refusal(" ".join(library.loaded.mistakes))
+    refuse_mistakes(library)
     asyncio.run(_watch(library))
     return 0
 

@@ -8,7 +8,7 @@ from title_lsp.agents.fed import FedSource
 from title_lsp.agents.kept import KeptSource
 from title_lsp.agents.source import Busy, Gone, Ref, Source
 from title_lsp.agents.table import agent_names, open_sources
-from title_lsp.errors import Failure
+from title_lsp.errors import Failure, not_found
 from title_lsp.folders import Folders
 from title_lsp.indexing.ingest import Look, ingest
 from title_lsp.session import SESSION_ID, Handle, Key, Title
@@ -22,11 +22,6 @@ from title_lsp.store.selection import Selection
 logger = logging.getLogger(__name__)
 
 Homes = Mapping[str, Sequence[str]]
-
-
-def not_found(session_id: str) -> Failure:
-    shown = ascii(session_id[:128])
-    return Failure("not_found", f"There is no session {shown}. List the sessions to get its id.")
 
 
 @contextmanager

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from title_lsp.agents.source import Busy, Gone, Source
 from title_lsp.errors import Failure
-from title_lsp.indexing.backlog import Backlog, Job
 from title_lsp.indexing.catalog import Catalog
 from title_lsp.indexing.ingest import Look, ingest
+from title_lsp.indexing.jobs import Job, Jobs
 from title_lsp.session import Key
 from title_lsp.store.index import Place, Saved
 from title_lsp.store.ledger import Record
@@ -35,7 +35,7 @@ class Scanner:
         self._catalog = catalog
         self._slugs = tuple(map(slug, workspace.prefixes()))
         self._report = report
-        self._jobs = Backlog()
+        self._jobs = Jobs()
         self._in_ledger: dict[Key, int] = {}
         self._saver = Saver(catalog.index)
         self._saving: tuple[list[Look], Future[Saved]] | None = None

@@ -45,7 +45,7 @@ class Gemini(EntryAgent):
     display_name = "Gemini CLI"
     layout = ("*", "chats", "session-*.json*")
     can_clear = True
-    forks_elsewhere = True
+    caveat_elsewhere = "In another folder, Gemini CLI loads the history as a new session."
 
     def __init__(self, home: Path | None = None) -> None:
         if home and home.name != _FOLDER and (home / _FOLDER).is_dir():

@@ -23,6 +23,7 @@ class Opencode(DatabaseSource):
     name = "opencode"
     display_name = "opencode"
     tables = rows.TABLES
+    caveat_elsewhere = "opencode 1 shows the session, but goes on only if its own folder exists."
 
     def __init__(self, database: Path, environment: Mapping[str, str]) -> None:
         self.root = database

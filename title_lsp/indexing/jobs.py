@@ -30,7 +30,7 @@ class _Loan(NamedTuple):
     looks: Future[Looks]
 
 
-class Backlog:
+class Jobs:
     def __init__(self) -> None:
         self._waiting: OrderedDict[Place, bool] = OrderedDict()
         self._helpers: list[Helper] = []

@@ -18,12 +18,12 @@ def run(*command):
     return result.stdout
 
 
-def pip(python, *arguments):
-    return run(python, "-m", "pip", *arguments, "--no-index", "--find-links", WHEELS)
+def pip(*arguments):
+    return run(sys.executable, "-m", "pip", *arguments, "--no-index", "--find-links", WHEELS)
 
 
 def built_wheel(home):
-    pip(sys.executable, "wheel", "--no-deps", "--wheel-dir", home / "dist", CHECKOUT)
+    pip("wheel", "--no-deps", "--wheel-dir", home / "dist", CHECKOUT)
     [wheel] = (home / "dist").iterdir()
     return wheel
 
@@ -36,8 +36,8 @@ def git_url(home):
 def test_demo_works_once_installed(home, source):
     programs = home / "venv" / "bin"
     os.environ["PIP_CONFIG_FILE"] = os.devnull
-    run(sys.executable, "-m", "venv", programs.parent)
-    pip(programs / "python", "install", source(home))
+    run(sys.executable, "-m", "venv", "--without-pip", programs.parent)
+    pip("--python", programs / "python", "install", "--no-compile", source(home))
     os.environ["PATH"] = os.defpath
 
     output = run(programs / "title-lsp", "demo")

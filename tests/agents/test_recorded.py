@@ -97,16 +97,19 @@ MANGLINGS = {
 }
 
 
-@pytest.mark.parametrize("mangling", MANGLINGS)
-async def test_mangled_files_give_the_same_rows_and_dialog(serve, home, mangling):
+async def test_mangled_files_give_the_same_rows_and_dialog(serve, home):
     before = await everything(client := await serve())
     await client.stop()
-    for path in [*(home / s["file"] for s in EXPECTED), home / ".codex" / "session_index.jsonl"]:
-        status = path.stat()
-        path.write_bytes(MANGLINGS[mangling](path))
-        os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))  # It sets `expiresAt`.
-    fresh_index = {"TITLE_LSP_HOME": str(home / "second")}
-    assert await everything(await serve(env=fresh_index)) == before
+    paths = [*(home / s["file"] for s in EXPECTED), home / ".codex" / "session_index.jsonl"]
+    clean = {path: (path.read_bytes(), path.stat()) for path in paths}
+    for name, mangled in MANGLINGS.items():
+        for path, (data, status) in clean.items():
+            path.write_bytes(data)
+            path.write_bytes(mangled(path))
+            os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))  # It sets `expiresAt`.
+        client = await serve(env={"TITLE_LSP_HOME": str(home / name)})
+        assert await everything(client) == before, name
+        await client.stop()
 
 
 async def test_unreadable_files_hide_no_other(serve, home):

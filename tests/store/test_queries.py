@@ -40,9 +40,7 @@ def plain_answer(updates, folders, query):
     def holds(text):
         return all(word in (text or "") for word in query.split())
 
-    rows = [
-        each.row for each in newest.values() if holds(f"{each.row.title} {each.entries[0][1]}")
-    ]
+    rows = [each.row for each in newest.values() if holds(f"{each.row.title} {each.entries[0][1]}")]
     return sorted(rows, key=lambda r: (holds(r.title), r.updated_at, r.session_id), reverse=True)
 
 

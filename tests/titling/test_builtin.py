@@ -240,3 +240,28 @@ def test_only_the_latest_title_follows_a_change_of_topic(prompt, title):
     session = dialog(*FIRST, prompt, "Done.", "thanks", "Glad to help.")
     assert guess_title(session, latest=True) == title
     assert guess_title(session) == "Fix coupon rounding in cart"
+
+
+@pytest.mark.parametrize(
+    ("prompt", "title"),
+    [
+        ("can you help out by exporting the supplier price list", "Export supplier price list"),
+        ("we are migrating the billing tables to Postgres", "Migrate billing tables to Postgres"),
+        (
+            "Optimize the search in this project for large product catalogues",
+            "Optimize search for large product catalogues",
+        ),
+        ("after login, no avatar is drawn in the navbar", "No avatar is drawn in navbar"),
+        ("对订单页面的表格，增加对应图标", "对订单页面的表格，增加对应图标"),
+        ("我想把整个支付模块挪到网关里，该怎么做", "把整个支付模块挪到网关里"),
+    ],
+)
+def test_the_point_is_found_wherever_the_sentence_has_it(prompt, title):
+    assert guess_title(dialog(prompt)) == title
+
+
+def test_a_browsers_stack_trace_is_no_request():
+    trace = "loadCart @ cart.js:71\nrender @ cart.js:12\nupdate @ cart.js:9\n" * 4
+    assert guess_title(dialog(f"{trace}speed up the coupon lookup\n{trace}")) == (
+        "Speed up coupon lookup"
+    )

@@ -262,3 +262,64 @@ def test_floods_of_one_pattern_finish(unit):
         dialog = session(QUEUE, *[f"/x {unit * (length // len(unit))}", unit * 2000] * 2)
         assert builtin_title(dialog, latest=False) == QUEUE_TITLE
         assert all(len(gist_of(dialog, latest=each).excerpt) <= 1000 for each in (False, True))
+
+
+TOUR = "I'll explore the storefront's Django modules."
+
+
+@pytest.mark.parametrize(
+    "look", ["analyze this repo", "Hi! Can you scan all the folders? No rush", "分析一下这个项目"]
+)
+def test_a_look_around_gives_way_to_the_task_that_follows(look):
+    dialog = session(look, replies=[TOUR]) + session(QUEUE, *FOLLOW_UPS)
+    assert names(dialog) == {QUEUE_TITLE}
+    assert asked(dialog)[0] == QUEUE
+
+
+def test_a_look_is_the_subject_if_it_names_something_or_nothing_follows():
+    alone = session("analyze this repo", "thanks", replies=[TOUR])
+    assert label_of(alone) == "Explore storefront's Django modules"
+    assert label_of(session("review the payment gateway", QUEUE)) == "Review payment gateway"
+    pasted = "review this\n```\ndef invoice_total(lines):\n    return sum(lines)\n```"
+    assert "invoice_total" in label_of(session(pasted, QUEUE))
+
+
+@pytest.mark.parametrize(
+    ("request_", "reply", "title"),
+    [
+        ("review 482", "## PR #482 — Cache the tax rates\n\nLooks fine.", "Cache tax rates"),
+        ("start on task 17", 'Task #17 "Paginate the order list" is open.', "Paginate order list"),
+        ("do SHOP-12", "**SHOP-12: Cache the tax rates**", "Cache tax rates (SHOP-12)"),
+        ("fix the coupon rounding in 482", "PR 482: Cache the tax rates", "Fix coupon rounding"),
+    ],
+)
+def test_a_bare_ticket_is_named_by_the_heading_that_the_reply_quotes(request_, reply, title):
+    assert label_of(session(request_, replies=[reply])).startswith(title)
+
+
+@pytest.mark.parametrize(
+    ("later", "title"),
+    [
+        (
+            ["the invoice footer is cut off", "put the invoice footer on each page"],
+            "invoice footer",
+        ),
+        (["the profile avatar is blurry", "crop the profile avatar"], "profile avatar"),
+    ],
+)
+def test_of_two_requests_in_a_message_the_one_that_the_session_stays_on_is_named(later, title):
+    dialog = session("Update the profile avatar, update the invoice footer", *later)
+    assert label_of(dialog) == builtin_title(dialog, latest=False) == f"Update {title}"
+
+
+def test_a_word_said_once_is_a_keyword_only_if_it_is_an_identifier():
+    assert names(session("Add a sitemap generator, as agreed at the standup")) == {
+        "Add sitemap generator"
+    }
+    assert names(session(HOOKS)) == {"Create the hooks: useCart, useOrders"}
+
+
+def test_turns_past_the_opening_do_not_change_a_title():
+    first = "Update the profile avatar, update the invoice footer"
+    whole = session(*["hi"] * 14, first, *["crop the invoice footer"] * 9, replies=["a", "b", "c"])
+    assert label_of(whole[:60]) == builtin_title(whole, latest=False)

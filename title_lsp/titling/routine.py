@@ -4,7 +4,7 @@ import re
 
 from title_lsp.titling.builtin.salience import terms
 from title_lsp.titling.builtin.topic import subjects_of
-from title_lsp.titling.builtin.vocabulary import CHORES, TROUBLE, VERBS, words
+from title_lsp.titling.builtin.vocabulary import CHORES, LOOKING, TROUBLE, VERBS, words
 
 _ROUTINE = words("""
     commit commits committed push pushed git prs mr main master origin remote staged unstaged
@@ -17,8 +17,10 @@ _PROGRESS = words("""
     recommendations suggestion suggestions suggested recommended proposed mentioned attached
     provided fixes edits updates sounds left off finished iterate ahead approved agreed agree
     stop latest previous earlier far yet made said see ah hm ye yea yup ve ll re
-    causing cause getting coming showing goes started
+    causing cause getting coming showing goes started folders
 """)
+_UNTELLING = _ROUTINE | _PROGRESS
+_LATIN_WORD = re.compile("([A-Za-z]+)")
 _CHORE_IN_CHINESE = re.compile("提交|推送|(?:运行|跑)(?:一下|下)?|剩[余下]|完成|所有|全部|继续")
 _POLITE = r"""(?:
     (?: ok(?:ay)? | yes | great | good | perfect | thanks | hey | wait | [ao]h | hmm? | please | pls
@@ -68,6 +70,13 @@ _FIRST_STEP = re.compile(
       | search | find | locate | see | review | inspect )\b
   | ^(?:Checking|Looking|Reading|Exploring|Examining|Searching|Reviewing|Inspecting)\b"""
 )
+_LOOKING_AROUND = re.compile(
+    f"(?i)(?:{'|'.join(LOOKING)}|analy[sz]e|check|describe|explain|explore|summari[sz]e)\\b"
+    "|分析|查看|检查|阅读|读|了解|理解|熟悉|介绍|总结|梳理"
+)
+_TICKET = re.compile(r"\b(?:[A-Z]{2,10}-\d{1,6}|\d{2,6})\b")
+_AFTER_A_TICKET = r"""[*` ]*+(?:[:—–-] |(?=["“]))[*"“ ]*+([^\n*"”]{10,120})"""
+_LONGEST_POINTER = 160
 _STARTS_OF_ORDERS = VERBS | words("don't dont do only also and please")
 # These steer the agent. What follows the second kind is no request, however long it is.
 _AGENT_COMMANDS = words("""
@@ -79,11 +88,8 @@ _AGENT_COMMANDS_WITH_TEXT = words("btw chat compact compress memory plugin renam
 
 def subjects_in(text: str) -> set[str]:
     """The stems of the words that tell one piece of work from another."""
-
-    def kept(word: re.Match[str]) -> str:
-        return "" if word[0].lower() in _ROUTINE or word[0].lower() in _PROGRESS else word[0]
-
-    return subjects_of(re.sub("[A-Za-z]+", kept, _CHORE_IN_CHINESE.sub(" ", text)))
+    pieces = _LATIN_WORD.split(_CHORE_IN_CHINESE.sub(" ", text))
+    return subjects_of("".join([each for each in pieces if each.lower() not in _UNTELLING]))
 
 
 def after_errands(request: str) -> str:
@@ -113,6 +119,19 @@ def is_complaint(prose: str) -> bool:
     """Not "log the errors" or "don't retry", which have the same words."""
     said = re.findall("[a-z']+", prose.lower())
     return not TROUBLE.isdisjoint(said) and said[0] not in _STARTS_OF_ORDERS
+
+
+def heading_of_ticket(request: str, reply: str) -> str:
+    """For "work on issue 12", what the reply quotes after that number."""
+    ticket = _TICKET.search(request) if len(request) <= _LONGEST_POINTER else None
+    if not ticket or len(subjects_in(_TICKET.sub("", re.sub(r"\S+://\S+", "", request)))) > 1:
+        return ""
+    found = re.search(rf"\b{ticket[0]}\b{_AFTER_A_TICKET}", reply)
+    return found[1] if found and len(subjects_in(found[1])) >= 2 else ""
+
+
+def only_looks(title: str) -> bool:
+    return bool(_LOOKING_AROUND.match(title))
 
 
 def without_first_steps(reply: str) -> str:

@@ -6,12 +6,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, tee
 
 from title_lsp.titling.builtin.topic import NEW_TOPIC, opens_topic
-from title_lsp.titling.routine import is_complaint
+from title_lsp.titling.routine import is_complaint, only_looks
 from title_lsp.titling.turns import Kind, Turn
 
 LATEST_MESSAGES = 20
 _TURNS_READ = 200
 _TURNS_COMPARED = 4
+# The index's opening, from which a label is made, holds these too.
+_OPENING_TURNS = 8
+_TURNS_FOLLOWED = 5
+_WORDS_IN_PASSING = 4
 # These start something. "Add" as often adjusts what is there, unless it says where.
 _FRESH_START = re.compile(
     r"""(?ix) \W*+
@@ -34,6 +38,7 @@ _AUTHORING = re.compile(r"(?i)\b(?:write|add|create|generate|update|improve|fix|
 def subject_turns(turns: Iterable[Turn]) -> Iterator[Turn]:
     """From the first specific request on, or from the start if there is none. Read lazily."""
     rest: Iterator[Turn] = islice(turns, _TURNS_READ)
+    rest = chain(_linked(list(islice(rest, _OPENING_TURNS))), rest)
     passed = []
     while turn := next(rest, None):
         rest, ahead = tee(rest)
@@ -48,7 +53,7 @@ def latest_turns(turns: Iterable[Turn]) -> Iterator[Turn]:
 
     Chores and acknowledgements are not counted, so that they cannot push the work out of reach.
     """
-    read = deque(turns, _TURNS_READ)
+    read = _linked(list(deque(turns, _TURNS_READ)))
     recent: list[Turn] = []
     room = LATEST_MESSAGES
     for turn in _work(reversed(read)):
@@ -64,9 +69,15 @@ def latest_turns(turns: Iterable[Turn]) -> Iterator[Turn]:
         work += questions  # They are no asides, if the user stays on them.
     earlier_work = (turn for turn in reversed(read) if turn.kind is Kind.WORK)
     if not (work := work or list(islice(earlier_work, 1)) or recent):
-        return subject_turns(list(read)[-LATEST_MESSAGES // 2 :])
+        return subject_turns(read[-LATEST_MESSAGES // 2 :])
     topic = islice(read, read.index(_opener(work)), None)
     return (turn for turn in topic if turn.kind is not Kind.QUESTION or turn in work)
+
+
+def _linked(turns: list[Turn]) -> list[Turn]:
+    for at, turn in enumerate(turns, 1):
+        turn.following = turns[at : at + _TURNS_FOLLOWED]
+    return turns
 
 
 def _work(turns: Iterable[Turn]) -> Iterator[Turn]:
@@ -80,7 +91,7 @@ def _is_subject(turn: Turn, later_work: Iterator[Turn]) -> bool:
         is_authoring = not is_errand and _AUTHORING.search(turn.exchange.said)
         following = next(later_work, None) if is_authoring else None
         return following is not None and not _starts_afresh(following, [turn])
-    if not turn.title:
+    if not turn.title or _is_preamble(turn):
         return False
     if turn.kind is Kind.VAGUE:  # "Fix this", when the reply or a paste says what.
         return len(turn.subjects_of_title) >= 2
@@ -92,6 +103,16 @@ def _is_subject(turn: Turn, later_work: Iterator[Turn]) -> bool:
         return True
     is_dropped = later[0].kind is Kind.WORK and _starts_afresh(later[0], [turn])
     return not is_dropped and len(turn.subjects_of_title) >= 2
+
+
+def _is_preamble(turn: Turn) -> bool:
+    """A look around at nothing in particular, such as "analyze this repo", before a task."""
+    if not only_looks(turn.title) or len(turn.subjects) > _WORDS_IN_PASSING:
+        return False
+    points_at = turn.exchange.request.pasted or any(map(str.isdigit, turn.subjects))
+    if points_at or turn.subjects & turn.subjects_of_title:
+        return False
+    return any(each.kind is Kind.WORK and each.is_task for each in turn.following)
 
 
 def _is_taken_up(turn: Turn, later: Sequence[Turn]) -> bool:

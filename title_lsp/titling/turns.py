@@ -2,11 +2,11 @@
 
 import re
 import string
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
 from functools import cached_property
 
-from title_lsp.masking import mask_secrets
+from title_lsp.masking import mask_each, mask_secrets
 from title_lsp.session import Message
 from title_lsp.text import safe_text
 from title_lsp.titling import routine
@@ -26,6 +26,7 @@ _PART_OF_A_WORD = string.ascii_letters + string.digits + string.punctuation
 _LONGEST_ASIDE = 240
 _SHORT_REQUEST_WORDS = 12
 _REPLY_READ = 2000
+_START = 300
 
 
 class Kind(Enum):
@@ -41,6 +42,8 @@ class Turn:
     def __init__(self, typed: str) -> None:
         self.typed = typed
         self.replies: list[str] = []
+        self.following: Sequence[Turn] = ()
+        """The next few turns, whose words show which of this one's matter."""
 
     @cached_property
     def words(self) -> OwnWords:
@@ -69,11 +72,20 @@ class Turn:
         request = self._after_errands or self.request
         # Nothing restates a document better than its own headline.
         replies = "" if request == self.words.headline else self.reply
-        if len(routine.subjects_in(request[:200])) >= 2:
+        if heading := routine.heading_of_ticket(request, replies[:_REPLY_READ]):
+            request, replies = f"{heading}\n{request}", ""
+        elif len(routine.subjects_in(request[:200])) >= 2:
             # The reply to a template restates the template's steps.
             replies = "" if self.words.is_in_template else replies[:_REPLY_READ]
             replies = routine.without_first_steps(replies)
-        return Exchange(request, replies)
+        return Exchange(request, replies, self._later)
+
+    def _later(self) -> list[str]:
+        """The start of this turn's summing-up, and of each following request and summing-up."""
+        texts = self.replies[1:][-1:]
+        texts += [text for turn in self.following for text in (turn.typed, *turn.replies[-1:])]
+        # Masked first as the index's text is, so that a label and a title count the same words.
+        return [text[:_START] for text in mask_each([text[: 2 * _START] for text in texts])]
 
     @cached_property
     def subjects(self) -> set[str]:
@@ -91,7 +103,7 @@ class Turn:
                 return typed
         return title
 
-    @property
+    @cached_property
     def subjects_of_title(self) -> set[str]:
         return routine.subjects_in(self.title)
 

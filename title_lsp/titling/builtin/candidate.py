@@ -7,6 +7,7 @@ from typing import NamedTuple
 class Kind(Enum):
     REQUEST = auto()  # Add a login page.
     SEQUEL = auto()  # ... and deploy the site.
+    PURPOSE = auto()  # ... to shrink the photos, by caching the prices.
     LOOK = auto()  # Read the spec: mostly a step towards the real request.
     DONE = auto()  # I've added a login page.
     QUESTION = auto()  # Why is the build slow?

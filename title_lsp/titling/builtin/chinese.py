@@ -93,13 +93,20 @@ def substance(text: str) -> str:
 
 
 def candidates(sentence: str) -> Iterator[Candidate]:
+    before = ""
     for clause in re.split(_CLAUSE_BREAK, sentence)[:8]:
         if len(clause) > _LONGEST_CLAUSE or not has_han(clause):
             continue
-        for kind, text in _readings(re.sub(f"^(?:{_LEAD_IN}|\\s)+", "", clause)):
+        clause = re.sub(f"^(?:{_LEAD_IN}|[\\s且都]|做来|\\d[.、](?!\\d))+", "", clause)
+        for kind, text in _readings(clause):
             title = _tidy(text)
-            if MIN_UNITS - 3 < count_units(title) <= MAX_UNITS:
+            spare = MAX_UNITS - count_units(title)
+            if spare >= 0 and count_units(title) > MIN_UNITS - 3:
                 yield Candidate(kind, title)
+                # A clause often leaves what it is about to the one before it.
+                if kind is not Kind.STATEMENT and MIN_UNITS - 2 < count_units(before) < spare:
+                    yield Candidate(kind, f"{before}，{title}")
+        before = _tidy(clause)
 
 
 def error_candidates(error: PastedError) -> Iterator[Candidate]:
@@ -115,6 +122,8 @@ def _readings(clause: str) -> Iterator[Candidate]:
         yield from (Candidate(Kind.DONE, text) for _, text in _requests(report))
     elif requests := list(_requests(clause)):
         yield from requests
+    elif clause.startswith(("把", "将")):  # An order, though no list has its verb.
+        yield Candidate(Kind.REQUEST, clause)
     elif re.search(_TROUBLE, clause):
         yield Candidate(Kind.PROBLEM, _as_fix(clause))
     elif subject := re.fullmatch(_WHAT_IT_DOES, clause):

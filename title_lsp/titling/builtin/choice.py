@@ -1,6 +1,5 @@
 """Chooses the title of one exchange from the candidates in its request and its reply."""
 
-import math
 import re
 from collections.abc import Iterator
 from types import ModuleType
@@ -16,10 +15,11 @@ from title_lsp.titling.builtin.subjects import Subjects
 # Each is added to a candidate's expected overlap with an ideal title, which runs up to about 0.7.
 _WHEN_ASKED = {
     Kind.REQUEST: 0.16,
-    Kind.PROBLEM: 0.14,
+    Kind.PROBLEM: 0.16,
     Kind.QUESTION: 0.13,
     Kind.SEQUEL: 0.11,
-    Kind.LOOK: 0.04,
+    Kind.PURPOSE: 0.09,
+    Kind.LOOK: 0.02,
     Kind.SUBJECT: 0.0,
     Kind.STATEMENT: -0.03,
 }
@@ -28,14 +28,14 @@ _WHEN_RESTATED = {
     Kind.DONE: 0.07,
     Kind.SEQUEL: 0.04,
     Kind.PROBLEM: 0.04,
-    Kind.LOOK: 0.01,
+    Kind.LOOK: -0.01,
 }
-_WHEN_PASTED = 0.12
+_WHEN_PASTED = 0.1
 _WHEN_ASSEMBLED = 0.01
-_WHEN_PLACED = -0.02
+_WHEN_QUOTED = -0.05
 _WHEN_SHORT = -0.1
 _WHEN_VAGUE = -0.25
-_PER_SENTENCE_BEFORE = -0.02
+_PER_SENTENCE_BEFORE = -0.025
 
 _LEADERS = 4
 _NOT_TASKS = (Kind.STATEMENT, Kind.SUBJECT, Kind.DONE)
@@ -51,44 +51,18 @@ class Choice(NamedTuple):
     """Only English has them."""
 
 
-class _Ranking:
-    def __init__(self, salience: Salience) -> None:
-        self._salience = salience
-        self._scores: dict[str, float] = {}
-        self.weights: dict[str, float] = {}
-
-    def offer(self, title: str, weight: float) -> None:
-        if len(title) <= wording.LONGEST_TITLE and weight > self.weights.get(title, -math.inf):
-            self.weights[title] = weight
-            overlap = self._salience.expected_overlap(title)
-            self._scores[title] = weight + overlap + _WHEN_SHORT * wording.is_short(title)
-
-    def leaders(self) -> list[str]:
-        return sorted(self._scores, key=self._scores.__getitem__, reverse=True)[:_LEADERS]
-
-    def best(self) -> str | None:
-        scores = {t: self._scores[t] + _WHEN_VAGUE * _is_vague(t) for t in self.leaders()}
-        return max(scores, key=scores.__getitem__, default=None)
-
-
-def choose(request: Prose, reply: Prose, whole_reply: str) -> Choice | None:
+def choose(request: Prose, reply: Prose, whole_reply: str, later: list[str]) -> Choice | None:
     typed = " ".join(request.sentences)
     language = _language(typed or " ".join(reply.sentences))
-    salience = Salience(request, reply, whole_reply)
-    ranking = _Ranking(salience)
+    salience = Salience(request, reply, whole_reply, later)
     asked = list(_asked(request, language))
     # With no grammar to go by, a restatement cannot be told from the rest of a reply.
     opening = [] if language is other_languages else reply.sentences[:3]
-    for weight, candidate in (*asked, *_weighted(opening, language, _WHEN_RESTATED)):
-        ranking.offer(candidate.text, weight)
+    offers = [(w, each.text) for w, each in (*asked, *_weighted(opening, language, _WHEN_RESTATED))]
     if subjects := Subjects(request, reply, salience) if language is english else None:
-        for title in subjects.titles():
-            ranking.offer(title, _WHEN_ASSEMBLED)
-        for title in ranking.leaders():
-            for placed in subjects.placed(title):
-                ranking.offer(placed, ranking.weights[title] + _WHEN_PLACED)
-    best = ranking.best()
-    if best is None:
+        offers += [(_WHEN_ASSEMBLED, title) for title in subjects.titles()]
+        offers += [(_WHEN_QUOTED, title) for title in subjects.stretches()]
+    if not (best := _best(offers, salience)):
         return None
     if language is english:
         title = wording.english_title(best, f"{typed} {whole_reply[:2000]}")
@@ -99,6 +73,16 @@ def choose(request: Prose, reply: Prose, whole_reply: str) -> Choice | None:
     is_task = any(candidate.kind not in _NOT_TASKS for _, candidate in asked)
     title = wording.with_ticket(wording.finish(title), typed)
     return Choice(title, not _is_vague(best), is_task, subjects)
+
+
+def _best(offers: list[tuple[float, str]], salience: Salience) -> str | None:
+    scores: dict[str, float] = {}
+    for weight, title in offers:
+        if len(title) <= wording.LONGEST_TITLE:
+            weight += salience.expected_overlap(title) + _WHEN_SHORT * wording.is_short(title)
+            scores[title] = max(weight, scores.get(title, weight))
+    leaders = sorted(scores, key=scores.__getitem__, reverse=True)[:_LEADERS]
+    return max(leaders, key=lambda t: scores[t] + _WHEN_VAGUE * _is_vague(t), default=None)
 
 
 def _language(text: str) -> ModuleType:

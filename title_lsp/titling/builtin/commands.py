@@ -14,6 +14,7 @@ _AIMS = lexicon.words("task goal job way")
 _NO_OBJECTS = lexicon.ARTICLES | lexicon.PRONOUNS | {"file"}
 _REPORTERS = lexicon.words("i i've have") | {""}
 _BEFORE_A_VERB = lexicon.words("to you u we i let's lets i'll") | {""}
+_BEFORE_A_GERUND = lexicon.PREPOSITIONS | lexicon.words("am are i'm we're")
 # The longest match wins. Each idiom gives way to a verb that a title would use.
 _IDIOMS = {
     **dict.fromkeys(("take a look at", "a look at", "look at", "go through"), "review"),
@@ -37,12 +38,12 @@ def commands(words: list[str]) -> Iterator[Candidate]:
         if word in lexicon.LEAD_IN:
             continue
         lead, opens_clause, start = lowered[start:index], start == 0, index + 1
-        if lead or opens_clause:
-            rest = words[index + 1 : index + _WORDS_READ]
-            if attached and len(rest) < 3 and _NO_OBJECTS.issuperset(rest):
-                rest = attached[:1]
-            if request := _request(lead, [words[index], *rest], opens_clause=opens_clause):
-                yield from _titles(*request)
+        rest = words[index + 1 : index + _WORDS_READ]
+        if attached and len(rest) < 3 and _NO_OBJECTS.issuperset(rest):
+            rest = attached[:1]
+        request = _request(lead, [words[index], *rest], opens_clause=opens_clause)
+        if request := request or _purpose(lowered[index - 1] if index else "", word, rest):
+            yield from _titles(*request)
 
 
 def noun_phrases(words: list[str], room: int) -> Iterator[list[str]]:
@@ -90,6 +91,13 @@ def _request(
     return None
 
 
+def _purpose(before: str, word: str, rest: list[str]) -> tuple[Kind, list[str]] | None:
+    """A verb deep in a sentence often has its point: "a tool I can use to shrink photos"."""
+    is_plain = word in lexicon.VERBS or (rest[:1] == ["the"] and word not in lexicon.VAGUE)
+    verb = word if before == "to" and is_plain else before in _BEFORE_A_GERUND and base_form(word)
+    return (Kind.PURPOSE, [verb, *rest]) if verb and verb != "get" else None
+
+
 def _wish(words: list[str]) -> tuple[Kind, list[str]]:
     """A wish such as "I want the logo to spin" becomes "make", "I need a logo" "create"."""
     if "to" in words[2:6] and words[0] not in ("a", "an"):
@@ -110,10 +118,8 @@ def _continues_subject(rest: list[str]) -> bool:
 
 def _titles(kind: Kind, words: list[str]) -> Iterator[Candidate]:
     words = [words[0], *(word for word in words[1:] if word.lower() not in lexicon.FILLERS)]
-    if words[0] in lexicon.LOOKING and words[0] != "review" and words[1:2] != ["into"]:
-        kind = Kind.LOOK
     head, rest = _split_verb(words)
-    if head == ["review"] and words[0] != "review":
+    if head[0] in lexicon.LOOKING and words[0] != "review":
         kind = Kind.LOOK
     room = MAX_WORDS - len(head)
     opener = "".join(rest[:1])

@@ -19,10 +19,10 @@ from title_lsp.titling.builtin.phrase import (
 )
 from title_lsp.titling.builtin.prose import PastedError
 
-_CLAUSE_BREAK = re.compile(r"[,:;](?:\s|$)|\s[-–—]+\s|[—…]|\.\.\.| (?=but |because )")
+_CLAUSE_BREAK = re.compile(r"[,:;](?:\s|$)|\s[-–—]+\s|[—…]|\.{3,}| (?=but |because )")
 _PUZZLEMENT = re.compile(r"[Ii] (?:don'?t (?:understand|know|get|see)|wonder) (?=wh|how)")
 _WORDS_READ = 16
-_OPENERS = lexicon.GREETINGS | lexicon.FILLERS | lexicon.SEQUELS | {"because"}
+_OPENERS = lexicon.GREETINGS - {"no"} | lexicon.FILLERS | lexicon.SEQUELS | {"because"}
 _INTERROGATIVES = lexicon.words("how what why where")
 # These open a question only where there is a question mark.
 _MAYBE_ASKING = lexicon.words("which who is are does do did should can could will would")

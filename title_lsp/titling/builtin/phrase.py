@@ -17,6 +17,7 @@ _FAILURES = lexicon.FINITE_VERBS & lexicon.TROUBLE - {"throws"}
 _PAIRING = lexicon.words("between both either")
 _OBJECTS = lexicon.ARTICLES | lexicon.PRONOUNS
 _NOT_CONTENT = lexicon.FUNCTION_WORDS | lexicon.FILLERS | lexicon.FINITE_VERBS
+_PLACES = lexicon.words("in on at to from")
 _MODIFIER_OPENERS = lexicon.words("that which when while")
 
 
@@ -98,6 +99,10 @@ def cuts(chunks: list[Chunk], room: int) -> Iterator[list[Chunk]]:
         lean = [Chunk(link, _without_light_modifiers(body)) for link, body in chunks]
         if lean != chunks:
             yield from _cuts(lean, room)
+        # A place can go, as in "speed up the search [in this app] for large shops".
+        links = [" ".join(link) for link, _ in chunks[1:3]]
+        if len(links) == 2 and links[0] in _PLACES and links[1] in _PLACES | {"for"}:
+            yield from _cuts(chunks[:1] + chunks[2:], room)
 
 
 def shorter(title: str, room: int) -> list[str]:

@@ -19,13 +19,13 @@ _LONGEST_WHOLE_PATH = 20
 _FENCE = "```"
 _LOG_OR_CODE = re.compile(
     r"""(?ax)
-      at\ \S+(?:\ \(|:\d) | File\ " | Traceback | \S+:\d+:\s                # stack traces
+      at\ \S+(?:\ \(|:\d) | File\ " | Traceback | \S+:\d+:\s | \S*\ ?@\ \S+:\d  # stack traces
     | \$\ | PS\ | >>> | npm\ (?:ERR|WARN|error|warn)                        # terminals
     | \[?\d\d+[-:/]\d\d[-:/] | \[?(?:INFO|DEBUG|WARN(?:ING)?|ERROR|FAIL(?:ED)?|TRACE)\b
     | (?:def|class|function|const|let|var|fn|func)\ \w+\ ?[(=:{]
     | from\ \S+\ import\b | import\ (?:[{*]|\S+$|\S+\ (?:as|from)\ ) | \#include
     | [\w.\[\]]+\ [-+]?=\ | (?:return\ )?[\w.]+\(.*\)$ | "[\w-]+":           # statements and data
-    | [|{}<+^] | // | /\* | --- | === | @@
+    | [|{}<+^] | // | /\* | --- | === | => | @@
     """
 )
 _ERROR = re.compile(
@@ -61,13 +61,12 @@ class Prose(NamedTuple):
 
     sentences: list[str]
     errors: list[PastedError]
-    files: list[str]
     pasted: list[str]
     """Lines of code and logs."""
 
 
 def read_request(text: str) -> Prose:
-    prose = Prose([], [], [], [])
+    prose = Prose([], [], [])
     if len(text) <= _HEAD + _TAIL + _MARGIN:
         _read_lines(_conceal(text), prose, fenced=False)
     else:
@@ -79,7 +78,7 @@ def read_request(text: str) -> Prose:
 
 def read_reply(text: str) -> Prose:
     """Only the opening, which is where an assistant restates its task."""
-    prose = Prose([], [], [], [])
+    prose = Prose([], [], [])
     is_short = len(text) <= _OPENING_OF_REPLY
     _read_lines(_conceal(text) if is_short else _head(text, _OPENING_OF_REPLY), prose, fenced=False)
     return prose
@@ -124,19 +123,19 @@ def _read_line(line: str, prose: Prose, *, fenced: bool) -> None:
         # In "I get this error: KeyError: 'id'", the second one is the error.
         if not error[1] and (named := _ERROR.search(after)):
             error, after = named, after[named.end() :]
-        prose.errors.append(PastedError(error[1], _plain(after, [])))
+        prose.errors.append(PastedError(error[1], _plain(after)))
         is_sentence = before.count(" ") >= 2 or not before.isascii()
         line = before + (error[1] or "error") if is_sentence else ""
     if not line:
         return
     if fenced and not prose.pasted and not prose.errors and _is_announced_error(line, prose):
-        prose.errors.append(PastedError(None, _plain(line, [])))
+        prose.errors.append(PastedError(None, _plain(line)))
     if fenced or _is_pasted(line):
-        prose.pasted.append(line if prose.pasted else _plain(line, []))
+        prose.pasted.append(line if prose.pasted else _plain(line))
         return
     if marker := _MARKER.match(line):
         line = line[marker.end() :]
-    prose.sentences.extend(filter(None, _SENTENCE_END.split(_plain(line, prose.files))))
+    prose.sentences.extend(filter(None, _SENTENCE_END.split(_plain(line))))
 
 
 def _is_announced_error(line: str, prose: Prose) -> bool:
@@ -152,13 +151,13 @@ def _is_pasted(line: str) -> bool:
     return symbols > 2 + len(line) // 15 or bool(_LOG_OR_CODE.match(line))
 
 
-def _plain(line: str, files: list[str]) -> str:
+def _plain(line: str) -> str:
     """Drop markup and asides, and shorten links and paths to the part that names something."""
     if "](" in line:
         line = _LINK.sub(r"\1", line)
     if "://" in line:
         line = _URL.sub(_name_of_url, line)
-    line = _PATH.sub(lambda path: _name_of_path(path[0], files), _MARKUP.sub("", line))
+    line = _PATH.sub(_name_of_path, _MARKUP.sub("", line))
     return _OVERLONG_WORD.sub("", _FILLER_PHRASE.sub("", line)).strip()
 
 
@@ -172,16 +171,13 @@ def _name_of_url(url: re.Match[str]) -> str:
     return host.removeprefix("www.")
 
 
-def _name_of_path(word: str, files: list[str]) -> str:
-    path = word.rstrip(".:")
+def _name_of_path(found: re.Match[str]) -> str:
+    word, path = found[0], found[0].rstrip(".:")
     parts = path.removeprefix("#file:").lstrip("@#").replace("\\", "/").rstrip("/").split("/")
     name = parts[-1].partition(":")[0]
     is_file = bool(_FILE_NAME.search(name))
     is_package = len(parts) == 2 and not is_file and not path.endswith("/")
-    is_attached = path.startswith(("@", "#file:")) and not is_package
-    if (is_file or is_attached) and 3 < len(name) <= _LONGEST_WORD:
-        files.append(name)
-    if is_attached:
+    if path.startswith(("@", "#file:")) and not is_package:
         return "@" + name + word[len(path) :]
     is_long = len(path) > _LONGEST_WHOLE_PATH and (is_file or len(parts) > 2)
     return name + word[len(path) :] if is_long else word

@@ -3,6 +3,7 @@
 import math
 import re
 from collections import Counter
+from functools import cache
 
 from title_lsp.titling.builtin import vocabulary as lexicon
 from title_lsp.titling.builtin.prose import Prose
@@ -38,9 +39,9 @@ def _prose(text: str, *, like: str) -> str:
 
 
 class Salience:
-    """A word matters when it comes early, comes often, and both sides use it."""
+    """A word matters when it comes early, comes often, both sides use it and later turns do."""
 
-    def __init__(self, request: Prose, reply: Prose, whole_reply: str) -> None:
+    def __init__(self, request: Prose, reply: Prose, whole_reply: str, later: list[str]) -> None:
         errors = [f"{name or ''} {message}" for name, message in request.errors[:2]]
         asked = " ".join(request.sentences + errors + request.pasted[:1])
         self._asked = set(stems(asked))
@@ -49,22 +50,22 @@ class Salience:
         self._asked_first = set(stems(prose[:_OPENING]))
         self._answered_counts = Counter(stems(_prose(whole_reply[:_REPLY_COUNTED], like=asked)))
         self._restated = set(stems("".join(reply.sentences[:1])))
-        self._chances: dict[str, float] = {}
+        self._later_counts = Counter(stem for text in set(later) for stem in set(stems(text)))
+        self.chance = cache(self._chance)
 
     def expected_overlap(self, title: str) -> float:
         """How much of an ideal title this one should cover without waste, from 0 to 1."""
-        found = terms(title)
-        return 2 * self.worth(found) / (len(found) + _USUAL_TITLE_LENGTH)
+        found = title.split() if title.isascii() else terms(title)
+        worth = sum({word.lower()[:5]: self.chance(word) for word in found}.values())
+        return 2 * worth / (len(found) + _USUAL_TITLE_LENGTH)
 
-    def worth(self, found: list[str]) -> float:
-        """How many of these terms an ideal title should hold."""
-        for term in found:
-            if term not in self._chances:
-                self._chances[term] = self._estimate(term)
-        return sum({term.removesuffix("s")[:5]: self._chances[term] for term in found}.values())
+    def recurs(self, word: str) -> bool:
+        asked, answered, later = self._asked_counts, self._answered_counts, self._later_counts
+        return all(asked[stem] + answered[stem] + later[stem] > 1 for stem in stems(word))
 
-    def recurs(self, text: str) -> bool:
-        return any(self._asked_counts[s] + self._answered_counts[s] > 1 for s in stems(text))
+    def _chance(self, word: str) -> float:
+        """That an ideal title has the word. A path is worth its best part, not all of them."""
+        return max(map(self._estimate, terms(word)), default=0)
 
     def _estimate(self, term: str) -> float:
         if term in lexicon.FUNCTION_WORDS:
@@ -72,14 +73,15 @@ class Salience:
         root = term.removesuffix("s")[:5]
         # A logistic model of whether a word occurs in a session's reference title.
         log_odds = (
-            -2.6
-            + 1.6 * (root in self._asked)
-            + 0.5 * math.log1p(self._asked_counts.get(root, 0))
-            + 0.5 * (root in self._asked_first)
-            + 0.8 * math.log1p(self._answered_counts.get(root, 0))
-            + 1.1 * (root in self._restated)
-            - 0.6 * math.log1p(len(self._asked))
-            - 1.1 * (term in lexicon.VAGUE and term not in lexicon.ACTIONS)
-            - 0.8 * (len(term) < 3 and term.isascii())
+            -2.9
+            + 1.4 * (root in self._asked)
+            + 1.0 * math.log1p(self._asked_counts.get(root, 0))
+            + 0.8 * (root in self._asked_first)
+            + 0.7 * math.log1p(self._answered_counts.get(root, 0))
+            + 1.05 * (root in self._restated)
+            + 0.7 * math.log1p(self._later_counts.get(root, 0))
+            - 0.62 * math.log1p(len(self._asked))
+            - (0.2 if term in lexicon.ACTIONS else 1.3) * (term in lexicon.VAGUE)
+            + (0.13 * (min(len(term), 7) - 5) - 1.4 * (len(term) < 3)) * term.isascii()
         )
         return 1 / (1 + math.exp(-log_odds))

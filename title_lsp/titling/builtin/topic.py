@@ -1,7 +1,7 @@
 """Finds the exchange that a session should be named for."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 from title_lsp.masking import mask_strictly
@@ -12,7 +12,7 @@ from title_lsp.titling.builtin.choice import Choice, choose
 from title_lsp.titling.builtin.other_languages import COURTESIES
 from title_lsp.titling.builtin.prose import Prose, read_reply, read_request
 from title_lsp.titling.builtin.salience import stems, terms
-from title_lsp.titling.builtin.wording import as_typed
+from title_lsp.titling.builtin.wording import as_typed, capitalise
 
 _MESSAGES_READ = 40
 _EXCHANGES_READ = 12
@@ -33,9 +33,10 @@ _BACK_REFERENCE = (
 class Exchange:
     """A message of the user's and the first reply to it, read only as far as needed."""
 
-    def __init__(self, typed: str, answer: str) -> None:
+    def __init__(self, typed: str, answer: str, later: Callable[[], list[str]] = list) -> None:
         self._typed = typed
         self._answer = answer
+        self._later = later
 
     @cached_property
     def request(self) -> Prose:
@@ -55,14 +56,14 @@ class Exchange:
         # The answer to a greeting is a greeting, however much it looks like a task.
         if is_all_talk and _SMALL_TALK.issuperset(terms(chinese.without_courtesy(self.said))):
             return None
-        return choose(self.request, self.reply, self._answer)
+        return choose(self.request, self.reply, self._answer, self._later())
 
     def completed(self, title: str) -> str:
         """With keywords, unless an error or a ticket names the work already."""
         if not (self.choice and self.choice.subjects) or re.search(r": |\)$|[^ -~]", title):
             return title
-        longer = self.choice.subjects.with_keywords(title)
-        return longer if mask_strictly(longer) == longer else title
+        longer = self.choice.subjects.with_keywords(re.sub("^Help (with )?", "", title))
+        return capitalise(longer) if ": " in longer and mask_strictly(longer) == longer else title
 
 
 def guess_title(dialog: Sequence[Message], *, latest: bool = False) -> str | None:

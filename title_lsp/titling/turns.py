@@ -4,7 +4,7 @@ import re
 import string
 from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
-from functools import cached_property
+from functools import cached_property, partial
 
 from title_lsp.masking import mask_each, mask_secrets
 from title_lsp.session import Message
@@ -78,14 +78,7 @@ class Turn:
             # The reply to a template restates the template's steps.
             replies = "" if self.words.is_in_template else replies[:_REPLY_READ]
             replies = routine.without_first_steps(replies)
-        return Exchange(request, replies, self._later)
-
-    def _later(self) -> list[str]:
-        """The start of this turn's summing-up, and of each following request and summing-up."""
-        texts = self.replies[1:][-1:]
-        texts += [text for turn in self.following for text in (turn.typed, *turn.replies[-1:])]
-        # Masked first as the index's text is, so that a label and a title count the same words.
-        return [text[:_START] for text in mask_each([text[: 2 * _START] for text in texts])]
+        return Exchange(request, replies, partial(_said_later, self.replies, self.following))
 
     @cached_property
     def subjects(self) -> set[str]:
@@ -159,6 +152,14 @@ def masked(text: str) -> str:
     if len(text) <= _HEAD + _TAIL:
         return text
     return f"{text[:_HEAD].rstrip(_PART_OF_A_WORD)}\n…\n{text[-_TAIL:].lstrip(_PART_OF_A_WORD)}"
+
+
+def _said_later(replies: list[str], following: Sequence[Turn]) -> list[str]:
+    """The start of a turn's summing-up, and of each following request and summing-up."""
+    texts = replies[1:][-1:]
+    texts += [text for turn in following for text in (turn.typed, *turn.replies[-1:])]
+    # Masked first as the index's text is, so that a label and a title count the same words.
+    return [text[:_START] for text in mask_each([text[: 2 * _START] for text in texts])]
 
 
 def _without_middle(text: str) -> str:

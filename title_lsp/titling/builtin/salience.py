@@ -3,7 +3,6 @@
 import math
 import re
 from collections import Counter
-from functools import cache
 
 from title_lsp.titling.builtin import vocabulary as lexicon
 from title_lsp.titling.builtin.prose import Prose
@@ -51,7 +50,7 @@ class Salience:
         self._answered_counts = Counter(stems(_prose(whole_reply[:_REPLY_COUNTED], like=asked)))
         self._restated = set(stems("".join(reply.sentences[:1])))
         self._later_counts = Counter(stem for text in set(later) for stem in set(stems(text)))
-        self.chance = cache(self._chance)
+        self._chances: dict[str, float] = {}
 
     def expected_overlap(self, title: str) -> float:
         """How much of an ideal title this one should cover without waste, from 0 to 1."""
@@ -63,9 +62,11 @@ class Salience:
         asked, answered, later = self._asked_counts, self._answered_counts, self._later_counts
         return all(asked[stem] + answered[stem] + later[stem] > 1 for stem in stems(word))
 
-    def _chance(self, word: str) -> float:
+    def chance(self, word: str) -> float:
         """That an ideal title has the word. A path is worth its best part, not all of them."""
-        return max(map(self._estimate, terms(word)), default=0)
+        if word not in self._chances:
+            self._chances[word] = max(map(self._estimate, terms(word)), default=0)
+        return self._chances[word]
 
     def _estimate(self, term: str) -> float:
         if term in lexicon.FUNCTION_WORDS:

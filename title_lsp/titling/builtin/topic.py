@@ -34,8 +34,7 @@ class Exchange:
     """A message of the user's and the first reply to it, read only as far as needed."""
 
     def __init__(self, typed: str, answer: str, later: Callable[[], list[str]] = list) -> None:
-        self._typed = typed
-        self._answer = answer
+        self._typed, self._answer = typed, answer
         self._later = later
 
     @cached_property

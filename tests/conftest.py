@@ -1,6 +1,8 @@
+import asyncio
 import os
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 from unittest import mock
 
@@ -8,8 +10,11 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.client import Client
+from tests.support.forks import Forker
 from tests.support.model import ScriptedModel
 from tests.support.shelf import Shelf
+
+FORKED = ("a fork of title-lsp",)
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[*HealthCheck]
@@ -57,14 +62,32 @@ def project(home):
     return folder
 
 
-@pytest.fixture
-async def serve(project):
-    """Starts real servers, with `project` open unless other folders are given."""
-    clients = []
+@pytest.fixture(scope="session")
+def forker(tmp_path_factory):
+    if sys.platform != "linux":
+        yield None
+        return
+    with closing(Forker(tmp_path_factory.mktemp("forker"))) as started:
+        yield started
 
-    async def start(settings=None, *, folders=(project,), env=None, command=("title-lsp",)):
+
+@pytest.fixture
+async def serve(project, forker, monkeypatch):
+    """Starts real servers, with `project` open unless other folders are given.
+
+    One with no `command` of its own is a fork, where the system has those.
+    """
+    clients, execute = [], asyncio.create_subprocess_exec
+
+    def spawn(*command, **options):
+        return forker.start(options["env"]) if command == FORKED else execute(*command, **options)
+
+    monkeypatch.setattr(asyncio, "create_subprocess_exec", spawn)
+
+    async def start(settings=None, *, folders=(project,), env=None, command=None):
         clients.append(client := Client())
-        await client.start(settings, folders, env or {}, command)
+        usual = FORKED if forker else ["title-lsp"]
+        await client.start(settings, folders, env or {}, command or usual)
         return client
 
     yield start

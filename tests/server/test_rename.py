@@ -83,6 +83,7 @@ async def test_typed_name_wins_against_a_call_in_a_second_server(serve, model):
     call = await model.call()
     await typing.rename(title="Mine")
     await call.closed()
+    await guessing.title_of()
     assert [change["title"] for change in guessing.titles] == ["Mine"]
     assert (titles(fed_path()), debug_lines()) == ([MINE], [])
 

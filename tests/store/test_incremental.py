@@ -1,4 +1,5 @@
 import os
+import shutil
 import sqlite3
 import time
 from contextlib import closing
@@ -11,8 +12,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.support.library import Shelf
 from tests.support.qwen import QwenSession
 from title_lsp.agents import appended
+from title_lsp.app.library import Library
 from title_lsp.folders import Folders
 from title_lsp.indexing import jobs
 from title_lsp.indexing import scanner as scanner_module
@@ -135,3 +138,22 @@ def test_helpers_change_nothing_but_the_speed(home, killed):
         helped.queries.page(helped.selection(), q, None, 1).total for q in ("request", "zebra")
     ]
     assert found == [59, 1]
+
+
+@pytest.mark.parametrize("named", ["before the survey", "during the scan"])
+def test_new_row_shows_a_title_that_only_the_ledger_has(project, named):
+    session = QwenSession(project).talk()
+    shelf = Shelf(project, writeBack=False)
+    catalog = Library().catalog
+    scanner = Scanner(catalog, Workspace(), print)
+    scanner.follow_ledger()
+    if named == "during the scan":
+        scanner.survey(catalog.sources)
+    shelf.rename(session, "Mine")
+    shutil.rmtree(catalog.folders.cache)
+    if named == "during the scan":
+        scanner.notice_in_ledger(catalog.ledger.revisions())
+    else:
+        scanner.survey(catalog.sources)
+    scanner.finish()
+    assert [row.title for row in catalog.queries.rows(catalog.selection())] == ["Mine"]

@@ -77,7 +77,9 @@ class Scanner:
         # Removals come last, so that a session whose file moved is listed throughout.
         for place, indexed in [*(job[2:] for job in sorted(stale)), *((p, True) for p in gone)]:
             self._jobs.add(place, indexed=indexed)
-        if stale:
+        if not all(indexed for *_, indexed in stale):
+            # A new row, too, must show a title that the ledger has gained since it was read.
+            self._read_ledger()
             self._jobs.get_help(self._catalog.choice)
 
     def survey_changed(self, source: Source, changed: Collection[Path]) -> None:
@@ -92,14 +94,18 @@ class Scanner:
 
     def follow_ledger(self) -> None:
         """Queue the sessions whose rows do not show all that the ledger says."""
-        try:
-            self._in_ledger = self._catalog.ledger.revisions()
-        except Failure as failure:
-            self._report(str(failure))
+        self._read_ledger()
         roots = self._catalog.selection().roots
         for place, key, revision in self._catalog.index.ledger_revisions():
             if revision != self._in_ledger.get(key, 0) and place[0] in roots:
                 self._jobs.add(place, indexed=True)
+
+    def notice_in_ledger(self, gained: dict[Key, int]) -> None:
+        """Read next the sessions for which the ledger has new rows."""
+        self._in_ledger |= gained
+        for key in gained:
+            for row in self._catalog.copies(key):
+                self.notice(row[:2])
 
     def notice(self, place: Place) -> None:
         """Read this session next."""
@@ -118,6 +124,12 @@ class Scanner:
         self._residue = self._residue or bool(gone)
         if self._residue and not self._jobs:
             self._residue = not self._catalog.index.scrub()
+
+    def _read_ledger(self) -> None:
+        try:
+            self._in_ledger = self._catalog.ledger.revisions()
+        except Failure as failure:
+            self._report(str(failure))
 
     def _read_batch(self) -> tuple[list[Look], list[Place]]:
         batch: list[Look] = []

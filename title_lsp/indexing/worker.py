@@ -156,9 +156,7 @@ class Indexer:
             self._scanner.follow_ledger()
         elif seen != self._ledger_head:
             # The writer may have died before indexing, or use an index of another version.
-            for key in self._catalog.ledger.revisions(after=seen):
-                for row in self._catalog.copies(key):
-                    self._scanner.notice(row[:2])
+            self._scanner.notice_in_ledger(self._catalog.ledger.revisions(after=seen))
 
     def _read_ledger_head(self) -> Head:
         ledger = self._catalog.ledger

@@ -22,6 +22,7 @@ from title_lsp.indexing import scanner as scanner_module
 from title_lsp.indexing.catalog import Catalog
 from title_lsp.indexing.scanner import Scanner
 from title_lsp.store import packing
+from title_lsp.store.saver import Saver
 from title_lsp.workspace import Workspace
 
 TEXT = st.lists(st.sampled_from(["cart ", "Käse\n", "结账", "x" * 70, "\x1b[1m", "\ud83d"])).map(
@@ -157,3 +158,19 @@ def test_new_row_shows_a_title_that_only_the_ledger_has(project, named):
         scanner.survey(catalog.sources)
     scanner.finish()
     assert [row.title for row in catalog.queries.rows(catalog.selection())] == ["Mine"]
+
+
+def test_batches_shrink_once_another_writer_is_at_work(home):
+    catalog = catalog_in(home / "a")
+    saver, source = Saver(catalog.index), catalog.sources[1]
+
+    def update():
+        return catalog.read(source, str(QwenSession("/shop").talk().path)).update
+
+    alone = saver.room
+    for _ in range(2):
+        saver.start([update()]).result()
+    assert saver.room == alone
+    catalog.index.save([update()])
+    saver.start([update()]).result()
+    assert saver.room < alone

@@ -23,7 +23,6 @@ logger = logging.getLogger(__name__)
 # A batch is one transaction, which other processes may be waiting on.
 _BATCH_SESSIONS = 64
 _BATCH_SECONDS = 0.15
-_BATCH_TEXT = 512 * 1024
 
 
 class Scanner:
@@ -144,7 +143,7 @@ class Scanner:
             if look and not look.update.is_current():
                 batch.append(look)
                 text += look.update.size
-                if text > _BATCH_TEXT or time.monotonic() > deadline:
+                if text > self._saver.room or time.monotonic() > deadline:
                     break
         return batch, gone
 
@@ -152,7 +151,7 @@ class Scanner:
         if not self._saving:
             return
         (batch, saving), self._saving = self._saving, None
-        overtaken, twins = saving.result()
+        overtaken, twins, _ = saving.result()
         for look in batch:
             if not look.caught_up or look.update in overtaken:
                 self._jobs.add(look.update.row[:2], indexed=True)

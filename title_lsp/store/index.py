@@ -58,6 +58,8 @@ class Saved(NamedTuple):
     """Another reader saved these sessions first."""
     twins: list[Place]
     """The other copies of sessions that appeared or were retitled."""
+    logged: range = range(0)
+    """The places that its changes took in the log."""
 
 
 class Index(IndexFile):
@@ -107,14 +109,16 @@ class Index(IndexFile):
 
         def save(connection: sqlite3.Connection) -> Saved:
             saved, edit = Saved([], []), passages.Edit(connection)
+            start = read_position(connection).sequence
             for update in updates:
                 _save(connection, edit, update, saved)
+            logged = range(start, read_position(connection).sequence)
             connection.execute(
                 "DELETE FROM changes WHERE sequence < (SELECT max(sequence) FROM changes) - ?",
                 (_CHANGES_KEPT,),
             )
             edit.apply(on_bulk_work)
-            return saved
+            return saved._replace(logged=logged)
 
         return self.run(save, write=True)
 

@@ -16,6 +16,7 @@ _TERMINAL_SEQUENCE = re.compile(
 _UNSAFE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff]"
 )
+_PLAIN = bytes([*b"\t\n", *range(0x20, 0x7F)])
 _LINE_BREAK = re.compile("\r\n?|[\x85\u2028\u2029]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -25,6 +26,13 @@ def safe_text(text: str) -> str:
     if not _UNSAFE.search(text):
         return text
     return _UNSAFE.sub("", _TERMINAL_SEQUENCE.sub("", _LINE_BREAK.sub("\n", text)))
+
+
+def safe_texts(texts: list[str]) -> list[str]:
+    """As `safe_text` on each, after one quick look at all that is not plain in them."""
+    unusual = "".join(texts).encode(errors="surrogatepass").translate(None, _PLAIN)
+    is_safe = not _UNSAFE.search(unusual.decode(errors="surrogatepass"))
+    return texts if is_safe else [safe_text(text) for text in texts]
 
 
 def safe_line(text: str) -> str:

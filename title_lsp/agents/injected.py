@@ -63,8 +63,11 @@ _REQUEST_HEADING = "\n## My request for Codex"
 
 def typed_text(parts: list[str]) -> str:
     # A tagged block stays within its part, but a passage can span several.
-    untagged = ((_without_tagged(part) if "<" in part else part).strip() for part in parts)
-    text = "".join("\n" + part for part in untagged if part and not _NOTICE.match(part))
+    text = ""
+    for part in parts:
+        untagged = (_without_tagged(part) if "<" in part else part).strip()
+        if untagged and not _NOTICE.match(untagged):
+            text += "\n" + untagged
     text = _PASSAGE.sub("", text)
     _, heading, request = text.rpartition(_REQUEST_HEADING)
     return (request.removeprefix(":") if heading else text).strip()

@@ -1,5 +1,7 @@
 """Makes the entries for what an agent did. Each is bounded, since tools take and give a lot."""
 
+from itertools import islice
+
 from title_lsp.session import Entry, StepRole
 
 LONGEST = 400
@@ -30,7 +32,7 @@ def file_step(path: object, time: str | None) -> list[Entry]:
 def error_step(output: object, time: str | None) -> list[Entry]:
     """The first lines of what a failed tool or command said."""
     lines = output[: 8 * LONGEST].splitlines() if isinstance(output, str) else []
-    return _step("error", "\n".join([line for line in lines if line.strip()][:_ERROR_LINES]), time)
+    return _step("error", "\n".join(islice(filter(str.strip, lines), _ERROR_LINES)), time)
 
 
 def _step(role: StepRole, text: object, time: str | None) -> list[Entry]:

@@ -7,7 +7,7 @@ from title_lsp.masking import mask_each
 from title_lsp.session import SESSION_ID, Title
 from title_lsp.store.ledger import Record
 from title_lsp.store.rows import Row, Stored, Update
-from title_lsp.text import replace_surrogates, safe_line, safe_text, shorten
+from title_lsp.text import replace_surrogates, safe_line, safe_texts, shorten
 from title_lsp.times import epoch_time
 from title_lsp.titling.precedence import Standing, resolve
 from title_lsp.workspace import comparable, plain_path
@@ -33,7 +33,7 @@ def ingest(
 ) -> Look:
     """`record` must have been read before this call, so that it is never ahead of the store."""
     reading = source.read(ref, basis.cursor if basis else None)
-    texts = mask_each([safe_text(entry.text) for entry in reading.entries])
+    texts = mask_each(safe_texts([entry.text for entry in reading.entries]))
     entries = list(zip([entry.role for entry in reading.entries], texts, strict=True))
     row = basis.row if basis else Row(str(source.root), ref, source.name)
     if reading.start == 0 or not row.first_prompt:

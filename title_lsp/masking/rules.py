@@ -135,7 +135,8 @@ def mask_each(texts: list[str]) -> list[str]:
     joined = _SEPARATOR.join(texts)
     if "PRIVATE KEY" in joined or joined.count("\0") != len(texts) - 1:
         return [mask_secrets(text) for text in texts]
-    return mask_secrets(joined).split(_SEPARATOR)
+    masked = mask_secrets(joined)
+    return texts if masked == joined else masked.split(_SEPARATOR)
 
 
 def mask_spans(text: str, spans: Iterable[tuple[int, int]]) -> str:

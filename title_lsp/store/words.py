@@ -4,7 +4,7 @@ import codecs
 import re
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate
 
@@ -32,6 +32,8 @@ _SHAPES = bytes(
     ord("A" if chr(code).isupper() else "a" if chr(code).isalnum() else " ") if code < 128 else 97
     for code in range(256)
 )
+# A pattern that starts with a literal is ten times as fast as `HUMP`, and most text has no hit.
+_HUMP_SHAPE = re.compile(rb"A(?:(?<=aA)|(?<=AA)a)[^ ]*+")
 # A phrase costs its length times its words' uses, so a longer one is looked for in parts.
 _RUN = 16
 _BEFORE, _AFTER = 40, 120
@@ -96,26 +98,14 @@ def _folded_length(letter: str) -> int:
 def code_words(folded: str) -> str:
     """What the tokenizer would lose: the parts of `camelCase` names, and `C++` and `C#`."""
     words = []
-    # A search for bytes is ten times as fast as one for a pattern, and most text has no hit.
     shape = (data := folded.encode()).translate(_SHAPES)
-    places = {
-        shape.rfind(b" ", 0, place) + 1 for hump in (b"aA", b"AAa") for place in _all(shape, hump)
-    }
+    places = {shape.rfind(b" ", 0, hump.start()) + 1 for hump in _HUMP_SHAPE.finditer(shape)}
     for start in sorted(places):
         end = shape.find(b" ", start)
         words.append(HUMP.sub(" ", data[start : end if end >= 0 else None].decode()))
     if ("+" in folded or "#" in folded) and _SIGN.search(folded):
         words += map(spell_signs, SIGNED.findall(folded))
     return " \x01 ".join(words)
-
-
-def _all(shape: bytes, hump: bytes) -> Iterator[int]:
-    """The first place of `hump` in each word."""
-    place = shape.find(hump)
-    while place >= 0:
-        yield place
-        end = shape.find(b" ", place)
-        place = shape.find(hump, end) if end >= 0 else -1
 
 
 def spell_signs(name: str) -> str:

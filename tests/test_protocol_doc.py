@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 from typing import get_args
 
+import msgspec
 import pytest
-from pydantic import TypeAdapter
 
 from title_lsp import results
 from title_lsp.errors import Reason
@@ -33,11 +33,19 @@ MODELS = {
 }
 
 
+def is_within(part, whole):
+    if isinstance(part, dict):
+        return all(name in whole and is_within(part[name], whole[name]) for name in part)
+    if isinstance(part, list):
+        return all(map(is_within, part, whole))
+    return part == whole
+
+
 @pytest.mark.parametrize(("method", "kind"), [(m, k) for m in MODELS for k in MODELS[m]])
 def test_example_fits_its_model(method, kind):
-    TypeAdapter(MODELS[method][kind]).validate_python(
-        EXAMPLES[method, kind], strict=True, extra="forbid"
-    )
+    example = EXAMPLES[method, kind]
+    # A field that the model lacks would be dropped on the way.
+    assert is_within(example, msgspec.to_builtins(msgspec.convert(example, MODELS[method][kind])))
 
 
 def test_page_covers_the_protocol():

@@ -1,8 +1,6 @@
 """What the use cases answer, in the JSON form that the server and the command line both give."""
 
-from typing import Literal, NotRequired
-
-from typing_extensions import TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from title_lsp.session import EntryRole, TitleSource
 

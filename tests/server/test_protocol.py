@@ -1,4 +1,5 @@
 import json
+import re
 from unittest.mock import ANY
 
 import pytest
@@ -47,6 +48,7 @@ async def test_bad_params_name_the_field(serve):
         error = await refusal(client.request(f"session/{method}", **params))
         assert (error.code, error.data) == (-32602, {"reason": "invalid_params"})
         assert field in error.message
+        assert not {"boss", "world"} & set(re.findall(r"\w+", error.message))
     assert await client.rows() == {}
 
 

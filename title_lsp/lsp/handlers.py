@@ -116,7 +116,7 @@ class Handlers:
         return await asyncio.to_thread(self._library.describe)
 
     async def try_model(self, call: Call) -> results.TrialResult:
-        overrides = read_params(wire.TrialParams, call.params).model_dump(by_alias=True)
+        overrides = read_params(wire.TrialParams, call.params).settings()
         return await self.live.until_stopped(self._library.try_model(overrides), call.token)
 
     async def title_all(self, call: Call) -> results.TitleAllResult:

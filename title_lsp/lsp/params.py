@@ -3,10 +3,10 @@
 import json
 import os
 import re
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
-from pydantic.alias_generators import to_camel
+import msgspec
+from msgspec import Meta
 
 from title_lsp.app.filters import Filters
 from title_lsp.app.titles.rename_args import Typed, Wish, parse_args
@@ -14,53 +14,45 @@ from title_lsp.errors import Failure
 from title_lsp.results import LONGEST_QUERY, MOST_ROWS
 from title_lsp.session import FedMessage
 
-
-def _check_new_id(session_id: str) -> str:
-    if not re.fullmatch("[a-z0-9][a-z0-9._-]{0,127}", session_id) or session_id == "latest":
-        raise ValueError("must match [a-z0-9][a-z0-9._-]{0,127} and not be 'latest'")
-    return session_id
-
-
-def _check_folder(cwd: str) -> str:
-    if not os.path.isabs(cwd) or "\0" in cwd:
-        raise ValueError("must be an absolute path")
-    return os.path.normpath(cwd)
-
-
-def _check_part(part: dict[str, Any]) -> dict[str, Any]:
-    if not isinstance(part.get("text", ""), str):
-        raise ValueError("text must be a string")
-    json.dumps(part, allow_nan=False)  # 1e999 parses, and could not be stored.
-    return part
-
-
 MOST_MESSAGES = 50_000
 
-Limit = Annotated[int, Field(ge=1, le=MOST_ROWS)]
-Query = Annotated[str, Field(max_length=LONGEST_QUERY)]
-Folder = Annotated[str, Field(max_length=4096), AfterValidator(_check_folder)]
-Text = Annotated[str, Field(max_length=4096, pattern=r"^[^\x00]*$")]
+Limit = Annotated[int, Meta(ge=1, le=MOST_ROWS)]
+Query = Annotated[str, Meta(max_length=LONGEST_QUERY)]
+Folder = Annotated[str, Meta(max_length=4096)]
+Text = Annotated[str, Meta(max_length=4096, pattern=r"^[^\x00]*$")]
+Role = Literal["user", "assistant", "model", "tool"]
+Format = Literal["markdown", "html", "json"]
+Scope = Literal["workspace", "all"]
+
+_CHOICES = {"role": Role, "format": Format, "scope": Scope}
 
 
-class Params(BaseModel):
-    # Building a validator takes time, and most servers see few kinds of request.
-    model_config = ConfigDict(alias_generator=to_camel, strict=True, defer_build=True)
+def _checked_folder(cwd: str | None) -> str | None:
+    if cwd is not None and (not os.path.isabs(cwd) or "\0" in cwd):
+        raise ValueError("cwd: must be an absolute path")
+    return cwd and os.path.normpath(cwd)
+
+
+class Params(msgspec.Struct, rename="camel"):
+    pass
 
 
 class WireMessage(Params):
-    role: Literal["user", "assistant", "model", "tool"]
+    role: Role
     text: str | None = None
-    parts: list[Annotated[dict[str, Any], AfterValidator(_check_part)]] | None = None
+    parts: list[dict[str, Any]] | None = None
     id: str | int | None = None
     regenerated: bool = False
 
-    @model_validator(mode="after")
-    def _has_one_body(self) -> Self:
+    def __post_init__(self) -> None:
         if (self.text is None) == (self.parts is None):
             raise ValueError("needs exactly one of text and parts")
         if self.regenerated and self.role in ("user", "tool"):
             raise ValueError("only a reply can be regenerated")
-        return self
+        for number, part in enumerate(self.parts or ()):
+            if not isinstance(part.get("text", ""), str):
+                raise ValueError(f"parts.{number}: text must be a string")
+            json.dumps(part, allow_nan=False)  # 1e999 parses, and could not be stored.
 
     def fed(self) -> FedMessage:
         return FedMessage(
@@ -72,25 +64,19 @@ class WireMessage(Params):
 
 
 class TurnParams(Params):
-    session_id: Annotated[str, AfterValidator(_check_new_id)]
+    session_id: str
     messages: list[WireMessage]
     cwd: Folder | None = None
     interactive: bool = True
 
-    @model_validator(mode="before")
-    @classmethod
-    def _is_within_limit(cls, raw: Any) -> Any:
-        messages = raw.get("messages") if isinstance(raw, dict) else None
-        if isinstance(messages, list) and len(messages) > MOST_MESSAGES:
-            raise Failure(
-                "too_large",
-                f"A turn may have {MOST_MESSAGES} messages, and this has {len(messages)}. "
-                "Send them in several turns.",
-            )
-        return raw
+    def __post_init__(self) -> None:
+        is_id = re.fullmatch("[a-z0-9][a-z0-9._-]{0,127}", self.session_id)
+        if not is_id or self.session_id == "latest":
+            raise ValueError("sessionId: must match [a-z0-9][a-z0-9._-]{0,127} and not be 'latest'")
+        self.cwd = _checked_folder(self.cwd)
 
 
-class SessionParams(Params):
+class SessionParams(Params, kw_only=True):
     session_id: str
     agent: str | None = None
 
@@ -101,11 +87,9 @@ class RenameParams(SessionParams):
     args: str | None = None
     clear: bool = False
 
-    @model_validator(mode="after")
-    def _has_one_wish(self) -> Self:
+    def __post_init__(self) -> None:
         if (self.title is not None) + self.auto + (self.args is not None) + self.clear != 1:
             raise ValueError("needs exactly one of title, auto: true, args and clear: true")
-        return self
 
     def wish(self) -> Wish:
         if self.clear:
@@ -119,7 +103,7 @@ class ReadParams(SessionParams):
     limit: Limit = 100
     cursor: str | None = None
     steps: bool = False
-    start: Annotated[int, Field(ge=0, alias="from")] = 0
+    start: Annotated[int, Meta(ge=0)] = msgspec.field(default=0, name="from")
 
 
 class MatchesParams(SessionParams):
@@ -133,11 +117,14 @@ class MarkParams(SessionParams):
 
 
 class ExportParams(SessionParams):
-    format: Literal["markdown", "html", "json"] = "markdown"
+    format: Format = "markdown"
 
 
 class ResumeParams(SessionParams):
     cwd: Folder | None = None
+
+    def __post_init__(self) -> None:
+        self.cwd = _checked_folder(self.cwd)
 
 
 class UndoParams(Params):
@@ -153,9 +140,12 @@ class TrialParams(Params):
     api_key_env: str | None = None
     extra_body: dict[str, Any] | None = None
 
+    def settings(self) -> dict[str, Any]:
+        return dict(msgspec.to_builtins(self))
+
 
 class ScopedParams(Params):
-    scope: Literal["workspace", "all"] = "workspace"
+    scope: Scope = "workspace"
     agents: list[str] | None = None
     folder: Text | None = None
     branch: Text | None = None
@@ -204,8 +194,8 @@ class DocumentParams(Params):
 
 
 class Position(Params):
-    line: Annotated[int, Field(ge=0, lt=2**31)]
-    character: Annotated[int, Field(ge=0, lt=2**31)]
+    line: Annotated[int, Meta(ge=0, lt=2**31)]
+    character: Annotated[int, Meta(ge=0, lt=2**31)]
 
 
 class PositionParams(DocumentParams):
@@ -223,12 +213,27 @@ def read_params(model: type[P], raw: object) -> P:
     """Null counts as absent, and so does the `[]` that Lua sends for an empty table."""
     if isinstance(raw, dict):
         raw = {name: value for name, value in raw.items() if value is not None}
+        if model is TurnParams:
+            _check_length(raw.get("messages"))
     try:
-        return model.model_validate({} if raw is None or raw == [] else raw)
-    except ValidationError as error:
-        faults = [
-            f"{'.'.join(map(str, fault['loc'])) or 'params'}: "
-            + fault["msg"].removeprefix("Value error, ")
-            for fault in error.errors(include_input=False, include_url=False)[:5]
-        ]
-        raise Failure("invalid_params", "; ".join(faults) + ".") from None
+        return msgspec.convert({} if raw is None or raw == [] else raw, model)
+    except msgspec.ValidationError as error:
+        raise Failure("invalid_params", _explained(error)) from None
+
+
+def _check_length(messages: object) -> None:
+    if isinstance(messages, list) and len(messages) > MOST_MESSAGES:
+        raise Failure(
+            "too_large",
+            f"A turn may have {MOST_MESSAGES} messages, and this has {len(messages)}. "
+            "Send them in several turns.",
+        )
+
+
+def _explained(error: msgspec.ValidationError) -> str:
+    """Starts with the field, as in `messages.0.role`. It quotes no value, which may be a key."""
+    fault, at, path = str(error).rpartition(" - at `$")
+    names = re.findall(r"\w+", path) if at else []
+    if names and names[-1] in _CHOICES:
+        fault = f"must be one of {', '.join(get_args(_CHOICES[names[-1]]))}"
+    return f"{'.'.join(names)}: {fault}." if names else f"{error}."

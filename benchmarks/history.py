@@ -1,6 +1,7 @@
 """Generates a seeded history of sessions in the agents' formats."""
 
 import json
+import os
 import random
 import re
 import uuid
@@ -26,6 +27,7 @@ invoice export webhook timeout""".split()  # noqa: SIM905
 _VERBS = ("Fix", "Add", "Can you refactor", "Please update", "Why does", "Remove", "Explain")
 _ORNAMENTS = ("`{0}_{1}()`", "src/{0}/{1}.py", "{0} = {1}[0]", "**{0}**: {1}", "{0} — {1}")
 _COMMANDS = ("pytest tests/test_{0}.py -k {1}", "git log -- src/{0}", "grep -rn {0} src/{1}")
+_APART = timedelta(minutes=47)
 _LAST_RECORDS: dict[str, str] = {}
 
 
@@ -83,7 +85,7 @@ class History:
 
     def conversation(self, cwd: Path, number: int, turns: int = TURNS) -> Conversation:
         chance = self._chance
-        start = datetime(2026, 1, 1, tzinfo=UTC) + timedelta(minutes=47 * number)
+        start = datetime(2026, 1, 1, tzinfo=UTC) + number * _APART
 
         def call() -> Call:
             runs, failed = chance.random() < 0.5, chance.random() < FAILING
@@ -106,7 +108,9 @@ class History:
     def write(self, home: Path, agent: str, count: int, projects: int, turns: int = TURNS) -> None:
         folders = [project_folder(home, number) for number in range(projects)]
         for number in range(count):
-            save(home, agent, self.conversation(folders[number % projects], number, turns))
+            path = save(home, agent, self.conversation(folders[number % projects], number, turns))
+            written = (datetime.now(UTC) - (count - number) * _APART).timestamp()
+            os.utime(path, (written, written))
 
 
 def project_folder(home: Path, number: int = 0) -> Path:

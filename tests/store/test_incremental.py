@@ -174,3 +174,20 @@ def test_batches_shrink_once_another_writer_is_at_work(home):
     catalog.index.save([update()])
     saver.start([update()]).result()
     assert saver.room < alone
+
+
+def test_old_file_that_changes_after_all_is_read_right(home):
+    session = QwenSession("/shop").talk("Feed the zebra", "Fed")
+    os.utime(session.path, (0, 0))
+    source, ref = catalog_in(home / "a").sources[1], str(session.path)
+    first = source.read(ref, None)
+    assert source.read(ref, first.cursor).entries == []
+
+    session.path.write_bytes(session.path.read_bytes().replace(b"zebra", b"camel"))
+    session.talk("And water it", "Done")
+    os.utime(session.path, (0, 0))
+    edited = source.read(ref, first.cursor)
+    assert (edited.start, edited.entries[0].text) == (0, "Feed the camel")
+
+    session.talk("Thanks", "Welcome")
+    assert source.read(ref, edited.cursor).start == 4

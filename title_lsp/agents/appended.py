@@ -29,6 +29,7 @@ STEP = 4 * 1024 * 1024
 # An edit may hide behind an append. Past this size, only the ends are checked at once.
 CHECKED_WHOLE = 8 * 1024 * 1024
 QUIET_SECONDS = 600
+_DORMANT_SECONDS = 24 * 3600
 _UNCHECKED = "?"
 
 
@@ -36,7 +37,8 @@ class _Cursor(NamedTuple):
     inode: int
     size: int
     changed: list[int]
-    digest: int
+    digest: int | None
+    """None after the first read of a dormant file, which any change has read afresh."""
     unchecked: bool
     """The file grew while too large to check, so it is read again once it is quiet."""
     entries: int
@@ -74,11 +76,12 @@ class AppendedSource(FileSource):
                 earlier.unchecked
                 or CHECKED_WHOLE < earlier.facts["offset"] <= earlier.size < status.st_size
             )
+            may_skip_digest = cursor is None and _is_dormant(status)
             reached = _Cursor(
                 status.st_ino,
                 status.st_size,
                 _change_times(status),
-                _digest(transcript, facts.offset),
+                None if may_skip_digest else _digest(transcript, facts.offset),
                 unchecked,
                 start + len(entries),
                 vars(facts),
@@ -171,6 +174,9 @@ def _only_grew(transcript: Transcript, earlier: _Cursor) -> bool:
     status, offset = transcript.status, earlier.facts["offset"]
     if status.st_size < earlier.size or (earlier.unchecked and _is_quiet(status)):
         return False
+    if earlier.digest is None:
+        was = earlier.inode, earlier.size, earlier.changed
+        return was == (status.st_ino, status.st_size, _change_times(status))
     edited = status.st_size == earlier.size and _change_times(status) != earlier.changed
     if offset > CHECKED_WHOLE and (edited or status.st_ino != earlier.inode):
         return False
@@ -189,6 +195,11 @@ def _change_times(status: os.stat_result) -> list[int]:
 
 def _is_quiet(status: os.stat_result) -> bool:
     return time.time() - max(status.st_mtime, status.st_ctime) > QUIET_SECONDS
+
+
+def _is_dormant(status: os.stat_result) -> bool:
+    """Unlikely to change, and quick to read again if it does."""
+    return status.st_size <= STEP and time.time() - status.st_mtime > _DORMANT_SECONDS
 
 
 def _facts_in(cursor: _Cursor) -> Facts:

@@ -59,6 +59,7 @@ class Scanner:
         stale: list[tuple[bool, float, Place, bool]] = []
         gone: list[Place] = []
         for source in sources:
+            self._finish_saving()  # Or that batch would look new, and be read twice more.
             # Only this root is pruned: another process may be reading other folders.
             root = str(source.root)
             known = dict(self._catalog.index.stamps(root).items())

@@ -61,29 +61,22 @@ class Passage(NamedTuple):
 
 
 def pack(pieces: Iterable[tuple[int, EntryRole, str, int]]) -> list[Passage]:
-    passages = []
-    texts: list[str] = []
-    numbers: list[int] = []
-    size = opening_repeat = 0
-
-    def close() -> None:
-        entries = " ".join(map(str, numbers))
-        passages.append(Passage("".join(texts), numbers[0], entries, opening_repeat))
-        texts.clear()
-        numbers.clear()
-
+    groups: list[tuple[list[str], list[str], int, int]] = []
+    size, last = SIZE + 1, None
     for entry, role, whole, repeat in pieces:
         for text, repeated in _parts(whole) if len(whole) > SIZE else ((whole, repeat),):
-            if numbers and (size + len(text) > SIZE or numbers[-1] == entry):
-                close()
-            if not numbers:
-                size, opening_repeat = 0, repeated
+            if size + len(text) > SIZE or entry == last:
+                texts: list[str] = []
+                numbers: list[str] = []
+                groups.append((texts, numbers, entry, repeated))
+                size = 0
             texts += MARKS[role], text
-            numbers.append(entry)
-            size += len(text) + 2
-    if numbers:
-        close()
-    return passages
+            numbers.append(str(entry))
+            size, last = size + len(text) + 2, entry
+    return [
+        Passage("".join(texts), first, " ".join(numbers), repeated)
+        for texts, numbers, first, repeated in groups
+    ]
 
 
 def _parts(text: str) -> Iterator[tuple[str, int]]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from title_lsp.store.exact import ExactMatches
 from title_lsp.store.index import Index, read_position
-from title_lsp.store.lookup import Sizes
+from title_lsp.store.lookup import Sizes, read_ids
 from title_lsp.store.rows import ROW_COLUMNS, Position, Row
 from title_lsp.store.selection import Clauses, Selection, span, where
 
@@ -52,6 +52,7 @@ class Queries:
     def __init__(self, index: Index) -> None:
         self._index = index
         self._totals: dict[tuple[Position, Clauses], int] = {}
+        self._selected: dict[tuple[Position, Selection], set[int]] = {}
 
     def page(
         self,
@@ -142,6 +143,8 @@ class Queries:
     def _count(
         self, connection: sqlite3.Connection, tier: _Tier, clauses: Clauses, position: Position
     ) -> int:
+        if tier.numbers is not None and len(tier.numbers) > _FEW:
+            return len(tier.numbers & self._numbers(connection, tier.selection, position))
         if tier.numbers is not None:
             return _value(connection, "SELECT count(*) {}", clauses)
         # A filter by branch or time visits every row, and most pages are of an unchanged index.
@@ -154,6 +157,17 @@ class Queries:
             kept = {key: n for key, n in list(self._totals.items()) if key[0] == position}
             self._totals = {**kept, (position, clauses): total}
         return total
+
+    def _numbers(
+        self, connection: sqlite3.Connection, selection: Selection, position: Position
+    ) -> set[int]:
+        """Every selected session. The last answer is kept, as each key of a query asks again."""
+        if (numbers := self._selected.get((position, selection))) is None:
+            source, values = _from_where(_Tier(0, selection, None))
+            query = f"SELECT json_group_array(number) {source}"
+            numbers = set(read_ids(connection.execute(query, values)))
+            self._selected = {(position, selection): numbers}
+        return numbers
 
 
 def _tallied(connection: sqlite3.Connection, selection: Selection) -> int:

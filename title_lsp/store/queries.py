@@ -4,6 +4,8 @@ import json
 import sqlite3
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import closing
+from itertools import islice
 from typing import NamedTuple
 
 from title_lsp.store.exact import ExactMatches
@@ -47,6 +49,11 @@ class _Tier(NamedTuple):
     numbers: set[int] | None
     """The sessions to choose from. None is all."""
 
+    @property
+    def many(self) -> set[int] | None:
+        """The numbers, if they are too many to look up. Going by time then soon fills a page."""
+        return self.numbers if self.numbers and len(self.numbers) > _FEW else None
+
 
 class Queries:
     def __init__(self, index: Index) -> None:
@@ -68,11 +75,10 @@ class Queries:
             exact = ExactMatches(connection, query) if query.strip() else None
             total, found = 0, list[tuple[Order, int]]()
             for tier in _tiers(connection, selection, exact, pinned_first):
-                clauses = _from_where(tier)
-                total += self._count(connection, tier, clauses, position)
+                total += self._count(connection, tier, position)
                 if len(found) <= limit and (not after or tier.rank <= after.tier):
                     start = after if after and after.tier == tier.rank else None
-                    found += _newest(connection, clauses, tier.rank, start, limit + 1)
+                    found += _newest(connection, tier, start, limit + 1)
             hits = load_hits(connection, [number for _, number in found[:limit]])
             if exact:
                 hits = [
@@ -140,11 +146,10 @@ class Queries:
         query = "SELECT skipped, count(*) FROM sessions WHERE root = ? AND NOT listed GROUP BY 1"
         return Counter({why: n for why, n in self._index.select(query, root) if why})
 
-    def _count(
-        self, connection: sqlite3.Connection, tier: _Tier, clauses: Clauses, position: Position
-    ) -> int:
-        if tier.numbers is not None and len(tier.numbers) > _FEW:
-            return len(tier.numbers & self._numbers(connection, tier.selection, position))
+    def _count(self, connection: sqlite3.Connection, tier: _Tier, position: Position) -> int:
+        if tier.many:
+            return len(tier.many & self._numbers(connection, tier.selection, position))
+        clauses = _from_where(tier)
         if tier.numbers is not None:
             return _value(connection, "SELECT count(*) {}", clauses)
         # A filter by branch or time visits every row, and most pages are of an unchanged index.
@@ -230,17 +235,11 @@ def _tiers(
 
 
 def _from_where(tier: _Tier, join: str = "") -> Clauses:
+    """This leaves it to the caller to choose among `tier.many`."""
     condition, values = where(tier.selection)
-    if tier.numbers is None:
+    if tier.numbers is None or tier.many:
         return f"FROM sessions AS s INDEXED BY newest {join} WHERE {condition}", values
     given = json.dumps(list(tier.numbers))
-    if len(tier.numbers) > _FEW:
-        # Going by time soon fills a page, and reads no whole row.
-        among = "+s.number IN (SELECT value FROM json_each(?))"
-        return f"FROM sessions AS s INDEXED BY newest {join} WHERE {among} AND {condition}", (
-            given,
-            *values,
-        )
     source = "json_each(?) AS given CROSS JOIN sessions AS s ON s.number = given.value"
     return f"FROM {source} {join} WHERE {condition}", (given, *values)
 
@@ -253,10 +252,13 @@ def _few_in_folders(connection: sqlite3.Connection, folders: tuple[str, ...]) ->
 
 
 def _newest(
-    connection: sqlite3.Connection, clauses: Clauses, tier: int, after: Order | None, limit: int
+    connection: sqlite3.Connection, tier: _Tier, after: Order | None, limit: int
 ) -> list[tuple[Order, int]]:
-    query = f"""SELECT updated_at, session_id, agent, number {clauses[0]}
+    (source, values), many = _from_where(tier), tier.many
+    query = f"""SELECT updated_at, session_id, agent, number {source}
         AND (updated_at, session_id, agent) < (?, ?, ?)
         ORDER BY updated_at DESC, session_id DESC, agent DESC LIMIT ?"""
-    rows = connection.execute(query, (*clauses[1], *(after[1:] if after else "~~~"), limit))
-    return [(Order(tier, *order), number) for *order, number in rows]
+    values = (*values, *(after[1:] if after else "~~~"), -1 if many else limit)
+    with closing(connection.execute(query, values)) as rows:
+        chosen = islice((row for row in rows if not many or row[-1] in many), limit)
+        return [(Order(tier.rank, *order), number) for *order, number in chosen]

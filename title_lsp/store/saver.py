@@ -11,7 +11,7 @@ from title_lsp.store.rows import Update
 # Other writers poll for the lock, and would never find it free between two batches.
 _GAP_SECONDS = 0.002
 # Large batches cost less to index, but hold up the other writers for longer.
-_TEXT_ALONE, _TEXT_IN_COMPANY = 1024 * 1024, 192 * 1024
+_TEXT_ALONE, _TEXT_IN_COMPANY = 1024 * 1024, 96 * 1024
 _COMPANY_SECONDS = 5
 
 

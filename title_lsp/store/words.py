@@ -21,7 +21,8 @@ _UNSPACED = (
 )
 _ACCENT = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\ufe00-\ufe0f]")
 _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"})
-WORD = re.compile("[a-z0-9\x80-\U0010ffff]+")
+# a-z, 0-9 and all outside ASCII. Told by what it is not, which is many times as fast to compile.
+WORD = re.compile(r"[^\x00-/:-`{-\x7f]+")
 TERM_BREAK = re.compile(r"[\s,;，。、；：！？]+")
 # With the marks that it may be composed with.
 _LETTER = re.compile("(?s).[\u0300-\u036f\u1160-\u11ff\u3099\u309a\uff9e\uff9f]*")

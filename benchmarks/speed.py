@@ -57,18 +57,12 @@ def duration(taken: float) -> str:
     return f"{taken:.2f} s" if taken >= 1 else f"{taken * 1000:.3g} ms"
 
 
-def ratio(
-    work: str, ours: float, theirs: float, peer: str, most: float | None, aim: float | None = None
-) -> None:
-    """The ratio is that of the figures as shown. `most` is the budget."""
+def ratio(work: str, ours: float, theirs: float, peer: str, *budgets: float) -> None:
+    """The ratio is that of the figures as shown."""
     ours, theirs = float(f"{ours:.3g}"), float(f"{theirs:.3g}")
     figures = duration(ours), f"{peer}, {duration(theirs)}", f"{ours / theirs:.2f}x"
-    verdicts = [
-        f"{kind}{limit}x{': missed' * (ours / theirs > limit)}"
-        for kind, limit in (("", most), ("Aim ", aim))
-        if limit
-    ]
-    report(work, *figures, ". ".join(verdicts))
+    verdicts = [f"{most}x{': missed' * (ours / theirs > most)}" for most in budgets]
+    report(work, *figures, "; ".join(verdicts))
 
 
 def page_seconds(server: Server, **params: object) -> float:
@@ -158,14 +152,8 @@ class Benchmark:
         report("The history", f"{SESSIONS} sessions, {size / 1e6:.0f} MB")
         peer = partial(self._fast_resume, COMMON_WORD, cold=True)
         ours, theirs = medians(self._runs, partial(first_search, home), peer)
-        ratio(
-            "No cache: start to a complete search",
-            ours,
-            theirs,
-            "fast-resume's first run",
-            2.5,
-            1.5,
-        )
+        work = "No cache: start to a complete search"
+        ratio(work, ours, theirs, "fast-resume's first run", 2.5, 1.5)
 
     def formats(self) -> None:
         for agent in [name for name in FORMATS if name != "claude"]:
@@ -199,7 +187,7 @@ class Benchmark:
             for work, words in self._vocabularies.items():
                 peer = partial(self._ranked_by_fast_resume, misspelled(words))
                 ours, theirs = medians(self._runs, partial(ranked_seconds, server, words), peer)
-                ratio(f"Running: {work}", ours, theirs, "fast-resume's warm command", None, 0.5)
+                ratio(f"Running: {work}", ours, theirs, "fast-resume's warm command", 0.5)
             changed = ranked_seconds(server, self._history.frequent, changing=True)
             report(f"Running: {AFTER_A_CHANGE}", duration(changed))
 
@@ -337,7 +325,7 @@ class Benchmark:
             report("10,000 sessions: a search that every session matches", duration(search))
             for (work, words), taken in zip(self._vocabularies.items(), ranked, strict=True):
                 ours = ranked_seconds(server, words)
-                ratio(f"10,000 sessions: {work}", ours, taken, "At 1,000", None, 5)
+                ratio(f"10,000 sessions: {work}", ours, taken, "At 1,000", 5)
             changed = ranked_seconds(server, self._history.frequent, changing=True)
             report(f"10,000 sessions: {AFTER_A_CHANGE}", duration(changed))
             peak = max(early_peak, server.total(peak_megabytes))

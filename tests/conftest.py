@@ -13,6 +13,7 @@ from tests.support.client import Client
 from tests.support.forks import Forker
 from tests.support.model import ScriptedModel
 from tests.support.shelf import Shelf
+from title_lsp.indexing.feed import CLOCK_SLACK
 
 FORKED = ("a fork of title-lsp",)
 
@@ -86,6 +87,8 @@ async def serve(project, forker, monkeypatch):
 
     async def start(settings=None, *, folders=(project,), env=None, command=None):
         clients.append(client := Client())
+        # A file that is younger than this counts as written after the start.
+        await asyncio.sleep(CLOCK_SLACK)
         usual = FORKED if forker else ["title-lsp"]
         await client.start(settings, folders, env or {}, command or usual)
         return client

@@ -4,6 +4,7 @@ import asyncio
 import os
 import sqlite3
 from contextlib import closing, contextmanager
+from functools import cache
 from pathlib import Path
 
 import psutil
@@ -20,6 +21,7 @@ EXCHANGE = [
 ]
 
 
+@cache  # A new converter compiles code for each of LSP's types again.
 def _keep_plain_json():
     converter = default_converter()
     for kind in (JsonRPCResponseMessage, JsonRPCNotification):

@@ -14,7 +14,10 @@ import subprocess
 import sys
 from importlib import import_module
 
-_LOADED = ("title_lsp.lsp.server", "title_lsp.titling.titler", "httpx", "httpcore", "filelock")
+_LOADED = (
+    *("title_lsp.lsp.server", "title_lsp.app.titles.desk", "title_lsp.titling.model_titler"),
+    *("title_lsp.titling.gist", "title_lsp.providers.http_model", "httpx", "httpcore", "filelock"),
+)
 
 
 class Forker:

@@ -23,7 +23,7 @@ _RESTART_SECONDS = 1.0
 _RESTARTS = 5
 _SCAN_CHECK_SECONDS = 0.05
 # File times come from a coarser clock than ours.
-_CLOCK_SLACK = 0.05
+CLOCK_SLACK = 0.05
 # An agent may date a long reply by its start. One that is older than this was copied here.
 _OLDEST_NEW_REPLY = 1800
 _CLOCK_DIFFERENCE = 300
@@ -110,7 +110,7 @@ class Follower:
             return
         session = Handle(change.agent, change.session_id, change.root, change.ref, change.cwd)
         # A file that was there at start-up, or was moved or restored, brings nothing new.
-        is_recent = change.modified >= self._started - _CLOCK_SLACK
+        is_recent = change.modified >= self._started - CLOCK_SLACK
         is_new = is_recent and session.key not in self._replies
         last_reply = self._replies.setdefault(session.key, "") if is_recent else ""
         if change.retitled and (is_new or not change.appeared):

@@ -12,6 +12,10 @@ from tests.support.limits import with_memory_cap
 from tests.support.model import Reply
 from tests.support.qwen import QwenSession, fed_path
 from tests.support.wire import Wire, frame, request
+from title_lsp.folders import own_folders
+from title_lsp.indexing.catalog import Catalog
+from title_lsp.indexing.scanner import Scanner
+from title_lsp.workspace import Workspace
 
 MIB = 2**20
 CAPPED = with_memory_cap(300)
@@ -124,3 +128,16 @@ async def test_client_that_stops_reading(model, then):
         else:
             wire.process.terminate()
             assert wire.process.wait() == 0
+
+
+@pytest.mark.parametrize("scanner", ["a command", "the server"])
+async def test_large_scan_leaves_no_large_log(serve, project, scanner):
+    for _ in range(6):
+        QwenSession(project).talk("word " * (MIB // 5))
+    if scanner == "the server":
+        await (await serve()).rows(lambda rows: len(rows) == 6)
+    else:
+        catalog = Catalog(own_folders(), ["qwen"], {})
+        Scanner(catalog, Workspace(), print).scan()
+    [log] = own_folders().cache.glob("*.db-wal")
+    await eventually(lambda: log.stat().st_size < MIB)

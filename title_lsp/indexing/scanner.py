@@ -53,6 +53,7 @@ class Scanner:
     def finish(self) -> None:
         while self.behind:
             self.work()
+        self._catalog.index.shorten_log()
 
     def survey(self, sources: Iterable[Source]) -> None:
         """Queue what changed, the workspace's newest first."""

@@ -80,6 +80,8 @@ class Indexer:
             self._next_poll = time.monotonic() + _POLL_SECONDS
             self._poll()
         idle = not (self._scanner.behind or self._keep() or self._label())
+        if idle:
+            self._catalog.index.shorten_log()
         try:
             self._take(self._events.get(timeout=_TICK if idle else 0))
             while True:

@@ -138,3 +138,11 @@ def insist(connection: sqlite3.Connection, statement: str) -> None:
             time.sleep(0.001)
     finally:
         connection.execute(f"PRAGMA busy_timeout = {PATIENCE * 1000:.0f}")
+
+
+def empty_log(connection: sqlite3.Connection, milliseconds: int) -> None:
+    """Move SQLite's log into the file, unless other connections use it for longer than this."""
+    connection.execute(f"PRAGMA busy_timeout = {milliseconds}")
+    with suppress(sqlite3.OperationalError):
+        connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    connection.execute(f"PRAGMA busy_timeout = {PATIENCE * 1000:.0f}")

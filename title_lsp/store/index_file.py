@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from title_lsp.errors import Failure
 from title_lsp.folders import make_private_folder, open_private
-from title_lsp.store.database import PATIENCE, Database, create, is_damage
+from title_lsp.store.database import PATIENCE, Database, create, empty_log, is_damage
 from title_lsp.store.glance import SCHEMA_VERSION, index_path
 from title_lsp.store.locks import holding
 
@@ -21,6 +21,9 @@ T = TypeVar("T")
 # Every other writer waits for a rewrite.
 LARGEST_REWRITTEN = 400 * 1024 * 1024
 _LETTING_GO_SECONDS = 0.5
+# Emptying the log waits for the disk, so a scan lets it grow to 64 MB. Any later start reads it.
+_LOG_PAGES = 4096
+_LONGEST_IDLE_LOG = 4 * 1024 * 1024
 
 
 class IndexFile(Database):
@@ -58,6 +61,15 @@ class IndexFile(Database):
             if self.path.stat().st_size <= LARGEST_REWRITTEN:
                 connection.execute("VACUUM")
             connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def shorten_log(self) -> None:
+        """For when there is nothing to index."""
+        with suppress(Failure, OSError):
+            if os.path.getsize(f"{self.path}-wal") > _LONGEST_IDLE_LOG:
+                with self._connection() as connection:
+                    # This does the slow part, and holds up no writer.
+                    connection.execute("PRAGMA wal_checkpoint(PASSIVE)")
+                    empty_log(connection, 0)
 
     def _was_replaced(self, identity: object) -> bool:
         with suppress(OSError):
@@ -105,6 +117,7 @@ class IndexFile(Database):
     def _prepare(self, connection: sqlite3.Connection) -> None:
         connection.execute("PRAGMA synchronous = NORMAL")
         connection.execute("PRAGMA secure_delete = ON")
+        connection.execute(f"PRAGMA wal_autocheckpoint = {_LOG_PAGES}")
         if connection.execute("PRAGMA user_version").fetchone()[0] == 0:
             connection.execute("PRAGMA page_size = 16384")
             create(connection, self._schema, SCHEMA_VERSION)

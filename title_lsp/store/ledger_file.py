@@ -10,7 +10,7 @@ from pathlib import Path
 from title_lsp.errors import Failure
 from title_lsp.files import file_stamp
 from title_lsp.folders import make_private_folder, open_private
-from title_lsp.store.database import PATIENCE, Database, connect, create, insist, is_damage
+from title_lsp.store.database import Database, connect, create, empty_log, insist, is_damage
 from title_lsp.store.locks import holding
 
 FORMAT_VERSION = 1
@@ -67,9 +67,9 @@ class LedgerFile(Database):
                     raise self._damaged()
                 self._checked = True
             yield connection
-        # The write is durable by now, whatever becomes of this.
+        # So that a copy of the file alone is a backup. The write is durable either way.
         with suppress(Failure), self._connection() as connection:
-            _empty_log(connection)
+            empty_log(connection, _CHECKPOINT_MILLISECONDS)
 
     def _begin_file(self) -> None:
         if os.path.lexists(self.path):
@@ -112,7 +112,7 @@ class LedgerFile(Database):
                 for statement in _ADDITIONS.split(";"):
                     connection.execute(statement)
         if (log := file_stamp(f"{self.path}-wal")) and log.size:
-            _empty_log(connection)
+            empty_log(connection, _CHECKPOINT_MILLISECONDS)
 
     def _explain(self, error: Exception) -> Failure:
         if is_damage(error):
@@ -133,11 +133,3 @@ class LedgerFile(Database):
 
 def _version(connection: sqlite3.Connection) -> int:
     return int(connection.execute("PRAGMA user_version").fetchone()[0])
-
-
-def _empty_log(connection: sqlite3.Connection) -> None:
-    """Move SQLite's log into the file, so that a copy of the file alone is a backup."""
-    connection.execute(f"PRAGMA busy_timeout = {_CHECKPOINT_MILLISECONDS}")
-    with suppress(sqlite3.OperationalError):
-        connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-    connection.execute(f"PRAGMA busy_timeout = {PATIENCE * 1000:.0f}")

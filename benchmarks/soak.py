@@ -26,7 +26,11 @@ from soak_agents import StandIn
 
 # Each process is forked with the product loaded, as starting Python would take most of the time.
 _PROCESSES = multiprocessing.get_context("forkserver")
-_LOADED = ["lsp.server", "cli.rename", "cli.title", "cli.watch", "cli.marks", "app.diagnosis"]
+_LOADED = [
+    "lsp.server",
+    "app.status",
+    *(f"cli.commands.{name}" for name in ("rename", "title", "watch", "marks")),
+]
 _LANES, _SESSIONS_IN_A_LANE = 3, 12
 
 

@@ -8,10 +8,10 @@ from typing import get_args
 import msgspec
 import pytest
 
-from title_lsp import results
 from title_lsp.errors import Reason
 from title_lsp.lsp import params
 from title_lsp.lsp.server import COMMANDS, REQUESTS
+from title_lsp.protocol import results
 
 PAGE = (Path(__file__).parents[1] / "docs/protocol.md").read_text("utf-8")
 EXAMPLES = {

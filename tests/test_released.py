@@ -18,7 +18,7 @@ from tests.support.model import TITLE
 from tests.support.qwen import QwenSession, assert_whole, fed_path, titles
 from title_lsp.agents import table
 from title_lsp.agents.agent import Agent, Facts, TitleScan
-from title_lsp.agents.transcript import Transcript, encode_record
+from title_lsp.agents.parsing.transcript import Transcript, encode_record
 from title_lsp.providers.catalog import PROVIDERS
 from title_lsp.session import Message, Title
 from title_lsp.titling.builtin import guess_title

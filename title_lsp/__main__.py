@@ -20,7 +20,7 @@ def main() -> int:
 
         serve()
     if words in (["current"], ["current", "--tmux"]):
-        from title_lsp.cli.current import print_if_indexed
+        from title_lsp.cli.commands.current import print_if_indexed
 
         # A status line asks every few seconds, so the usual answer loads next to nothing.
         if print_if_indexed(for_tmux=len(words) > 1):

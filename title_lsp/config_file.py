@@ -13,7 +13,7 @@ from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import Whitespace
 
 from title_lsp.errors import Failure
-from title_lsp.folders import make_private_folder
+from title_lsp.system.folders import make_private_folder
 
 MODEL_KEYS = ("fastModel", "baseUrl", "apiKeyEnv", "extraBody")
 _BOM = "\ufeff"

@@ -80,3 +80,28 @@ class Handle(NamedTuple):
     @property
     def key(self) -> Key:
         return Key(self.agent, self.id)
+
+
+class Summary(NamedTuple):
+    """What a store says of a session, besides its entries."""
+
+    session_id: str | None
+    """None for what is no session, such as a subagent's run. `skipped` then says why."""
+    path: str
+    """The file to show a user."""
+    cwd: str | None = None
+    git_branch: str | None = None
+    created_at: str | None = None
+    updated_at: str | None = None
+    interactive: bool | None = None
+    title: Title | None = None
+    titles: tuple[Title, ...] | None = None
+    """Each title that it has shown, in order, if the store keeps them. A clear has no text."""
+    title_asked: bool = False
+    """Since the last typed name, the user asked the agent for an auto title."""
+    reports_running: bool = False
+    """Whether it would be in `running` if it were open."""
+    archived: bool = False
+    skipped: str | None = None
+    kept: bool = False
+    """It is our own copy of a session that the agent has deleted."""

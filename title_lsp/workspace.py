@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from title_lsp.files import open_regular
+from title_lsp.system.files import open_regular
 from title_lsp.text import replace_surrogates
 
 

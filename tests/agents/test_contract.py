@@ -11,8 +11,8 @@ import pytest
 
 from tests.support.homes import MORE_HOMES, install_home
 from tests.support.recorded import FOLDERS, install_recorded
-from title_lsp.agents import appended
-from title_lsp.agents.database import DatabaseSource
+from title_lsp.agents.base import appended
+from title_lsp.agents.base.database import DatabaseSource
 from title_lsp.agents.source import Busy, Gone
 from title_lsp.agents.table import agent_names, open_sources
 

@@ -12,8 +12,8 @@ import pytest
 
 from tests.support.homes import install_home
 from tests.support.stores import stored
-from title_lsp.agents.active_folders import WATCHED, ActiveFolders
-from title_lsp.agents.editor_storage import uri_path
+from title_lsp.agents.base.active_folders import WATCHED, ActiveFolders
+from title_lsp.agents.host.editor_storage import uri_path
 from title_lsp.session import Title
 
 AGENTS = ["vscode", "cline", "cursor"]

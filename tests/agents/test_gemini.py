@@ -11,7 +11,7 @@ from tests.support.qwen import PROMPT, REPLY, compact, records
 from tests.support.transcripts import dialog, now
 from title_lsp.agents.agent import Facts, Rewritten
 from title_lsp.agents.gemini import Gemini
-from title_lsp.agents.transcript import Transcript
+from title_lsp.agents.parsing.transcript import Transcript
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.homes import install_home
 from tests.support.stores import everything_stored, stored
-from title_lsp.agents.foreign_database import read_only
+from title_lsp.agents.base.foreign_database import read_only
 from title_lsp.agents.source import Busy, Gone, Unsafe
 from title_lsp.agents.table import open_sources
 from title_lsp.session import Title

@@ -8,8 +8,9 @@ from unittest import mock
 import pytest
 
 from tests.support.stores import everything_stored, stored
-from title_lsp.agents import appended, transcript
 from title_lsp.agents.agent import COPY, UNKNOWN_FORMAT
+from title_lsp.agents.base import appended
+from title_lsp.agents.parsing import transcript
 from title_lsp.agents.source import Unsafe
 from title_lsp.session import Title
 

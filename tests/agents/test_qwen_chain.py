@@ -5,8 +5,8 @@ import os
 import pytest
 
 from tests.support.qwen import QwenSession, records, resumed, titles
+from title_lsp.agents.parsing.transcript import Transcript
 from title_lsp.agents.qwen.chain import append_title
-from title_lsp.agents.transcript import Transcript
 from title_lsp.session import Session, Title
 
 

@@ -8,8 +8,8 @@ from tests.support.gemini import GeminiSession
 from tests.support.homes import install_home
 from tests.support.qwen import QwenSession
 from tests.support.reading import read
-from title_lsp.agents.appended import AppendedSource
-from title_lsp.agents.editor import Editor, FedMessage
+from title_lsp.agents.base.appended import AppendedSource
+from title_lsp.agents.fed.sessions import Editor, FedMessage
 from title_lsp.agents.table import open_sources
 
 

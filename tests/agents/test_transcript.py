@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.qwen import compact
-from title_lsp.agents import transcript as module
 from title_lsp.agents.agent import Facts
-from title_lsp.agents.transcript import Changed, Transcript, Unscanned
+from title_lsp.agents.parsing import transcript as module
+from title_lsp.agents.parsing.transcript import Changed, Transcript, Unscanned
 
 RECORDS = st.fixed_dictionaries(
     {"kind": st.sampled_from(["title", "x"]), "text": st.text(max_size=40)}

@@ -16,11 +16,12 @@ from tests.support.gemini import GeminiSession
 from tests.support.qwen import PROMPT, REPLY, QwenSession, compact, records
 from tests.support.reading import handle, read, source_of, texts
 from title_lsp import workspace
-from title_lsp.agents import editor as editor_module
-from title_lsp.agents import fields, processes
-from title_lsp.agents.appended import AppendedSource
-from title_lsp.agents.editor import Editor, FedMessage
-from title_lsp.agents.transcript import Transcript
+from title_lsp.agents.base.appended import AppendedSource
+from title_lsp.agents.fed import sessions as editor_module
+from title_lsp.agents.fed.sessions import Editor, FedMessage
+from title_lsp.agents.host import processes
+from title_lsp.agents.parsing import fields
+from title_lsp.agents.parsing.transcript import Transcript
 from title_lsp.session import Handle, Title
 
 MINE = Title("Mine", "manual")

@@ -7,7 +7,7 @@ from tests.support.gemini import GeminiSession
 from tests.support.homes import install_home
 from tests.support.library import Shelf, failure_of
 from tests.support.qwen import QwenSession
-from title_lsp.app.filters import Filters
+from title_lsp.app.sessions.filters import Filters
 
 
 def test_filters_and_their_words(shelf, project, home):

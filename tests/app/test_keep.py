@@ -10,7 +10,7 @@ from tests.support.client import eventually
 from tests.support.gemini import GeminiSession
 from tests.support.library import Shelf
 from tests.support.qwen import QwenSession, titles
-from title_lsp.app.filters import EVERYTHING, Filters
+from title_lsp.app.sessions.filters import EVERYTHING, Filters
 
 
 def all_bytes(folder):

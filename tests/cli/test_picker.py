@@ -8,8 +8,8 @@ from tests.support.client import eventually
 from tests.support.library import Shelf
 from tests.support.model import TITLE
 from tests.support.qwen import QwenSession, titles
-from title_lsp.app.filters import Filters
 from title_lsp.app.library import Library
+from title_lsp.app.sessions.filters import Filters
 from title_lsp.app.titles.rename_args import Typed
 from title_lsp.cli.picker.app import Picker
 from title_lsp.session import FedMessage

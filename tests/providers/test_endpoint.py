@@ -120,5 +120,5 @@ async def test_a_key_that_cannot_be_a_header_is_not_sent_or_shown(ask, model, ke
 def test_importing_the_titler_loads_nothing_slow():
     code = "import sys, title_lsp.titling.titler; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "title_lsp.providers.endpoint" in loaded
+    assert "title_lsp.providers.http.endpoint" in loaded
     assert not {"httpx", "ssl", "asyncio", "title_lsp.titling.builtin"} & set(loaded)

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.model import TITLE
 from title_lsp.errors import ModelError
-from title_lsp.providers.proxies import proxy_for
+from title_lsp.providers.http.proxies import proxy_for
 
 REMOTE = "http://model.invalid/v1"
 

@@ -12,9 +12,9 @@ from tests.support.limits import with_memory_cap
 from tests.support.model import Reply
 from tests.support.qwen import QwenSession, fed_path
 from tests.support.wire import Wire, frame, request
-from title_lsp.folders import own_folders
-from title_lsp.indexing.catalog import Catalog
+from title_lsp.indexing.repository import Catalog
 from title_lsp.indexing.scanner import Scanner
+from title_lsp.system.folders import own_folders
 from title_lsp.workspace import Workspace
 
 MIB = 2**20

@@ -10,8 +10,8 @@ from tests.support.claude import ClaudeSession
 from tests.support.codex import CodexSession
 from tests.support.gemini import GeminiSession
 from tests.support.qwen import QwenSession
-from title_lsp.app.filters import EVERYTHING
 from title_lsp.app.library import Library
+from title_lsp.app.sessions.filters import EVERYTHING
 
 SIZE = 2**20
 WRITERS = [QwenSession, ClaudeSession, CodexSession, GeminiSession]

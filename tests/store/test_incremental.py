@@ -14,15 +14,15 @@ from hypothesis import strategies as st
 
 from tests.support.library import Shelf
 from tests.support.qwen import QwenSession
-from title_lsp.agents import appended
+from title_lsp.agents.base import appended
 from title_lsp.app.library import Library
-from title_lsp.folders import Folders
 from title_lsp.indexing import jobs
 from title_lsp.indexing import scanner as scanner_module
-from title_lsp.indexing.catalog import Catalog
+from title_lsp.indexing.repository import Catalog
 from title_lsp.indexing.scanner import Scanner
-from title_lsp.store import packing
-from title_lsp.store.saver import Saver
+from title_lsp.store.index import packing
+from title_lsp.store.index.saver import Saver
+from title_lsp.system.folders import Folders
 from title_lsp.workspace import Workspace
 
 TEXT = st.lists(st.sampled_from(["cart ", "Käse\n", "结账", "x" * 70, "\x1b[1m", "\ud83d"])).map(

@@ -6,11 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.shelf import EVERY, Shelf
-from title_lsp.store import queries
-from title_lsp.store.index import Index
-from title_lsp.store.queries import Queries
-from title_lsp.store.rows import Row, Update
-from title_lsp.store.selection import Selection
+from title_lsp.store.index import queries
+from title_lsp.store.index.index import Index
+from title_lsp.store.index.queries import Queries
+from title_lsp.store.index.rows import Row, Update
+from title_lsp.store.index.selection import Selection
 
 WORDS = st.sampled_from(["refund", "webhook", "refund webhook"])
 FILES = st.lists(

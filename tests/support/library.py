@@ -5,8 +5,8 @@ import asyncio
 import pytest
 
 from title_lsp.app.cancellation import Token
-from title_lsp.app.filters import EVERYTHING
 from title_lsp.app.library import Library
+from title_lsp.app.sessions.filters import EVERYTHING
 from title_lsp.app.titles.rename_args import Typed
 from title_lsp.errors import Failure
 

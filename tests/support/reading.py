@@ -3,7 +3,7 @@
 from pathlib import Path
 from unittest import mock
 
-from title_lsp.agents import appended
+from title_lsp.agents.base import appended
 from title_lsp.agents.table import open_sources
 from title_lsp.session import Handle
 

@@ -3,10 +3,10 @@
 from itertools import count
 
 from title_lsp.search.searcher import Searcher
-from title_lsp.store.index import Index
-from title_lsp.store.queries import Queries
-from title_lsp.store.rows import Row, Update
-from title_lsp.store.selection import Selection
+from title_lsp.store.index.index import Index
+from title_lsp.store.index.queries import Queries
+from title_lsp.store.index.rows import Row, Update
+from title_lsp.store.index.selection import Selection
 
 EVERY = Selection(("root",))
 

@@ -14,7 +14,7 @@ from tests.support.codex import connect
 from tests.support.homes import MORE_HOMES, build_databases
 from tests.support.library import Shelf
 from tests.support.recorded import EXPECTED, FOLDERS, install_recorded
-from title_lsp.app.filters import Filters
+from title_lsp.app.sessions.filters import Filters
 
 pytestmark = pytest.mark.windows
 

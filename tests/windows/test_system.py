@@ -9,11 +9,11 @@ import pytest
 from tests.support.homes import install_home
 from tests.support.library import Shelf
 from tests.support.qwen import QwenSession, titles
-from title_lsp.agents.processes import is_alive
-from title_lsp.agents.transcript import Transcript
-from title_lsp.app.filters import Filters
-from title_lsp.files import open_regular
-from title_lsp.programs import find_program
+from title_lsp.agents.host.processes import is_alive
+from title_lsp.agents.parsing.transcript import Transcript
+from title_lsp.app.sessions.filters import Filters
+from title_lsp.system.files import open_regular
+from title_lsp.system.programs import find_program
 from title_lsp.workspace import Workspace
 
 pytestmark = pytest.mark.windows

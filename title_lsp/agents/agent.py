@@ -7,9 +7,9 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, ClassVar
 
-from title_lsp.agents.layout import Layout, agent_home, walk
+from title_lsp.agents.base.layout import Layout, agent_home, walk
+from title_lsp.agents.parsing.transcript import Progress, Transcript
 from title_lsp.agents.source import TitleScan, Unsafe
-from title_lsp.agents.transcript import Progress, Transcript
 from title_lsp.session import Entry, Message, Session, Title
 
 __all__ = ["Agent", "EntryAgent", "Facts", "Rewritten", "TitleScan", "Unsafe", "agent_home", "walk"]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from title_lsp.session import Entry, Handle, Title
+from title_lsp.session import Entry, Handle, Summary, Title
 
 Ref = str
 """Where a source keeps one session. Others only store it and hand it back."""
@@ -54,31 +54,6 @@ class Survey:
     """What could not be looked at. That is never `gone`."""
     skipped: Counter[str] = field(default_factory=Counter)
     """How many files were passed over unread, by reason."""
-
-
-class Summary(NamedTuple):
-    """What a store says of a session, besides its entries."""
-
-    session_id: str | None
-    """None for what is no session, such as a subagent's run. `skipped` then says why."""
-    path: str
-    """The file to show a user."""
-    cwd: str | None = None
-    git_branch: str | None = None
-    created_at: str | None = None
-    updated_at: str | None = None
-    interactive: bool | None = None
-    title: Title | None = None
-    titles: tuple[Title, ...] | None = None
-    """Each title that it has shown, in order, if the store keeps them. A clear has no text."""
-    title_asked: bool = False
-    """Since the last typed name, the user asked the agent for an auto title."""
-    reports_running: bool = False
-    """Whether it would be in `running` if it were open."""
-    archived: bool = False
-    skipped: str | None = None
-    kept: bool = False
-    """It is our own copy of a session that the agent has deleted."""
 
 
 class Reading(NamedTuple):

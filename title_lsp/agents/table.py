@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from title_lsp.agents.agent import Agent
-from title_lsp.agents.appended import AppendedSource
+from title_lsp.agents.base.appended import AppendedSource
 from title_lsp.agents.claude import Claude
 from title_lsp.agents.cline import cline_sources
 from title_lsp.agents.codex import Codex

@@ -11,34 +11,34 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from title_lsp import results
-from title_lsp.app import marks
-from title_lsp.app.current import current_session
-from title_lsp.app.filters import EVERYTHING, Filters, select, take_filter_words
-from title_lsp.app.listing import Listing, Request
-from title_lsp.app.reader import Reader
-from title_lsp.app.recorder import Recorder
-from title_lsp.app.renderings import Renderings
-from title_lsp.app.resuming import plan_resume
+from title_lsp.app.sessions import marks
+from title_lsp.app.sessions.current import current_session
+from title_lsp.app.sessions.filters import EVERYTHING, Filters, select, take_filter_words
+from title_lsp.app.sessions.listing import Listing, Request
+from title_lsp.app.sessions.reader import Reader
+from title_lsp.app.sessions.recorder import Recorder
+from title_lsp.app.sharing.renderings import Renderings
+from title_lsp.app.sharing.resuming import plan_resume
+from title_lsp.app.titles.backoff import Holds
 from title_lsp.app.titles.failures import FailureLog
-from title_lsp.app.titles.holding import Holds
 from title_lsp.app.titles.storing import TitleWriter
 from title_lsp.app.titles.undoing import Undoer
 from title_lsp.errors import Failure
-from title_lsp.files import file_stamp
-from title_lsp.folders import own_folders
-from title_lsp.indexing.catalog import Catalog
-from title_lsp.indexing.keeping import Keeper
+from title_lsp.indexing.backups import Keeper
+from title_lsp.indexing.repository import Catalog
 from title_lsp.indexing.scanner import Scanner
+from title_lsp.protocol import results
 from title_lsp.session import Handle
 from title_lsp.settings import EDITOR, load_settings, with_model
-from title_lsp.store.selection import Selection
+from title_lsp.store.index.selection import Selection
+from title_lsp.system.files import file_stamp
+from title_lsp.system.folders import own_folders
 from title_lsp.workspace import Workspace
 
 # Most commands make no title and rank nothing, and should not wait for what does.
 if TYPE_CHECKING:
-    from title_lsp.app.diagnosis import AgentReport
-    from title_lsp.app.finding import Finder
+    from title_lsp.app.sessions.finding import Finder
+    from title_lsp.app.status import AgentReport
     from title_lsp.app.titles.desk import TitleDesk
     from title_lsp.providers.model import AskEditor
 
@@ -216,7 +216,7 @@ class Library:
         return self._reader.whole(session, steps=steps)
 
     def export(self, session: Handle, form: str, *, masked: bool = True) -> results.ExportResult:
-        from title_lsp.app.export import export
+        from title_lsp.app.sharing.export import export
 
         entries = self._reader.whole(session, steps=True)
         return {"text": export(self.row(session), self.agent_name(session), entries, form, masked)}
@@ -271,7 +271,7 @@ class Library:
     # The product itself
 
     def describe(self) -> results.DescribeResult:
-        from title_lsp.app.diagnosis import describe
+        from title_lsp.app.status import describe
 
         return describe(self.catalog, self.settings, self.failures.last())
 
@@ -284,24 +284,24 @@ class Library:
         return False
 
     def model(self) -> results.ModelResult:
-        from title_lsp.app.diagnosis import model_in_force
+        from title_lsp.app.status import model_in_force
 
         return model_in_force(self.settings)
 
     async def try_model(self, overrides: Mapping[str, Any]) -> results.TrialResult:
         """Title a sample with these model settings, or with none with those in force."""
-        from title_lsp.app.diagnosis import try_model
+        from title_lsp.app.status import try_model
 
         return await try_model(self.titles.titler, with_model(self.settings, overrides))
 
     def report_agents(self, scanner: Scanner) -> "list[AgentReport]":
-        from title_lsp.app.diagnosis import report_agents
+        from title_lsp.app.status import report_agents
 
         return report_agents(self.catalog, scanner, self.workspace.prefixes())
 
     def roots(self) -> list[tuple[str, bool]]:
         """Where sessions are looked for: each place that is there, else each agent's usual one."""
-        from title_lsp.app.diagnosis import agent_infos, roots_of
+        from title_lsp.app.status import agent_infos, roots_of
 
         names = [info["name"] for info in agent_infos(self.catalog)]
         return [root for name in names for root in roots_of(self.catalog, name).items()]
@@ -315,7 +315,7 @@ class Library:
 
     @cached_property
     def _finder(self) -> "Finder":
-        from title_lsp.app.finding import Finder
+        from title_lsp.app.sessions.finding import Finder
 
         return Finder(self.catalog, self._listing)
 
@@ -348,7 +348,7 @@ def _start_courier() -> None:
     nowhere = subprocess.DEVNULL
     with suppress(OSError):
         subprocess.Popen(
-            [sys.executable, "-P", "-m", "title_lsp.app.courier"],
+            [sys.executable, "-P", "-m", "title_lsp.app.titles.deliver"],
             stdin=nowhere,
             stdout=nowhere,
             stderr=nowhere,

@@ -8,18 +8,18 @@ from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import suppress
 from typing import TypeVar
 
-from title_lsp import results
 from title_lsp.app.cancellation import Token
-from title_lsp.app.filters import Filters
 from title_lsp.app.library import Library
+from title_lsp.app.sessions.filters import Filters
 from title_lsp.app.titles.backlog import Headway
 from title_lsp.app.titles.rename_args import Wish
 from title_lsp.app.titles.trigger import Trigger
 from title_lsp.errors import Failure, not_found
-from title_lsp.files import file_stamp
 from title_lsp.indexing.feed import Audience, Follower
 from title_lsp.indexing.process import IndexerProcess, task_of
+from title_lsp.protocol import results
 from title_lsp.session import FedMessage, Handle
+from title_lsp.system.files import file_stamp
 from title_lsp.tasks import spawn
 from title_lsp.workspace import Workspace
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from title_lsp.providers.endpoint import Endpoint
+from title_lsp.providers.http.endpoint import Endpoint
 from title_lsp.providers.model import model_info
 from title_lsp.providers.pool import ModelPool
 from title_lsp.providers.targets import resolve_target

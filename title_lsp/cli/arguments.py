@@ -4,7 +4,7 @@ import argparse
 import re
 
 from title_lsp import __version__
-from title_lsp.results import MOST_ROWS
+from title_lsp.protocol.results import MOST_ROWS
 
 _MODEL_FLAGS = ("--model", "--base-url")
 

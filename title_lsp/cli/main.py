@@ -44,4 +44,6 @@ def _module_for(options: Namespace) -> str:
     is_at_terminal = sys.stdin.isatty() and sys.stdout.isatty()
     if options.command == "find" and is_at_terminal and not options.json:
         return "picker"
-    return "picker" if options.command == "resume" and not options.id else str(options.module)
+    return (
+        "picker" if options.command == "resume" and not options.id else f"commands.{options.module}"
+    )

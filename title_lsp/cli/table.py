@@ -9,7 +9,7 @@ from rich.console import Console, Group
 from rich.table import Table
 from rich.text import Text
 
-from title_lsp.results import Match, SessionRow
+from title_lsp.protocol.results import Match, SessionRow
 from title_lsp.text import safe_line
 
 _SHORTEST_ID = 8

@@ -8,11 +8,11 @@ from contextlib import suppress
 from typing import Protocol
 
 from title_lsp.errors import Failure
-from title_lsp.indexing.catalog import Catalog
 from title_lsp.indexing.process import Event, IndexerProcess
-from title_lsp.results import TitleChanged
+from title_lsp.indexing.repository import Catalog
+from title_lsp.protocol.results import TitleChanged
 from title_lsp.session import Handle, Key
-from title_lsp.store.rows import Change, Position
+from title_lsp.store.index.rows import Change, Position
 from title_lsp.tasks import spawn
 from title_lsp.times import epoch_time
 

@@ -15,8 +15,8 @@ from contextlib import suppress
 from title_lsp.agents.source import Source
 from title_lsp.agents.table import open_sources
 from title_lsp.indexing.ingest import Look, ingest
-from title_lsp.store.index import Place
-from title_lsp.store.ledger import Record
+from title_lsp.store.index.index import Place
+from title_lsp.store.ledger.ledger import Record
 
 _MOST_HELPERS = 2
 _NICENESS = 10

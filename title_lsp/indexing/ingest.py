@@ -2,14 +2,14 @@
 
 from typing import NamedTuple
 
-from title_lsp.agents.source import Reading, Ref, Source, Summary
+from title_lsp.agents.source import Reading, Ref, Source
 from title_lsp.masking import mask_each
-from title_lsp.session import SESSION_ID, Title
-from title_lsp.store.ledger import Record
-from title_lsp.store.rows import Row, Stored, Update
+from title_lsp.session import SESSION_ID, Summary, Title
+from title_lsp.store.index.rows import Row, Stored, Update
+from title_lsp.store.ledger.ledger import Record
+from title_lsp.store.ledger.precedence import Standing, resolve
 from title_lsp.text import replace_surrogates, safe_line, safe_texts, shorten
 from title_lsp.times import epoch_time
-from title_lsp.titling.precedence import Standing, resolve
 from title_lsp.workspace import comparable, plain_path
 
 _FIRST_PROMPT_LENGTH = 200

@@ -1,6 +1,6 @@
 """The label of a session that has no title."""
 
-from title_lsp.store.index import Index
+from title_lsp.store.index.index import Index
 
 
 def guess_label(index: Index, number: int) -> str:

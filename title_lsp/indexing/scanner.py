@@ -9,13 +9,13 @@ from pathlib import Path
 
 from title_lsp.agents.source import Busy, Gone, Source
 from title_lsp.errors import Failure
-from title_lsp.indexing.catalog import Catalog
 from title_lsp.indexing.ingest import Look, ingest
 from title_lsp.indexing.jobs import Job, Jobs
+from title_lsp.indexing.repository import Catalog
 from title_lsp.session import Key
-from title_lsp.store.index import Place, Saved
-from title_lsp.store.ledger import Record
-from title_lsp.store.saver import Saver
+from title_lsp.store.index.index import Place, Saved
+from title_lsp.store.index.saver import Saver
+from title_lsp.store.ledger.ledger import Record
 from title_lsp.workspace import Workspace, slug
 
 logger = logging.getLogger(__name__)

@@ -20,14 +20,14 @@ from typing import Any
 
 from title_lsp.agents.source import Busy, Gone, Polled, Source, Watch
 from title_lsp.errors import Failure
-from title_lsp.folders import own_folders
 from title_lsp.indexing import watcher
-from title_lsp.indexing.catalog import Catalog
-from title_lsp.indexing.keeping import Keeper
+from title_lsp.indexing.backups import Keeper
 from title_lsp.indexing.labels import guess_label
+from title_lsp.indexing.repository import Catalog
 from title_lsp.indexing.scanner import Scanner
-from title_lsp.store.ledger import Head
-from title_lsp.store.rows import Position
+from title_lsp.store.index.rows import Position
+from title_lsp.store.ledger.ledger import Head
+from title_lsp.system.folders import own_folders
 from title_lsp.workspace import Workspace
 
 _TICK = 0.5

@@ -6,7 +6,6 @@ from contextlib import asynccontextmanager
 from math import ceil
 from typing import TypeVar
 
-from title_lsp import results
 from title_lsp.app.live import Live
 from title_lsp.app.titles.backlog import Headway
 from title_lsp.app.titles.rename_args import Typed, Wish
@@ -14,6 +13,7 @@ from title_lsp.lsp import params as wire
 from title_lsp.lsp.params import read_params
 from title_lsp.lsp.progress import Progress
 from title_lsp.lsp.protocol import Call
+from title_lsp.protocol import results
 from title_lsp.session import Handle
 
 T = TypeVar("T")

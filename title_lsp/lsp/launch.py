@@ -3,9 +3,9 @@
 import gc
 from typing import NoReturn
 
-from title_lsp.app.early import IndexerProcess, start_indexer
+from title_lsp.app.startup import IndexerProcess, start_indexer
 from title_lsp.lsp.framing import Received
-from title_lsp.lsp.opening import read_opening
+from title_lsp.lsp.initialize import read_opening
 from title_lsp.lsp.stdio import Frame, Input, Output
 
 _FIRST_MESSAGE_SECONDS = 0.1

@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal, TypeVar, get_args
 import msgspec
 from msgspec import Meta
 
-from title_lsp.app.filters import Filters
+from title_lsp.app.sessions.filters import Filters
 from title_lsp.app.titles.rename_args import Typed, Wish, parse_args
 from title_lsp.errors import Failure
-from title_lsp.results import LONGEST_QUERY, MOST_ROWS
+from title_lsp.protocol.results import LONGEST_QUERY, MOST_ROWS
 from title_lsp.session import FedMessage
 
 MOST_MESSAGES = 50_000

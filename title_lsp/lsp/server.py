@@ -17,13 +17,13 @@ from pygls.lsp.server import LanguageServer
 
 from title_lsp import __version__
 from title_lsp.app.cancellation import Cancelled
-from title_lsp.app.early import IndexerProcess
 from title_lsp.app.library import Library
 from title_lsp.app.live import Live
+from title_lsp.app.startup import IndexerProcess
 from title_lsp.errors import Failure
 from title_lsp.lsp.handlers import Handlers
+from title_lsp.lsp.initialize import SETTINGS_SECTION, folder_paths, read_opening
 from title_lsp.lsp.notices import Notices
-from title_lsp.lsp.opening import SETTINGS_SECTION, folder_paths, read_opening
 from title_lsp.lsp.progress import Progress
 from title_lsp.lsp.protocol import Answer, Call, Protocol, to_rpc_error
 from title_lsp.lsp.stdio import Frame, Input, Output

@@ -2,8 +2,8 @@
 
 import re
 
-from title_lsp.providers.exchange import Reply, dig
-from title_lsp.providers.faults import parse_json
+from title_lsp.providers.http.exchange import Reply, dig
+from title_lsp.providers.http.faults import parse_json
 
 _TAG = "(?:think|thinking|thought|reasoning)>"
 _THOUGHT = re.compile(f"(?is)<{_TAG}(?:(?!<{_TAG}).)*?</{_TAG}")

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple, Protocol
 
-from title_lsp.providers import anthropic, chat, gemini
-from title_lsp.providers.exchange import Json, Prompt, Reply, Request, Shape
+from title_lsp.providers.http import anthropic, chat, gemini
+from title_lsp.providers.http.exchange import Json, Prompt, Reply, Request, Shape
 
 
 class WireFormat(Protocol):

@@ -3,11 +3,11 @@
 from typing import Literal
 from urllib.parse import urlsplit
 
-from title_lsp.programs import find_program
+from title_lsp.protocol.results import ProviderInfo
 from title_lsp.providers.catalog import PROVIDERS, Provider
 from title_lsp.providers.disclosure import NOTHING, excerpt_goes_to
 from title_lsp.providers.targets import AGENT, AGENTS, BUILTIN, EDITOR, AgentTarget, EditorTarget
-from title_lsp.results import ProviderInfo
+from title_lsp.system.programs import find_program
 
 
 def provider_choices() -> list[ProviderInfo]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from title_lsp.providers.disclosure import NOTHING
-from title_lsp.providers.exchange import Prompt
+from title_lsp.providers.http.exchange import Prompt
 from title_lsp.providers.targets import resolve_target
 from title_lsp.settings import Settings
 

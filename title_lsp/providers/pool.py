@@ -5,18 +5,18 @@ from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
 from title_lsp.errors import ModelError
-from title_lsp.providers.editor_model import EditorModel
-from title_lsp.providers.endpoint import Endpoint
-from title_lsp.providers.exchange import Request, Shape, dig, objects
-from title_lsp.providers.faults import parse_json
-from title_lsp.providers.http_model import HttpModel
+from title_lsp.providers.editor import EditorModel
+from title_lsp.providers.http.endpoint import Endpoint
+from title_lsp.providers.http.exchange import Request, Shape, dig, objects
+from title_lsp.providers.http.faults import parse_json
+from title_lsp.providers.http.model import HttpModel
 from title_lsp.providers.installed.agent_model import AgentModel
 from title_lsp.providers.model import AskEditor, Model
 from title_lsp.providers.slots import Slots
 from title_lsp.providers.targets import AgentTarget, EditorTarget, Target
 
 if TYPE_CHECKING:
-    from title_lsp.providers.transport import Transport
+    from title_lsp.providers.http.transport import Transport
 
 _LISTING_SECONDS = 5
 
@@ -76,8 +76,8 @@ class ModelPool:
         return HttpModel(target, transport, self._shapes)
 
     def _transport(self, endpoint: Endpoint) -> "Transport":
-        from title_lsp.providers.proxies import proxy_for
-        from title_lsp.providers.transport import Transport
+        from title_lsp.providers.http.proxies import proxy_for
+        from title_lsp.providers.http.transport import Transport
 
         # No proxy setting can divert or break a call to loopback.
         proxy = None if endpoint.is_loopback else proxy_for(endpoint.base_url)

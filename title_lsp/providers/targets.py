@@ -7,7 +7,7 @@ from title_lsp.errors import Failure
 from title_lsp.masking import mask_secrets
 from title_lsp.providers.catalog import PROVIDERS
 from title_lsp.providers.disclosure import excerpt_goes_to
-from title_lsp.providers.endpoint import Endpoint, endpoint_of
+from title_lsp.providers.http.endpoint import Endpoint, endpoint_of
 from title_lsp.settings import Settings
 from title_lsp.text import safe_line, shorten
 

@@ -5,15 +5,15 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby, islice
 from typing import Literal, NamedTuple
 
-from title_lsp.results import Match
-from title_lsp.search.excerpts import Span, Spotter, excerpt, term_weights
+from title_lsp.protocol.results import Match
 from title_lsp.search.ranking import Holdings, holdings
+from title_lsp.search.snippets import Span, Spotter, excerpt, term_weights
 from title_lsp.search.terms import Term
 from title_lsp.session import EntryRole
-from title_lsp.store.ids import Field, field_of
-from title_lsp.store.lookup import Lookup
-from title_lsp.store.packing import MARK, ROLES
-from title_lsp.store.words import fold
+from title_lsp.store.index.ids import Field, field_of
+from title_lsp.store.index.lookup import Lookup
+from title_lsp.store.index.packing import MARK, ROLES
+from title_lsp.store.index.words import fold
 
 IN_A_ROW = 3
 IN_A_SESSION = 5000

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from title_lsp.store.words import HUMP, SIGNED, TERM_BREAK, WORD, fold, spell_signs
+from title_lsp.store.index.words import HUMP, SIGNED, TERM_BREAK, WORD, fold, spell_signs
 
 MOST_ASKS = 16
 MOST_WORDS = 128

@@ -12,8 +12,8 @@ from typing import NamedTuple
 from title_lsp.search.query import FEW_WORDS
 from title_lsp.search.recent import Recent
 from title_lsp.search.terms import KEPT_TERMS, LOOSE, Term, Variant
-from title_lsp.store.ids import FIELD_BITS, PLACE_BITS, Field, make_id, passage_of
-from title_lsp.store.lookup import Sizes
+from title_lsp.store.index.ids import FIELD_BITS, PLACE_BITS, Field, make_id, passage_of
+from title_lsp.store.index.lookup import Sizes
 
 WEIGHTS = {
     Field.TITLE: 12.0,

@@ -3,18 +3,18 @@
 import sqlite3
 from typing import NamedTuple
 
-from title_lsp.results import Match
+from title_lsp.protocol.results import Match
 from title_lsp.search.matches import Matches
 from title_lsp.search.query import parse
 from title_lsp.search.ranking import Sessions, rank
 from title_lsp.search.recent import Recent
 from title_lsp.search.terms import Terms, Vocabulary
-from title_lsp.store import queries
-from title_lsp.store.index import Index, read_position
-from title_lsp.store.lookup import Lookup
-from title_lsp.store.queries import Hit, load_hits
-from title_lsp.store.rows import Position
-from title_lsp.store.selection import Selection
+from title_lsp.store.index import queries
+from title_lsp.store.index.index import Index, read_position
+from title_lsp.store.index.lookup import Lookup
+from title_lsp.store.index.queries import Hit, load_hits
+from title_lsp.store.index.rows import Position
+from title_lsp.store.index.selection import Selection
 from title_lsp.text import utf16_length
 
 _SELECTIONS_KEPT = 2

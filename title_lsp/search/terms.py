@@ -12,8 +12,8 @@ from rapidfuzz.distance import OSA
 
 from title_lsp.search.query import FILLER, MOST_ASKS, Ask
 from title_lsp.search.recent import Recent
-from title_lsp.store.lookup import Hits, Lookup
-from title_lsp.store.words import is_unspaced
+from title_lsp.store.index.lookup import Hits, Lookup
+from title_lsp.store.index.words import is_unspaced
 
 _FORM, _COMPLETION = 0.9, 0.8
 LOOSE = 0.5

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from title_lsp.errors import Failure
-from title_lsp.folders import make_private_folder
+from title_lsp.system.folders import make_private_folder
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock

@@ -3,7 +3,7 @@
 import asyncio
 
 from title_lsp.providers.answer import NoAnswer
-from title_lsp.providers.endpoint import Endpoint
+from title_lsp.providers.http.endpoint import Endpoint
 from title_lsp.providers.model import Budget, Model
 from title_lsp.providers.pool import ModelPool
 from title_lsp.providers.targets import Target

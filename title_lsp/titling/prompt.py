@@ -3,7 +3,7 @@
 import json
 from typing import Literal
 
-from title_lsp.providers.exchange import Prompt
+from title_lsp.providers.http.exchange import Prompt
 from title_lsp.text import safe_text, shorten
 
 Style = Literal["sentence", "kebab"]

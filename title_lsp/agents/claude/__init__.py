@@ -9,12 +9,12 @@ from pathlib import Path
 
 from title_lsp.agents.agent import EntryAgent, Facts, TitleScan, agent_home
 from title_lsp.agents.claude import records, titles
-from title_lsp.agents.fields import text_in
-from title_lsp.agents.processes import running_ids
-from title_lsp.agents.settings_file import SettingsFile, days_after
-from title_lsp.agents.transcript import Transcript, encode_record, read_json_file
-from title_lsp.files import file_stamp
+from title_lsp.agents.host.processes import running_ids
+from title_lsp.agents.host.settings_file import SettingsFile, days_after
+from title_lsp.agents.parsing.fields import text_in
+from title_lsp.agents.parsing.transcript import Transcript, encode_record, read_json_file
 from title_lsp.session import Entry, Session, Title
+from title_lsp.system.files import file_stamp
 from title_lsp.times import epoch_time
 
 _SIDECAR = "custom-title.json"

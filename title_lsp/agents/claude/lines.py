@@ -4,8 +4,8 @@ from typing import Any
 
 import msgspec
 
-from title_lsp.agents.branches import Link
-from title_lsp.agents.shapes import Shape
+from title_lsp.agents.parsing.branches import Link
+from title_lsp.agents.parsing.typed_json import Shape
 
 
 class _Arguments(msgspec.Struct, gc=False):

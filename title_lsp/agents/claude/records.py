@@ -3,10 +3,10 @@
 import re
 
 from title_lsp.agents.agent import COPY, NO_PROMPT, SUBAGENT, UNKNOWN_FORMAT, Facts, pass_over
-from title_lsp.agents.branches import Branches
 from title_lsp.agents.claude import titles
 from title_lsp.agents.claude.lines import LINE, Block, Content, Line, Origin, Outcome
-from title_lsp.agents.fields import (
+from title_lsp.agents.parsing.branches import Branches
+from title_lsp.agents.parsing.fields import (
     answers_in,
     block_texts,
     decoded,
@@ -14,8 +14,8 @@ from title_lsp.agents.fields import (
     note_folder,
     said,
 )
-from title_lsp.agents.steps import SHELL_TOOLS, command_step, error_step, file_step
-from title_lsp.agents.transcript import Progress, Transcript
+from title_lsp.agents.parsing.steps import SHELL_TOOLS, command_step, error_step, file_step
+from title_lsp.agents.parsing.transcript import Progress, Transcript
 from title_lsp.session import Entry
 from title_lsp.times import read_time
 

@@ -4,8 +4,8 @@ import re
 
 from title_lsp.agents.agent import Facts, TitleScan
 from title_lsp.agents.claude.lines import LINE, Line
-from title_lsp.agents.fields import note_title, read_title, text_in
-from title_lsp.agents.transcript import Progress, Record, Transcript, Unscanned
+from title_lsp.agents.parsing.fields import note_title, read_title, text_in
+from title_lsp.agents.parsing.transcript import Progress, Record, Transcript, Unscanned
 from title_lsp.session import Title
 
 _FIELDS = {"custom-title": "customTitle", "ai-title": "aiTitle"}

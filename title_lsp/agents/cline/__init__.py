@@ -3,10 +3,10 @@
 import os
 from pathlib import Path
 
+from title_lsp.agents.base.layout import agent_home
 from title_lsp.agents.cline.sessions import Sessions
 from title_lsp.agents.cline.tasks import Tasks
-from title_lsp.agents.editor_storage import user_folder_in, user_folders
-from title_lsp.agents.layout import agent_home
+from title_lsp.agents.host.editor_storage import user_folder_in, user_folders
 from title_lsp.agents.source import Source
 
 _EXTENSION = "globalStorage/saoudrizwan.claude-dev"

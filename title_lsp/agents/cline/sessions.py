@@ -5,16 +5,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from title_lsp.agents.base.document import DocumentSource, as_object, objects, read_document
+from title_lsp.agents.base.layout import Layout, walk
+from title_lsp.agents.base.snapshot import Whole, dated, no_session
 from title_lsp.agents.cline.tasks import MESSAGES
-from title_lsp.agents.document import DocumentSource, as_object, objects, read_document
-from title_lsp.agents.fields import object_in, text_in
-from title_lsp.agents.layout import Layout, walk
-from title_lsp.agents.processes import is_alive
-from title_lsp.agents.source import Launch, Summary
-from title_lsp.agents.transcript import read_json_file
-from title_lsp.agents.whole import Whole, dated, no_session
-from title_lsp.files import FileStamp, file_stamp
-from title_lsp.session import Entry, Handle
+from title_lsp.agents.host.processes import is_alive
+from title_lsp.agents.parsing.fields import object_in, text_in
+from title_lsp.agents.parsing.transcript import read_json_file
+from title_lsp.agents.source import Launch
+from title_lsp.session import Entry, Handle, Summary
+from title_lsp.system.files import FileStamp, file_stamp
 from title_lsp.times import read_time
 
 _SUFFIX = ".messages.json"

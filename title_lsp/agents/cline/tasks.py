@@ -4,18 +4,19 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from title_lsp.agents.document import (
+from title_lsp.agents.base.document import (
     DocumentSource,
     objects,
     parse_json,
     read_bytes,
     read_document,
 )
-from title_lsp.agents.fields import text_in
-from title_lsp.agents.layout import Layout, walk
-from title_lsp.agents.source import Busy, Summary
-from title_lsp.agents.whole import Whole, dated
-from title_lsp.files import file_stamp
+from title_lsp.agents.base.layout import Layout, walk
+from title_lsp.agents.base.snapshot import Whole, dated
+from title_lsp.agents.parsing.fields import text_in
+from title_lsp.agents.source import Busy
+from title_lsp.session import Summary
+from title_lsp.system.files import file_stamp
 
 MESSAGES = "ui_messages.json"
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from title_lsp.agents.document import read_bytes
-from title_lsp.agents.layout import walk
+from title_lsp.agents.base.document import read_bytes
+from title_lsp.agents.base.layout import walk
 from title_lsp.agents.source import Busy
 from title_lsp.session import Entry
 

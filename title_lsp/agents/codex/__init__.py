@@ -8,10 +8,10 @@ from typing import ClassVar
 from title_lsp.agents.agent import Agent, EntryAgent, Facts, TitleScan, Unsafe, agent_home, walk
 from title_lsp.agents.codex import rollout, rollout_files
 from title_lsp.agents.codex.names import Names
-from title_lsp.agents.fields import read_title
-from title_lsp.agents.transcript import Changed, Transcript
-from title_lsp.programs import find_program
+from title_lsp.agents.parsing.fields import read_title
+from title_lsp.agents.parsing.transcript import Changed, Transcript
 from title_lsp.session import Entry, Session, Title
+from title_lsp.system.programs import find_program
 
 
 class Codex(EntryAgent):

@@ -12,9 +12,9 @@ from typing import IO
 
 from title_lsp import __version__
 from title_lsp.agents.agent import Unsafe
-from title_lsp.agents.fields import object_in, text_in
-from title_lsp.agents.transcript import STEP, Record, encode_record, parse_records
-from title_lsp.programs import find_program
+from title_lsp.agents.parsing.fields import object_in, text_in
+from title_lsp.agents.parsing.transcript import STEP, Record, encode_record, parse_records
+from title_lsp.system.programs import find_program
 from title_lsp.text import safe_line, shorten
 
 MISSING = "the codex executable is not on PATH, and only Codex may change its names"

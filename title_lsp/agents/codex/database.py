@@ -4,7 +4,7 @@ import sqlite3
 from pathlib import Path
 from typing import NamedTuple
 
-from title_lsp.agents.foreign_database import read_only
+from title_lsp.agents.base.foreign_database import read_only
 from title_lsp.agents.source import Busy, Gone
 
 

@@ -15,10 +15,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from title_lsp.agents.agent import Facts
-from title_lsp.agents.fields import text_in
-from title_lsp.agents.settings_file import read_config
-from title_lsp.agents.transcript import Transcript
-from title_lsp.files import FileStamp, file_stamp
+from title_lsp.agents.host.settings_file import read_config
+from title_lsp.agents.parsing.fields import text_in
+from title_lsp.agents.parsing.transcript import Transcript
+from title_lsp.system.files import FileStamp, file_stamp
 
 _DATABASE_NAME = re.compile(r"state_(\d{1,9})\.sqlite")
 # File times are coarse, and a commit shows a moment after its last write.

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from title_lsp.agents.agent import COPY, SUBAGENT, Facts, Rewritten, pass_over
 from title_lsp.agents.codex import rollout_files, tools
-from title_lsp.agents.fields import (
+from title_lsp.agents.parsing.fields import (
     PLAIN_MEMBERS,
     answers_in,
     block_texts,
@@ -22,8 +22,8 @@ from title_lsp.agents.fields import (
     said,
     text_in,
 )
-from title_lsp.agents.transcript import Record, Transcript, parse_records
-from title_lsp.agents.undone import Span, Undone
+from title_lsp.agents.parsing.transcript import Record, Transcript, parse_records
+from title_lsp.agents.parsing.undone import Span, Undone
 from title_lsp.session import Entry, Role
 from title_lsp.times import read_time
 

@@ -7,8 +7,8 @@ from itertools import chain
 from pathlib import Path
 
 from title_lsp.agents.agent import walk
-from title_lsp.agents.fields import object_in, text_in
-from title_lsp.agents.transcript import STEP, Progress, Record, Transcript
+from title_lsp.agents.parsing.fields import object_in, text_in
+from title_lsp.agents.parsing.transcript import STEP, Progress, Record, Transcript
 
 ARCHIVE = "archived_sessions"
 COMPRESSED = ".jsonl.zst"

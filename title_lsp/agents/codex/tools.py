@@ -3,10 +3,10 @@
 import re
 import shlex
 
-from title_lsp.agents.fields import answers_in, block_texts, decoded, object_in, text_in
-from title_lsp.agents.patches import patch_steps
-from title_lsp.agents.steps import command_step, error_step, file_step
-from title_lsp.agents.transcript import Record
+from title_lsp.agents.parsing.fields import answers_in, block_texts, decoded, object_in, text_in
+from title_lsp.agents.parsing.patches import patch_steps
+from title_lsp.agents.parsing.steps import command_step, error_step, file_step
+from title_lsp.agents.parsing.transcript import Record
 from title_lsp.session import Entry
 
 _SHELLS = ("shell", "shell_command", "exec_command", "container.exec")

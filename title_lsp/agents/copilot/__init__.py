@@ -7,11 +7,11 @@ from itertools import chain
 from pathlib import Path
 
 from title_lsp.agents.agent import COPY, EntryAgent, Facts, TitleScan, Unsafe, agent_home, walk
+from title_lsp.agents.base.file_source import make_stamp
 from title_lsp.agents.copilot import locks, names
 from title_lsp.agents.copilot.workspace import FILE_NAME, Workspace
-from title_lsp.agents.file_source import make_stamp
+from title_lsp.agents.parsing.transcript import Transcript
 from title_lsp.agents.source import Changed
-from title_lsp.agents.transcript import Transcript
 from title_lsp.session import Entry, Session, Title
 
 _EVENTS = "events.jsonl"

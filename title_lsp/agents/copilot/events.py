@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from title_lsp.agents.agent import Facts
 from title_lsp.agents.copilot.names import marks_of
-from title_lsp.agents.fields import note_entries, object_in, said, text_in
-from title_lsp.agents.patches import patch_steps
-from title_lsp.agents.steps import command_step, error_step, file_step
-from title_lsp.agents.transcript import Progress, Record, Transcript
+from title_lsp.agents.parsing.fields import note_entries, object_in, said, text_in
+from title_lsp.agents.parsing.patches import patch_steps
+from title_lsp.agents.parsing.steps import command_step, error_step, file_step
+from title_lsp.agents.parsing.transcript import Progress, Record, Transcript
 from title_lsp.session import Entry
 from title_lsp.times import read_time
 

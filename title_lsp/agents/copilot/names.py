@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Callable, Iterable, Mapping
 
-from title_lsp.agents.fields import read_title
+from title_lsp.agents.parsing.fields import read_title
 from title_lsp.session import Title
 
 _CUT = "..."

@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from title_lsp.agents.parsing.transcript import Transcript
 from title_lsp.agents.source import Changed, Unsafe
-from title_lsp.agents.transcript import Transcript
-from title_lsp.files import FileStamp, file_stamp
+from title_lsp.system.files import FileStamp, file_stamp
 from title_lsp.text import replace_surrogates
 
 FILE_NAME = "workspace.yaml"

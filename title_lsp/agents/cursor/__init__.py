@@ -3,12 +3,12 @@
 import os
 from pathlib import Path
 
+from title_lsp.agents.base.layout import agent_home
 from title_lsp.agents.cursor.chats import Chats
 from title_lsp.agents.cursor.editor import EditorChats
 from title_lsp.agents.cursor.folders import Folders
 from title_lsp.agents.cursor.transcripts import Transcripts
-from title_lsp.agents.editor_storage import user_folder, user_folder_in
-from title_lsp.agents.layout import agent_home
+from title_lsp.agents.host.editor_storage import user_folder, user_folder_in
 from title_lsp.agents.source import Source
 
 

@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from title_lsp.agents.base.document import DocumentSource
+from title_lsp.agents.base.layout import Layout, walk
+from title_lsp.agents.base.snapshot import Whole, no_session
 from title_lsp.agents.cursor.folders import Folders, digest
-from title_lsp.agents.document import DocumentSource
-from title_lsp.agents.layout import Layout, walk
 from title_lsp.agents.source import Launch
-from title_lsp.agents.whole import Whole, no_session
-from title_lsp.files import file_stamp
-from title_lsp.programs import find_program
 from title_lsp.session import Handle
+from title_lsp.system.files import file_stamp
+from title_lsp.system.programs import find_program
 from title_lsp.times import epoch_time
 
 _STORE = "store.db"

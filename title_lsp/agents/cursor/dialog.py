@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime, timedelta, timezone
 
-from title_lsp.agents.document import as_object, objects
-from title_lsp.agents.fields import block_texts, object_in, read_title, text_in
-from title_lsp.agents.patches import patch_steps
-from title_lsp.agents.steps import command_step, error_step, file_step
-from title_lsp.agents.transcript import Record
-from title_lsp.agents.whole import said
+from title_lsp.agents.base.document import as_object, objects
+from title_lsp.agents.base.snapshot import said
+from title_lsp.agents.parsing.fields import block_texts, object_in, read_title, text_in
+from title_lsp.agents.parsing.patches import patch_steps
+from title_lsp.agents.parsing.steps import command_step, error_step, file_step
+from title_lsp.agents.parsing.transcript import Record
 from title_lsp.session import Entry, Title
 from title_lsp.times import format_time
 

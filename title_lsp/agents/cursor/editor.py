@@ -8,16 +8,16 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from title_lsp.agents.base.database import DatabaseSource, Version
+from title_lsp.agents.base.document import as_list, as_object, objects
+from title_lsp.agents.base.foreign_database import read_only
+from title_lsp.agents.base.snapshot import Whole, dated, no_session
 from title_lsp.agents.cursor.headers import Headers, table_names
-from title_lsp.agents.database import DatabaseSource, Version
-from title_lsp.agents.document import as_list, as_object, objects
-from title_lsp.agents.editor_storage import uri_path, workspace_folder
-from title_lsp.agents.fields import object_in, text_in
-from title_lsp.agents.foreign_database import read_only
-from title_lsp.agents.source import Busy, Gone, Ref, Stale, Summary, Survey, Watch
-from title_lsp.agents.transcript import Record
-from title_lsp.agents.whole import Whole, dated, no_session
-from title_lsp.session import Entry
+from title_lsp.agents.host.editor_storage import uri_path, workspace_folder
+from title_lsp.agents.parsing.fields import object_in, text_in
+from title_lsp.agents.parsing.transcript import Record
+from title_lsp.agents.source import Busy, Gone, Ref, Stale, Survey, Watch
+from title_lsp.session import Entry, Summary
 from title_lsp.times import read_milliseconds
 
 _CHAT = "composerData:"

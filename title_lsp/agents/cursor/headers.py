@@ -4,11 +4,11 @@ import sqlite3
 from contextlib import suppress
 from pathlib import Path
 
-from title_lsp.agents.document import as_object, objects
-from title_lsp.agents.foreign_database import database_stamp, read_only
-from title_lsp.agents.layout import walk
+from title_lsp.agents.base.document import as_object, objects
+from title_lsp.agents.base.foreign_database import database_stamp, read_only
+from title_lsp.agents.base.layout import walk
+from title_lsp.agents.parsing.transcript import Record
 from title_lsp.agents.source import Busy, Gone
-from title_lsp.agents.transcript import Record
 
 _ITEM = "SELECT value FROM ItemTable WHERE key = ?"
 

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from title_lsp.agents.base.document import as_object
+from title_lsp.agents.base.foreign_database import read_only
+from title_lsp.agents.base.snapshot import Whole, no_session
 from title_lsp.agents.cursor.dialog import cursor_title, message_entries
-from title_lsp.agents.document import as_object
-from title_lsp.agents.editor_storage import uri_path
-from title_lsp.agents.fields import text_in
-from title_lsp.agents.foreign_database import read_only
-from title_lsp.agents.source import Summary
-from title_lsp.agents.transcript import Record, read_json_file
-from title_lsp.agents.whole import Whole, no_session
+from title_lsp.agents.host.editor_storage import uri_path
+from title_lsp.agents.parsing.fields import text_in
+from title_lsp.agents.parsing.transcript import Record, read_json_file
+from title_lsp.session import Summary
 from title_lsp.times import read_milliseconds
 
 # Fields of the root blob, which is a protocol buffer. An archive has its messages in the first.

@@ -5,16 +5,16 @@ from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
-from title_lsp.agents.active_folders import ActiveFolders
+from title_lsp.agents.base.active_folders import ActiveFolders
+from title_lsp.agents.base.document import DocumentSource
+from title_lsp.agents.base.foreign_database import database_stamp
+from title_lsp.agents.base.layout import Layout, walk
+from title_lsp.agents.base.snapshot import Whole, dated, no_session
 from title_lsp.agents.cursor.chats import Chats
 from title_lsp.agents.cursor.editor import EditorChats
 from title_lsp.agents.cursor.folders import Folders
-from title_lsp.agents.document import DocumentSource
-from title_lsp.agents.foreign_database import database_stamp
-from title_lsp.agents.layout import Layout, walk
-from title_lsp.agents.source import Busy, Gone, Launch, Reading, Ref, Summary, Watch
-from title_lsp.agents.whole import Whole, dated, no_session
-from title_lsp.session import Entry, Handle
+from title_lsp.agents.source import Busy, Gone, Launch, Reading, Ref, Watch
+from title_lsp.session import Entry, Handle, Summary
 from title_lsp.times import epoch_time
 
 _FOLDER = "agent-transcripts"

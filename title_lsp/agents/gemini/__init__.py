@@ -19,13 +19,13 @@ from title_lsp.agents.agent import (
     agent_home,
     walk,
 )
-from title_lsp.agents.fields import folder_key
 from title_lsp.agents.gemini import chat, documents
 from title_lsp.agents.gemini.projects import ROOT_MARKER, Projects, hashed_name
-from title_lsp.agents.settings_file import SettingsFile, days_after
-from title_lsp.agents.transcript import Transcript, encode_record
-from title_lsp.folders import open_private
+from title_lsp.agents.host.settings_file import SettingsFile, days_after
+from title_lsp.agents.parsing.fields import folder_key
+from title_lsp.agents.parsing.transcript import Transcript, encode_record
 from title_lsp.session import Entry, Session, Title
+from title_lsp.system.folders import open_private
 from title_lsp.times import format_time
 
 _FOLDER = ".gemini"

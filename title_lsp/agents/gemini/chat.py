@@ -8,7 +8,6 @@ from itertools import takewhile
 from pathlib import Path
 
 from title_lsp.agents.agent import COPY, SUBAGENT, Facts, Rewritten, TitleScan, pass_over
-from title_lsp.agents.fields import note_title, read_title, text_in
 from title_lsp.agents.gemini import documents
 from title_lsp.agents.gemini.dialog import (
     COMPRESSION,
@@ -19,7 +18,8 @@ from title_lsp.agents.gemini.dialog import (
     item_in,
     metadata_in,
 )
-from title_lsp.agents.transcript import Record, Transcript, Unscanned
+from title_lsp.agents.parsing.fields import note_title, read_title, text_in
+from title_lsp.agents.parsing.transcript import Record, Transcript, Unscanned
 from title_lsp.session import Entry
 from title_lsp.times import read_time
 

@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from title_lsp.agents.fields import object_in, part_texts, text_in, visible_message
-from title_lsp.agents.parts import objects_under, result_entries
-from title_lsp.agents.steps import tool_steps
-from title_lsp.agents.transcript import Record
+from title_lsp.agents.parsing.fields import object_in, part_texts, text_in, visible_message
+from title_lsp.agents.parsing.gemini_parts import objects_under, result_entries
+from title_lsp.agents.parsing.steps import tool_steps
+from title_lsp.agents.parsing.transcript import Record
 from title_lsp.session import Entry, Message
 from title_lsp.times import read_time
 

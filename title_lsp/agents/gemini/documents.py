@@ -10,9 +10,9 @@ from pathlib import Path
 from title_lsp.agents.agent import walk
 from title_lsp.agents.gemini.dialog import Dialog
 from title_lsp.agents.gemini.projects import HASHED, hashed_name
-from title_lsp.agents.settings_file import read_config
+from title_lsp.agents.host.settings_file import read_config
+from title_lsp.agents.parsing.transcript import SCAN_LIMIT, Record, Transcript
 from title_lsp.agents.source import Busy
-from title_lsp.agents.transcript import SCAN_LIMIT, Record, Transcript
 from title_lsp.session import Entry
 from title_lsp.times import read_time
 

@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from title_lsp.agents.fields import object_in
-from title_lsp.agents.transcript import Transcript, read_json_file
-from title_lsp.files import FileStamp, file_stamp
+from title_lsp.agents.parsing.fields import object_in
+from title_lsp.agents.parsing.transcript import Transcript, read_json_file
+from title_lsp.system.files import FileStamp, file_stamp
 
 ROOT_MARKER = ".project_root"
 HASHED = re.compile("[0-9a-f]{64}")

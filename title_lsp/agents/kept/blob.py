@@ -6,7 +6,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
-from title_lsp.folders import open_private
+from title_lsp.system.folders import open_private
 
 PIECE = 4 * 1024 * 1024
 

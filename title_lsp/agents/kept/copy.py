@@ -11,10 +11,10 @@ from typing import IO, Any, NamedTuple
 
 from title_lsp import __version__
 from title_lsp.agents.kept.blob import PIECE, Blob, extend, pieces_of
-from title_lsp.agents.source import Busy, Reading, Source, Summary
-from title_lsp.files import open_regular
-from title_lsp.folders import make_private_folder, open_private
-from title_lsp.session import Entry, Handle, Title
+from title_lsp.agents.source import Busy, Reading, Source
+from title_lsp.session import Entry, Handle, Summary, Title
+from title_lsp.system.files import open_regular
+from title_lsp.system.folders import make_private_folder, open_private
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"

@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from title_lsp.agents.document import DocumentSource
+from title_lsp.agents.base.document import DocumentSource
+from title_lsp.agents.base.layout import Layout, walk
+from title_lsp.agents.base.snapshot import Whole
 from title_lsp.agents.kept.copy import MANIFEST, ONLY_COPY, Copy
-from title_lsp.agents.layout import Layout, walk
 from title_lsp.agents.source import Gone, TitleScan, TitleStore, Unsafe, Watch
-from title_lsp.agents.whole import Whole
 from title_lsp.session import Handle, Title
 
 _ONLY_OURS = "only our copy of the session is left, until it is resumed"

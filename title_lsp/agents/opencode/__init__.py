@@ -7,15 +7,15 @@ from contextlib import suppress
 from pathlib import Path
 
 from title_lsp.agents.agent import NO_PROMPT, SUBAGENT
-from title_lsp.agents.database import DatabaseSource, Version
-from title_lsp.agents.foreign_database import read_only
-from title_lsp.agents.layout import agent_home, walk
+from title_lsp.agents.base.database import DatabaseSource, Version
+from title_lsp.agents.base.foreign_database import read_only
+from title_lsp.agents.base.layout import agent_home, walk
+from title_lsp.agents.base.snapshot import Whole
 from title_lsp.agents.opencode import rows
 from title_lsp.agents.opencode.titles import OpencodeTitles, title_of
-from title_lsp.agents.source import Busy, Gone, Launch, Summary
-from title_lsp.agents.whole import Whole
-from title_lsp.programs import find_program
-from title_lsp.session import Handle
+from title_lsp.agents.source import Busy, Gone, Launch
+from title_lsp.session import Handle, Summary
+from title_lsp.system.programs import find_program
 from title_lsp.times import read_milliseconds
 
 

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from title_lsp.agents.fields import answers_in, block_texts, object_in, said, text_in
 from title_lsp.agents.opencode.prompts import typed_in
 from title_lsp.agents.opencode.rows import MessageRow, SessionRow, record_in
-from title_lsp.agents.patches import patch_steps
-from title_lsp.agents.steps import command_step, error_step, file_step
-from title_lsp.agents.transcript import Record
+from title_lsp.agents.parsing.fields import answers_in, block_texts, object_in, said, text_in
+from title_lsp.agents.parsing.patches import patch_steps
+from title_lsp.agents.parsing.steps import command_step, error_step, file_step
+from title_lsp.agents.parsing.transcript import Record
 from title_lsp.session import Entry
 from title_lsp.times import read_milliseconds
 

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from title_lsp.agents.database import Version
-from title_lsp.agents.fields import text_in
-from title_lsp.agents.transcript import Record, parse_records
+from title_lsp.agents.base.database import Version
+from title_lsp.agents.parsing.fields import text_in
+from title_lsp.agents.parsing.transcript import Record, parse_records
 
 FIRST, SECOND = "session", "session_v2"
 _MESSAGES = {FIRST: "message", SECOND: "session_message"}

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import ClassVar
 
 from title_lsp.agents.agent import Agent, EntryAgent, Facts, TitleScan, agent_home, walk
-from title_lsp.agents.fields import text_in
-from title_lsp.agents.transcript import Transcript, read_json_file
+from title_lsp.agents.parsing.fields import text_in
+from title_lsp.agents.parsing.transcript import Transcript, read_json_file
 from title_lsp.session import Entry, Session, Title
 
 _HOME_VARIABLE = "PI_CODING_AGENT_DIR"

@@ -5,9 +5,9 @@ import os
 from contextlib import suppress
 from datetime import UTC, datetime
 
+from title_lsp.agents.parsing.transcript import Progress, Record, Transcript, encode_record
 from title_lsp.agents.pi import records, tree
 from title_lsp.agents.source import Changed, Unsafe
-from title_lsp.agents.transcript import Progress, Record, Transcript, encode_record
 from title_lsp.session import Title
 from title_lsp.times import format_time
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from title_lsp.agents.agent import COPY, Facts, Rewritten, TitleScan
-from title_lsp.agents.fields import (
+from title_lsp.agents.parsing.fields import (
     block_texts,
     note_entries,
     note_title,
@@ -13,9 +13,9 @@ from title_lsp.agents.fields import (
     said,
     text_in,
 )
+from title_lsp.agents.parsing.steps import command_step, error_step, file_step
+from title_lsp.agents.parsing.transcript import Progress, Record, Transcript, Unscanned
 from title_lsp.agents.pi import tree
-from title_lsp.agents.steps import command_step, error_step, file_step
-from title_lsp.agents.transcript import Progress, Record, Transcript, Unscanned
 from title_lsp.session import Entry, Title
 from title_lsp.times import read_time
 

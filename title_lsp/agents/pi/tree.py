@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from title_lsp.agents.transcript import Progress, Transcript
+from title_lsp.agents.parsing.transcript import Progress, Transcript
 
 
 class Head(msgspec.Struct):

@@ -7,13 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from title_lsp.agents.agent import COPY, Agent, EntryAgent, Facts, TitleScan, pass_over, walk
-from title_lsp.agents.fields import folder_key
-from title_lsp.agents.processes import running_ids
+from title_lsp.agents.host.processes import running_ids
+from title_lsp.agents.parsing.fields import folder_key
+from title_lsp.agents.parsing.transcript import Transcript
 from title_lsp.agents.qwen import chain, records
 from title_lsp.agents.qwen.locations import locate
 from title_lsp.agents.qwen.old_chats import OldChats
 from title_lsp.agents.qwen.writers import Writers
-from title_lsp.agents.transcript import Transcript
 from title_lsp.session import Entry, Session, Title
 
 _ID = re.compile(r"[0-9a-fA-F-]{32,36}")

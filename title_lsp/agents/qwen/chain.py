@@ -10,9 +10,15 @@ from datetime import UTC, datetime
 from uuid import uuid4
 
 from title_lsp.agents.agent import Unsafe
-from title_lsp.agents.fields import text_in
+from title_lsp.agents.parsing.fields import text_in
+from title_lsp.agents.parsing.transcript import (
+    Changed,
+    Record,
+    Transcript,
+    Unscanned,
+    encode_record,
+)
 from title_lsp.agents.qwen.records import is_title, title_in
-from title_lsp.agents.transcript import Changed, Record, Transcript, Unscanned, encode_record
 from title_lsp.session import Session, Title
 from title_lsp.times import format_time
 

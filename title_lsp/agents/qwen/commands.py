@@ -5,8 +5,8 @@ import re
 from datetime import datetime
 
 from title_lsp.agents.agent import Facts
-from title_lsp.agents.fields import text_in
-from title_lsp.agents.transcript import Record
+from title_lsp.agents.parsing.fields import text_in
+from title_lsp.agents.parsing.transcript import Record
 
 # Older versions do not say whether a command went to the model. These never do.
 _LOCAL = """

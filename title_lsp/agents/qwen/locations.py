@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from title_lsp.agents.agent import agent_home
-from title_lsp.agents.settings_file import SettingsFile, read_config
+from title_lsp.agents.host.settings_file import SettingsFile, read_config
 
 _HOME, _RUNTIME = "QWEN_HOME", "QWEN_RUNTIME_DIR"
 

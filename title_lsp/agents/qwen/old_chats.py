@@ -5,7 +5,7 @@ from pathlib import Path
 
 from title_lsp.agents.agent import EntryAgent, Facts, TitleScan, Unsafe, walk
 from title_lsp.agents.gemini import chat
-from title_lsp.agents.transcript import Transcript
+from title_lsp.agents.parsing.transcript import Transcript
 from title_lsp.session import Entry, Session, Title
 
 

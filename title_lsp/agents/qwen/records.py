@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 from title_lsp.agents.agent import Facts, TitleScan
-from title_lsp.agents.branches import Branches
-from title_lsp.agents.fields import (
+from title_lsp.agents.fed.regenerated import OWN_FIELD, Regenerated
+from title_lsp.agents.parsing.branches import Branches
+from title_lsp.agents.parsing.fields import (
     folder_slug,
     note_entries,
     note_folder,
@@ -16,11 +17,10 @@ from title_lsp.agents.fields import (
     said,
     text_in,
 )
-from title_lsp.agents.parts import QWEN_ANSWERS, objects_under, result_entries
+from title_lsp.agents.parsing.gemini_parts import QWEN_ANSWERS, objects_under, result_entries
+from title_lsp.agents.parsing.steps import tool_steps
+from title_lsp.agents.parsing.transcript import Record, Transcript, Unscanned
 from title_lsp.agents.qwen import commands
-from title_lsp.agents.regenerated import OWN_FIELD, Regenerated
-from title_lsp.agents.steps import tool_steps
-from title_lsp.agents.transcript import Record, Transcript, Unscanned
 from title_lsp.session import Entry, Title
 from title_lsp.times import read_time
 

@@ -9,9 +9,9 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from title_lsp.agents.fields import folder_key
-from title_lsp.agents.processes import is_alive, live_entries, running_ids
-from title_lsp.agents.transcript import read_json_file
+from title_lsp.agents.host.processes import is_alive, live_entries, running_ids
+from title_lsp.agents.parsing.fields import folder_key
+from title_lsp.agents.parsing.transcript import read_json_file
 from title_lsp.session import Session
 
 _RUNTIME = re.compile(r"(node|nodejs|bun|deno|python[\d.]*|(ba|da|z)?sh)(\.exe)?")

@@ -5,14 +5,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import ClassVar
 
-from title_lsp.agents import editor_storage
-from title_lsp.agents.active_folders import ActiveFolders
-from title_lsp.agents.document import DocumentSource, as_object, objects, read_document
-from title_lsp.agents.fields import read_title, text_in
-from title_lsp.agents.layout import Layout, walk
-from title_lsp.agents.source import Source, Summary, Watch
-from title_lsp.agents.whole import Whole, dated, no_session
-from title_lsp.files import file_stamp
+from title_lsp.agents.base.active_folders import ActiveFolders
+from title_lsp.agents.base.document import DocumentSource, as_object, objects, read_document
+from title_lsp.agents.base.layout import Layout, walk
+from title_lsp.agents.base.snapshot import Whole, dated, no_session
+from title_lsp.agents.host import editor_storage
+from title_lsp.agents.parsing.fields import read_title, text_in
+from title_lsp.agents.source import Source, Watch
+from title_lsp.session import Summary
+from title_lsp.system.files import file_stamp
 from title_lsp.times import read_milliseconds
 
 

@@ -4,9 +4,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from title_lsp.agents.document import read_bytes
+from title_lsp.agents.base.document import read_bytes
+from title_lsp.agents.parsing.transcript import Record, parse_records
 from title_lsp.agents.source import Busy
-from title_lsp.agents.transcript import Record, parse_records
 
 _START, _SET, _SPLICE, _DELETE = range(4)
 

@@ -12,8 +12,8 @@ from title_lsp.app.titles.failures import FailureLog, is_set_up_fault
 from title_lsp.app.titles.naming import Namer
 from title_lsp.errors import Failure, ModelError
 from title_lsp.indexing.ingest import Look
+from title_lsp.protocol.results import TitleAllResult
 from title_lsp.providers.model import model_info
-from title_lsp.results import TitleAllResult
 from title_lsp.session import Handle
 from title_lsp.settings import Settings
 

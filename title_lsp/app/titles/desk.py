@@ -5,13 +5,13 @@ from contextlib import suppress
 from typing import TypeVar
 
 from title_lsp.app.cancellation import Token
-from title_lsp.app.listing import Listing
+from title_lsp.app.sessions.listing import Listing
 from title_lsp.app.titles.backlog import Backlog, Headway
 from title_lsp.app.titles.failures import FailureLog
 from title_lsp.app.titles.naming import Namer
 from title_lsp.app.titles.rename_args import Wish
 from title_lsp.errors import Failure
-from title_lsp.results import RenameResult, TitleAllResult
+from title_lsp.protocol.results import RenameResult, TitleAllResult
 from title_lsp.session import Handle
 from title_lsp.settings import Settings
 from title_lsp.titling.titler import Titler

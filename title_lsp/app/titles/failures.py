@@ -6,11 +6,11 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from title_lsp.agents.editor import file_stem
+from title_lsp.agents.fed.sessions import file_stem
 from title_lsp.errors import Failure, ModelError
-from title_lsp.folders import make_private_folder, open_private
-from title_lsp.results import BackgroundFailure
-from title_lsp.store.ledger import Ledger
+from title_lsp.protocol.results import BackgroundFailure
+from title_lsp.store.ledger.ledger import Ledger
+from title_lsp.system.folders import make_private_folder, open_private
 from title_lsp.text import safe_line
 from title_lsp.times import epoch_time
 

@@ -8,18 +8,18 @@ from typing import Literal
 from weakref import WeakValueDictionary
 
 from title_lsp.app.cancellation import Token
-from title_lsp.app.reader import Reader
+from title_lsp.app.sessions.reader import Reader
 from title_lsp.app.titles.rename_args import Typed, Wish
 from title_lsp.app.titles.storing import Order, TitleWriter
 from title_lsp.errors import Failure
-from title_lsp.indexing.catalog import Catalog
 from title_lsp.indexing.ingest import Look
+from title_lsp.indexing.repository import Catalog
+from title_lsp.protocol.results import RenameResult
 from title_lsp.providers.model import model_info
-from title_lsp.results import RenameResult
 from title_lsp.session import Handle, Key, Title
 from title_lsp.settings import Settings
+from title_lsp.store.ledger.precedence import Standing
 from title_lsp.store.locks import Claim
-from title_lsp.titling.precedence import Standing
 from title_lsp.titling.titler import Titler
 from title_lsp.titling.typed import typed_title
 

@@ -7,15 +7,15 @@ from contextlib import suppress
 from typing import NamedTuple
 from uuid import uuid4
 
-from title_lsp.agents.source import Changed, Summary, TitleStore, Unsafe
-from title_lsp.app.titles.holding import Holds
+from title_lsp.agents.source import Changed, TitleStore, Unsafe
+from title_lsp.app.titles.backoff import Holds
 from title_lsp.errors import Failure
-from title_lsp.indexing.catalog import Catalog, reaching
 from title_lsp.indexing.ingest import Look
-from title_lsp.results import PastTitle, RenameResult
-from title_lsp.session import Handle, Title
-from title_lsp.store.ledger import Decision, Occasion, Record
-from title_lsp.titling.precedence import Standing, resolve, texts_of
+from title_lsp.indexing.repository import Catalog, reaching
+from title_lsp.protocol.results import PastTitle, RenameResult
+from title_lsp.session import Handle, Summary, Title
+from title_lsp.store.ledger.ledger import Decision, Occasion, Record
+from title_lsp.store.ledger.precedence import Standing, resolve, texts_of
 
 logger = logging.getLogger(__name__)
 

@@ -2,11 +2,11 @@
 
 from title_lsp.app.titles.storing import Order, TitleWriter, past_title
 from title_lsp.errors import Failure
-from title_lsp.indexing.catalog import Catalog
-from title_lsp.results import HistoryResult, PastTitle, UndoResult
+from title_lsp.indexing.repository import Catalog
+from title_lsp.protocol.results import HistoryResult, PastTitle, UndoResult
 from title_lsp.session import Handle, Title
-from title_lsp.store.acts import Act, acts_of, last_undoable, pass_over
-from title_lsp.titling.precedence import Standing
+from title_lsp.store.ledger.history import Act, acts_of, last_undoable, pass_over
+from title_lsp.store.ledger.precedence import Standing
 
 _CHANGED_SINCE = "The title was changed since, and stays."
 

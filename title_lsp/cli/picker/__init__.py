@@ -4,10 +4,10 @@ import logging
 import sys
 from argparse import Namespace
 
-from title_lsp.app.filters import Filters
-from title_lsp.cli.opening import checked_library, filters_in
-from title_lsp.cli.resume import resume
-from title_lsp.cli.talking import Refusal
+from title_lsp.app.sessions.filters import Filters
+from title_lsp.cli.commands.resume import resume
+from title_lsp.cli.context import checked_library, filters_in
+from title_lsp.cli.prompts import Refusal
 from title_lsp.text import safe_line
 
 

@@ -10,9 +10,9 @@ from title_lsp.app.cancellation import Token
 from title_lsp.app.live import Live
 from title_lsp.app.titles.rename_args import Typed, Wish
 from title_lsp.errors import Failure
-from title_lsp.folders import open_private
-from title_lsp.results import SessionRow
+from title_lsp.protocol.results import SessionRow
 from title_lsp.session import Handle
+from title_lsp.system.folders import open_private
 
 Ask = Callable[[str, str | None], Awaitable[str | None]]
 

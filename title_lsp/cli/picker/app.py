@@ -12,14 +12,14 @@ from textual.binding import Binding, BindingType
 from textual.containers import Container
 from textual.widgets import Input, OptionList, Static
 
-from title_lsp.app.filters import EVERYTHING, Filters
 from title_lsp.app.library import Library
+from title_lsp.app.sessions.filters import EVERYTHING, Filters
 from title_lsp.cli.picker.preview import Preview
 from title_lsp.cli.picker.question import Question
 from title_lsp.cli.picker.results import Results, name_of
-from title_lsp.cli.talking import count
+from title_lsp.cli.prompts import count
 from title_lsp.errors import Failure
-from title_lsp.results import LONGEST_QUERY, ListResult, Match, SessionRow, TitleChanged
+from title_lsp.protocol.results import LONGEST_QUERY, ListResult, Match, SessionRow, TitleChanged
 from title_lsp.session import Handle
 from title_lsp.text import safe_line
 

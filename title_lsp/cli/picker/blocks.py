@@ -11,8 +11,8 @@ from rich.markdown import Markdown
 from rich.text import Text
 from rich.theme import Theme
 
-from title_lsp.cli.talking import count
-from title_lsp.results import DialogMessage
+from title_lsp.cli.prompts import count
+from title_lsp.protocol.results import DialogMessage
 from title_lsp.text import safe_line
 
 # Markdown takes a second for a megabyte, so a longer message is shown plain, a piece at a time.

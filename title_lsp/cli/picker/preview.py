@@ -9,7 +9,7 @@ from textual import events
 from textual.widget import Widget
 
 from title_lsp.cli.picker.rows import matched_words
-from title_lsp.results import Match
+from title_lsp.protocol.results import Match
 
 if TYPE_CHECKING:
     from title_lsp.cli.picker.blocks import Block

@@ -5,7 +5,7 @@ from textual.widgets import OptionList
 from textual.widgets.option_list import Option
 
 from title_lsp.cli.picker.rows import draw_row
-from title_lsp.results import SessionRow
+from title_lsp.protocol.results import SessionRow
 
 
 def name_of(row: SessionRow | None) -> tuple[str, str] | None:

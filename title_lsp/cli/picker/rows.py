@@ -7,7 +7,7 @@ from datetime import datetime
 from rich.text import Text
 
 from title_lsp.cli.table import age, label_of
-from title_lsp.results import Match, SessionRow
+from title_lsp.protocol.results import Match, SessionRow
 
 MATCHED = "bold underline"
 _PROJECT, _AGENT, _AGE = 16, 8, 4

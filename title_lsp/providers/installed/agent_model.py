@@ -4,15 +4,15 @@ import os
 import re
 
 from title_lsp.errors import Failure, ModelError
-from title_lsp.folders import make_private_folder, own_folders
 from title_lsp.masking import PLACEHOLDER, mask_secrets
-from title_lsp.programs import find_program
 from title_lsp.providers.answer import answer_in
-from title_lsp.providers.exchange import Prompt
+from title_lsp.providers.http.exchange import Prompt
 from title_lsp.providers.installed import claude, codex, qwen
 from title_lsp.providers.installed.run import AgentFailed, Program, Unfit
 from title_lsp.providers.model import CANNOT_WORK, Budget
 from title_lsp.providers.targets import AGENTS, AgentTarget
+from title_lsp.system.folders import make_private_folder, own_folders
+from title_lsp.system.programs import find_program
 from title_lsp.text import safe_text, shorten
 
 _ASK = {"claude": claude.ask, "codex": codex.ask, "qwen": qwen.ask}

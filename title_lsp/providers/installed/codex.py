@@ -9,8 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from title_lsp.providers.exchange import dig, objects
-from title_lsp.providers.faults import parse_json
+from title_lsp.providers.http.exchange import dig, objects
+from title_lsp.providers.http.faults import parse_json
 from title_lsp.providers.installed.run import AgentFailed, Program, Run, Unfit
 
 _FEATURES_OFF = (

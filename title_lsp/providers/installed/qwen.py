@@ -5,10 +5,10 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from title_lsp.jsonc import parse_jsonc
-from title_lsp.providers.exchange import dig
-from title_lsp.providers.faults import parse_json
+from title_lsp.providers.http.exchange import dig
+from title_lsp.providers.http.faults import parse_json
 from title_lsp.providers.installed.run import AgentFailed, Program, Run, Unfit
+from title_lsp.system.jsonc import parse_jsonc
 
 # Those that a headless run offers. One that a later version adds is offered, but cannot run.
 _TOOLS = (

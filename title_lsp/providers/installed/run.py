@@ -9,8 +9,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from title_lsp.providers.exchange import objects
-from title_lsp.providers.faults import parse_json
+from title_lsp.providers.http.exchange import objects
+from title_lsp.providers.http.faults import parse_json
 
 # These would tie the run to the agent session or the editor that title-lsp was started from.
 _INHERITED = (

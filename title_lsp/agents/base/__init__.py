@@ -1,0 +1,1 @@
+"""The base classes of sources: appended files, rewritten files and databases."""

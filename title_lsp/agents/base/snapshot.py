@@ -1,0 +1,42 @@
+"""Turns a session that was read whole into a reading of only what differs from last time."""
+
+import json
+import zlib
+from itertools import accumulate
+
+from title_lsp.agents.source import Reading
+from title_lsp.session import Entry, Role, Summary
+
+Whole = tuple[Summary, list[Entry]]
+
+
+def said(role: Role, text: object, time: str | None) -> list[Entry]:
+    """No entry for a text that is blank or of the wrong type."""
+    return [Entry(role, text.strip(), time)] if isinstance(text, str) and text.strip() else []
+
+
+def dated(summary: Summary, entries: list[Entry]) -> Whole:
+    """Takes the times that the summary lacks from the messages."""
+    times = [entry.time for entry in entries if entry.time and entry.message]
+    created_at = summary.created_at or min(times, default=None)
+    updated_at = summary.updated_at or max(times, default=None)
+    return summary._replace(created_at=created_at, updated_at=updated_at), entries
+
+
+def no_session(path: object, reason: str) -> Whole:
+    return Summary(None, str(path), skipped=reason), []
+
+
+def reading_of(whole: Whole, cursor: str | None, stamp: str, modified: float) -> Reading:
+    summary, entries = whole
+    digests = list(accumulate(entries, _with_entry, initial=0))
+    earlier: list[list[int]] = json.loads(cursor) if cursor else []
+    start = next((n for n, digest in earlier if digests[n : n + 1] == [digest]), 0)
+    # Most changes are near the end, so the cursor keeps more places there.
+    places = [len(entries) + 1 - 2**power for power in range(len(entries).bit_length())]
+    reached = json.dumps([(place, digests[place]) for place in places])
+    return Reading(summary, start, entries[start:], reached, stamp, modified)
+
+
+def _with_entry(digest: int, entry: Entry) -> int:
+    return zlib.crc32(f"{entry.role} {entry.time} {entry.text}\0".encode(errors="replace"), digest)

@@ -1,0 +1,1 @@
+"""The sessions that an editor feeds, and title-lsp records."""

@@ -1,0 +1,1 @@
+"""What agents and editors keep beside their sessions: settings, processes and workspaces."""

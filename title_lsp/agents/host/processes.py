@@ -1,0 +1,59 @@
+"""Tells whether the process behind an agent's registry entry or lock still runs."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from title_lsp.agents.parsing.transcript import Record, read_json_file
+
+# File times are coarse on some disks.
+_SLACK_SECONDS = 2
+
+
+def is_alive(pid: object, started: object = None, named_in: Path | None = None) -> bool:
+    """On Linux `started`, as `[boot id:]start time in ticks`, tells a reused pid apart.
+
+    Elsewhere the file that it is `named_in` does, since no process wrote that before it began.
+    """
+    if type(pid) is not int or not 0 < pid < 2**31:
+        return False
+    if sys.platform != "linux":
+        return _began_before(pid, named_in)
+    try:
+        state, *fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
+        boot, _, ticks = started.rpartition(":") if isinstance(started, str) else ("", "", "")
+        if boot and boot != Path("/proc/sys/kernel/random/boot_id").read_text().strip():
+            return False
+    except (OSError, ValueError):
+        return False
+    return state != b"Z" and (not ticks.isdigit() or ticks.encode() == fields[18])
+
+
+def _began_before(pid: int, file: Path | None) -> bool:
+    import psutil
+
+    try:
+        began = psutil.Process(pid).create_time()
+        return file is None or began <= file.stat().st_mtime + _SLACK_SECONDS
+    except psutil.AccessDenied:
+        return True
+    except (psutil.Error, OSError):
+        return False
+
+
+def live_entries(registry: Path) -> Iterator[Record]:
+    """The entries whose process runs. They can hold secrets, so never log one."""
+    names: list[str] = []
+    with suppress(OSError):
+        names = os.listdir(registry)
+    for name in names:
+        entry = read_json_file(registry / name) if name.endswith(".json") else {}
+        if is_alive(entry.get("pid"), entry.get("procStart"), registry / name):
+            yield entry
+
+
+def running_ids(registry: Path) -> set[str]:
+    ids = (entry.get("sessionId") for entry in live_entries(registry))
+    return {session_id for session_id in ids if isinstance(session_id, str)}

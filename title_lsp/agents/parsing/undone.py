@@ -1,0 +1,74 @@
+"""Finds the records that a later one took back, before they are read.
+
+Looking ahead lets a large file be read in steps, and still give the dialog as it ended.
+"""
+
+from abc import ABC, abstractmethod
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from title_lsp.agents.agent import Facts, Rewritten
+from title_lsp.agents.parsing.transcript import Progress, Transcript
+
+_LARGEST = 2**30
+"""Looking through a larger file at once would hold up all others, so its undone turns stay."""
+
+Span = tuple[int, int]
+"""From the start of one line to the end of the same or a later one."""
+
+
+class Undone(ABC):
+    def __init__(self, transcript: Transcript, facts: Facts, end: int | None = None) -> None:
+        """Raises Rewritten if that changes for a record that was read. `end` cuts the file."""
+        self._transcript, self._facts = transcript, facts
+        self._end = transcript.size if end is None else end
+        self.state: dict[str, Any] = facts.notes.setdefault("undone", {"bounds": []})
+        self.progress = Progress(*self.state.get("progress", ()))
+        if transcript.size > _LARGEST:
+            self.progress = Progress(self._end)
+        elif not self.only_adds():
+            self.progress = Progress()
+            bounds = _merged(self.find())
+            if _before(bounds, facts.offset) != _before(self.state["bounds"], facts.offset):
+                raise Rewritten
+            self.state["bounds"] = bounds
+        self.state["progress"] = [self.progress.offset, self.progress.in_long_line]
+
+    @abstractmethod
+    def only_adds(self) -> bool:
+        """Whether it is sure that `blocks`, which hold the new lines, take nothing back."""
+
+    @abstractmethod
+    def find(self) -> Iterable[Span]:
+        """What is taken back among `lines`, which are now all of them."""
+
+    def blocks(self) -> Iterator[bytes]:
+        return self._transcript.blocks(self.progress, self._end)
+
+    def lines(self) -> Iterator[bytes]:
+        return self._transcript.lines(self.progress, self._end)
+
+    def limit(self, stop: int) -> int:
+        """Keeps the reader off a line that was still torn a moment ago."""
+        return min(stop, self.progress.offset)
+
+    def covers_record(self) -> bool:
+        """Asked while `facts.offset` is at the end of a record."""
+        bounds = self.state["bounds"]
+        return bool(bounds) and bisect_left(bounds, self._facts.offset) % 2 == 1
+
+
+def _merged(spans: Iterable[Span]) -> list[int]:
+    bounds: list[int] = []
+    for start, end in sorted(spans):
+        if bounds and start <= bounds[-1]:
+            bounds[-1] = max(bounds[-1], end)
+        else:
+            bounds += [start, end]
+    return bounds
+
+
+def _before(bounds: list[int], offset: int) -> list[int]:
+    earlier = bounds[: bisect_left(bounds, offset)]
+    return [*earlier, offset] if len(earlier) % 2 else earlier

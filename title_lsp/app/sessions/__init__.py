@@ -1,0 +1,1 @@
+"""Listing, finding, reading, recording and marking sessions."""

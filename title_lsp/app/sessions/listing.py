@@ -1,0 +1,131 @@
+"""Lists sessions by date, and makes the rows that every result shows."""
+
+import re
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
+from typing import NamedTuple, cast
+
+from title_lsp.app.titles.backoff import Holds
+from title_lsp.errors import Failure, not_found
+from title_lsp.indexing.labels import guess_label
+from title_lsp.indexing.repository import Catalog
+from title_lsp.protocol.results import ListResult, SessionRow
+from title_lsp.session import Handle
+from title_lsp.store.index.queries import Hit, Order
+from title_lsp.store.index.rows import Row
+from title_lsp.store.index.selection import Selection
+from title_lsp.text import safe_line
+
+_SETTINGS_SECONDS = 10
+_CURSOR = re.compile(r"([0-3])/([\d:.TZ-]{24})/([\w.-]{1,128})/([\w.-]{1,64})", re.ASCII)
+
+
+class Request(NamedTuple):
+    selection: Selection
+    limit: int
+    query: str = ""
+    cursor: str | None = None
+    pinned_first: bool = False
+
+
+class Listing:
+    """Its results say `indexing: false`. Only the library knows whether a scan is under way."""
+
+    def __init__(self, catalog: Catalog, holds: Holds) -> None:
+        self._catalog = catalog
+        self._holds = holds
+        self.stores_labels = True
+        """False while an indexer does that, for whose lock a list would have to wait."""
+        # A revision, and the period, are only part of a cache's key.
+        self._label = lru_cache(4096)(lambda number, revision: guess_label(catalog.index, number))
+        self._lasting = lru_cache(1024)(lambda row, revision, period: self._lasting_fields(row))
+
+    def page(self, request: Request) -> ListResult:
+        selection, limit, query, cursor, pinned_first = request
+        after = _read_cursor(cursor) if cursor else None
+        page = self._catalog.queries.page(selection, query, after, limit, pinned_first=pinned_first)
+        result: ListResult = {
+            "sessions": self.rows(page.hits),
+            "total": page.total,
+            "indexing": False,
+        }
+        if page.last:
+            result["nextCursor"] = "/".join(map(str, page.last))
+        return result
+
+    def row(self, session: Handle) -> SessionRow:
+        with suppress(Failure):
+            self._catalog.look(session)
+        if not (hit := self._catalog.queries.hit(session.root, session.ref)):
+            raise not_found(session.id)
+        return self.rows([hit])[0]
+
+    def rows(self, hits: Sequence[Hit]) -> list[SessionRow]:
+        catalog = self._catalog
+        running = {root: catalog.source(root).running() for root in {hit.row.root for hit in hits}}
+        if self.stores_labels:
+            self.store_labels(hits)
+        period = time.monotonic() // _SETTINGS_SECONDS
+        rows = []
+        for row, number, revision, label, snippet in hits:
+            fields = {**self._lasting(row, revision, period)}
+            fields["label"] = row.title or label or self._label(number, revision)
+            is_running = row.session_id in running[row.root]
+            if is_running or row.reports_running:
+                fields["running"] = is_running
+            if row.held:
+                fields["heldReason"] = self._holds.reason(row)
+            if snippet is not None:
+                fields["snippet"] = snippet
+            rows.append(cast(SessionRow, fields))
+        return rows
+
+    def store_labels(self, hits: Sequence[Hit]) -> None:
+        missing = [(hit.number, hit.revision) for hit in hits if not (hit.row.title or hit.label)]
+        if missing:
+            # A full disk must not stop a list.
+            with suppress(Failure):
+                self._catalog.index.store_labels([(self._label(*each), *each) for each in missing])
+
+    def _lasting_fields(self, row: Row) -> dict[str, object]:
+        """What changes only with the row or the agent's settings. Some of it opens a file."""
+        source, session = self._catalog.source(row.root), row.handle
+        launch = source.launch(session, row.cwd)
+        fields = {
+            "sessionId": session.id,
+            "agent": row.agent,
+            "cwd": shown_path(row.cwd),
+            "path": shown_path(row.path),
+            "label": "",
+            "title": row.title,
+            "titleSource": row.source,
+            "firstPrompt": row.first_prompt,
+            "gitBranch": row.git_branch,
+            "createdAt": row.created_at,
+            "updatedAt": row.updated_at,
+            "held": bool(row.held),
+            "interactive": None if row.interactive is None else bool(row.interactive),
+            "resume": launch.argv if launch and all(map(str.isprintable, launch.argv)) else None,
+            "pinned": bool(row.pinned) or None,
+            "hidden": bool(row.hidden) or None,
+            "kept": bool(row.kept) or None,
+            "archived": bool(row.archived) or None,
+            "expiresAt": source.expiry(session, row.updated_at),
+        }
+        return {name: value for name, value in fields.items() if value is not None}
+
+
+def shown_path(path: str) -> str:
+    return path if path.isprintable() else safe_line(path)
+
+
+def _read_cursor(cursor: str) -> Order:
+    if not (match := _CURSOR.fullmatch(cursor)):
+        raise bad_cursor()
+    return Order(int(match[1]), match[2], match[3], match[4])
+
+
+def bad_cursor() -> Failure:
+    return Failure("invalid_params", "cursor: pass the nextCursor of the page before, unchanged.")

@@ -1,0 +1,86 @@
+"""Reads a session's entries from its source, a page at a time."""
+
+import re
+import threading
+from collections import OrderedDict
+
+from title_lsp.agents.source import Reading
+from title_lsp.app.sessions.listing import bad_cursor
+from title_lsp.indexing.repository import Catalog, reaching
+from title_lsp.masking import mask_secrets
+from title_lsp.protocol.results import DialogMessage, ReadResult
+from title_lsp.session import Entry, Handle, Message
+from title_lsp.text import safe_text
+
+_PAGE_TEXT = 4 * 1024 * 1024
+_SESSIONS_REMEMBERED = 4
+_TEXT_REMEMBERED = 16 * 1024 * 1024
+
+
+class Reader:
+    """A later record can undo earlier ones, so a session is read whole, once for all its pages."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._remembered: OrderedDict[tuple[str, str], tuple[Reading, int]] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def page(
+        self, session: Handle, limit: int, cursor: str | None, start: int, steps: bool
+    ) -> ReadResult:
+        if cursor and not re.fullmatch("[0-9]{1,12}", cursor):
+            raise bad_cursor()
+        entries = self._entries(session)
+        result: ReadResult = {"messages": []}
+        size = 0
+        for number in range(int(cursor or start), len(entries)):
+            if not (steps or entries[number].message):
+                continue
+            if len(result["messages"]) == limit or size > _PAGE_TEXT:
+                result["nextCursor"] = str(number)
+                break
+            result["messages"].append(_shown(entries[number], number))
+            size += len(entries[number].text)
+        if steps:
+            result["total"] = len(entries)
+        return result
+
+    def whole(self, session: Handle, *, steps: bool) -> list[DialogMessage]:
+        entries = enumerate(self._entries(session))
+        return [_shown(entry, number) for number, entry in entries if steps or entry.message]
+
+    def dialog(self, session: Handle) -> list[Message]:
+        """For a title, so with no step."""
+        with reaching(session):
+            entries = self._catalog.source(session.root).read_all(session.ref).entries
+        return [message for entry in entries if (message := entry.message)]
+
+    def _entries(self, session: Handle) -> list[Entry]:
+        place = session.root, session.ref
+        earlier, size = self._remembered.get(place, (None, 0))
+        with reaching(session):
+            reading = self._catalog.source(session.root).read_all(session.ref, earlier)
+        if reading is not earlier:
+            size = sum(len(entry.text) for entry in reading.entries)
+        with self._lock:
+            self._remembered[place] = reading, size
+            self._remembered.move_to_end(place)
+            while len(self._remembered) > 1 and self._is_full():
+                self._remembered.popitem(last=False)
+        return reading.entries
+
+    def _is_full(self) -> bool:
+        sizes = [size for _, size in self._remembered.values()]
+        return len(sizes) > _SESSIONS_REMEMBERED or sum(sizes) > _TEXT_REMEMBERED
+
+
+def _shown(entry: Entry, number: int) -> DialogMessage:
+    text = safe_text(entry.text)
+    shown: DialogMessage = {
+        "role": entry.role,
+        "text": text if entry.message else mask_secrets(text),
+        "entry": number,
+    }
+    if entry.time:
+        shown["time"] = entry.time
+    return shown

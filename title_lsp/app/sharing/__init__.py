@@ -1,0 +1,1 @@
+"""Taking a session elsewhere: to a file, or into an agent."""

@@ -1,0 +1,169 @@
+"""Sessions as private, read-only Markdown files, for an editor that can only open a file.
+
+Each server has a folder of its own, which goes when it ends. Its lock tells other processes
+whether it was left behind by a crash.
+"""
+
+import os
+import re
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from title_lsp.errors import Failure
+from title_lsp.protocol.results import Match, SessionRow
+from title_lsp.session import Handle, Key
+from title_lsp.system.folders import make_private_folder, open_private
+from title_lsp.text import utf16_length
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+_MOST_FILES = 100
+_HEADER = re.compile(r"(?:.*\n){3}")
+
+
+class Place(NamedTuple):
+    path: Path
+    line: int
+    start: int
+    end: int
+    """Both count UTF-16 units from the start of the line."""
+
+
+class Renderings:
+    def __init__(
+        self,
+        cache: Path,
+        find: Callable[[str, str], Handle | None],
+        render: Callable[[Handle], str],
+    ) -> None:
+        self._root = cache / "renderings"
+        self._folder = self._root / os.urandom(4).hex()
+        self._find, self._render = find, render
+        self._shown: dict[Key, tuple[str, str]] = {}
+        """The label and time that each file shows, least recently used first."""
+        self._claim: BaseFileLock | None = None
+        self._closed = False
+        self._writing = threading.Lock()
+
+    def place_of(self, row: SessionRow) -> Place | None:
+        """Where the row's best match is. None if the session cannot be read any more."""
+        key, state = Key(row["agent"], row["sessionId"]), (row["label"], row["updatedAt"])
+        path, text = self._path(key), None
+        if self._shown.get(key) == state:
+            with suppress(OSError):
+                text = path.read_bytes().decode()
+        if text is None:
+            with suppress(Failure):
+                session = self._find(key.id, key.agent)
+                text = self._render(session) if session else None
+            if text is None:
+                return None
+            self._store(key, text)
+        with self._writing:
+            self._shown.pop(key, None)
+            self._shown[key] = state
+            while len(self._shown) > _MOST_FILES:
+                self._drop(next(iter(self._shown)))
+        match = next((match for match in row.get("matches", ()) if "entry" in match), None)
+        return Place(path, *_position(text, *(_span_of(match, text) if match else (0, 0))))
+
+    def session_at(self, path: str) -> Key | None:
+        """Also for an earlier server's file, which the editor may still have open."""
+        file = Path(os.path.realpath(path))
+        if file.suffix != ".md" or file.parent.parent != self._root.resolve():
+            return None
+        agent, _, session_id = file.stem.partition(".")
+        return Key(agent, session_id)
+
+    def prune(self) -> None:
+        """Delete the files of sessions that are gone."""
+        for key in list(self._shown):
+            with suppress(Failure):
+                if not self._find(key.id, key.agent):
+                    with self._writing:
+                        self._drop(key)
+
+    def close(self) -> None:
+        with self._writing:
+            self._closed = True
+            if self._claim:
+                _delete_folder(self._folder, self._claim)
+
+    def sweep(self) -> None:
+        """Delete what servers that were killed have left."""
+        for folder in self._root.glob("*/"):
+            with suppress(OSError):
+                _delete_folder(folder, _claim(folder))
+
+    def _path(self, key: Key) -> Path:
+        return self._folder / f"{key.agent}.{key.id}.md"
+
+    def _store(self, key: Key, text: str) -> None:
+        path = self._path(key)
+        with self._writing:
+            if self._closed:
+                raise Failure("aborted", "The server is shutting down.")
+            try:
+                self._claim = self._claim or _claim(self._folder)
+                make_private_folder(self._folder)
+                self._drop(key)
+                with open(path, "xb", opener=open_private) as file:
+                    file.write(text.encode())
+                path.chmod(0o400)
+            except OSError as error:
+                _delete(path)
+                raise Failure("write_failed", f"Cannot write {path}: {error.strerror}.") from None
+
+    def _drop(self, key: Key) -> None:
+        self._shown.pop(key, None)
+        _delete(self._path(key))
+
+
+def _claim(folder: Path) -> "BaseFileLock":
+    """Raises an OSError while another server has the folder."""
+    from filelock import FileLock
+
+    make_private_folder(folder.parent)
+    lock = FileLock(folder.with_suffix(".lock"), mode=0o600, thread_local=False)
+    lock.acquire(timeout=0)
+    return lock
+
+
+def _delete_folder(folder: Path, claim: "BaseFileLock") -> None:
+    for path in folder.glob("*.md"):
+        _delete(path)
+    with suppress(OSError):
+        folder.rmdir()
+    claim.release()
+    _delete(Path(claim.lock_file))
+
+
+def _delete(path: Path) -> None:
+    with suppress(OSError):
+        path.chmod(0o600)  # Windows deletes no read-only file.
+        path.unlink()
+
+
+def _span_of(match: Match, text: str) -> tuple[int, int]:
+    """The match's first marked word, in its own line if that is found, else anywhere."""
+    units = match["text"].encode("utf-16-le")
+    low, high = (2 * edge for edge in next(iter(match["ranges"]), (0, 0)))
+    before, word, after = (
+        r"\s+".join(map(re.escape, part.decode("utf-16-le").strip("…").split()))
+        for part in (units[:low], units[low:high], units[high:])
+    )
+    header = _HEADER.match(text)
+    for pattern in (rf"{before}\s*({word})\s*{after}" if before else rf"({word})\s*{after}", word):
+        if found := re.compile(pattern).search(text, header.end() if header else 0):
+            return found.span(found.lastindex or 0)
+    return 0, 0
+
+
+def _position(text: str, start: int, end: int) -> tuple[int, int, int]:
+    column = utf16_length(text[text.rfind("\n", 0, start) + 1 : start])
+    length = utf16_length(text[start:end].partition("\n")[0])
+    return text.count("\n", 0, start), column, column + length

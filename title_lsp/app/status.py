@@ -1,0 +1,115 @@
+"""What the product can say of itself: `session/describe`, a trial of the model, and `doctor`."""
+
+import time
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from title_lsp.agents.kept import KeptSource
+from title_lsp.errors import Failure
+from title_lsp.indexing.repository import Catalog
+from title_lsp.indexing.scanner import Scanner
+from title_lsp.protocol.results import (
+    AgentInfo,
+    BackgroundFailure,
+    DescribeResult,
+    ModelResult,
+    TrialResult,
+)
+from title_lsp.providers.choices import provider_choices
+from title_lsp.providers.model import model_info
+from title_lsp.session import Message
+from title_lsp.settings import Settings
+from title_lsp.titling.titler import Titler
+
+_NO_MODEL = "No fast model is set, so no title is made and nothing is sent anywhere."
+_SAMPLE = [
+    Message("user", "Add a retry with backoff to the invoice upload job."),
+    Message("assistant", "I wrapped the upload in three retries with exponential backoff."),
+]
+
+
+class AgentReport(NamedTuple):
+    name: str
+    display_name: str
+    roots: dict[str, bool]
+    """Where it was looked for, and whether that is there."""
+    total: int
+    here: int
+    skipped: Counter[str]
+
+
+def agent_infos(catalog: Catalog) -> list[AgentInfo]:
+    infos: dict[str, AgentInfo] = {}
+    for source in catalog.sources:
+        name, display_name = source.name, source.display_name
+        infos.setdefault(
+            name,
+            {
+                "name": name,
+                "displayName": display_name,
+                "titles": "agent" if source.titles else "local",
+            },
+        )
+    return list(infos.values())
+
+
+def describe(
+    catalog: Catalog, settings: Settings, last: BackgroundFailure | None
+) -> DescribeResult:
+    result: DescribeResult = {
+        "agents": agent_infos(catalog),
+        "providers": provider_choices(),
+        "sends": _NO_MODEL,
+    }
+    try:
+        result["model"], result["sends"] = model_in_force(settings), model_info(settings).sends
+    except Failure as failure:
+        if settings.fast_model:
+            result["sends"] = f"Nothing is sent. {failure}"
+    if last:
+        result["lastFailure"] = last
+    return result
+
+
+def model_in_force(settings: Settings) -> ModelResult:
+    host, name = model_info(settings).host, settings.fast_model or ""
+    return {"fastModel": name, "host": host} if host else {"fastModel": name}
+
+
+async def try_model(titler: Titler, settings: Settings) -> TrialResult:
+    model, started = model_in_force(settings), time.monotonic()
+    title = await titler.title(_SAMPLE, settings, urgent=True)
+    seconds = round(time.monotonic() - started, 2)
+    return {**model, "title": title, "seconds": seconds, "sends": model_info(settings).sends}
+
+
+def roots_of(catalog: Catalog, agent: str) -> dict[str, bool]:
+    """The agent's roots that are there, or else its usual one, and whether each is there."""
+    sources = map(catalog.source, catalog.selection([agent]).roots)
+    roots = [source.root for source in sources if not isinstance(source, KeptSource)]
+    return {str(root): True for root in roots if _may_exist(root)} or {str(roots[0]): False}
+
+
+def _may_exist(root: Path) -> bool:
+    with suppress(PermissionError):
+        return root.exists()
+    return True
+
+
+def report_agents(catalog: Catalog, scanner: Scanner, here: tuple[str, ...]) -> list[AgentReport]:
+    reports = []
+    for info in agent_infos(catalog):
+        selection = catalog.selection([info["name"]])
+        roots, skipped = roots_of(catalog, info["name"]), Counter[str]()
+        for root in roots:
+            skipped += catalog.queries.skipped(root) + scanner.skipped.get(root, Counter())
+        total, near = (
+            len(catalog.queries.session_ids(selection._replace(folders=folders)))
+            for folders in ((), here)
+        )
+        if copies := catalog.queries.count_copies(selection.roots) - total:
+            skipped["another copy of a listed session"] = copies
+        reports.append(AgentReport(info["name"], info["displayName"], roots, total, near, skipped))
+    return reports

@@ -1,0 +1,85 @@
+"""Knows why a title is not with its agent, and when to try again. All processes share that."""
+
+import time
+from contextlib import suppress
+from typing import NamedTuple
+
+from title_lsp.agents.source import TitleStore
+from title_lsp.errors import Failure
+from title_lsp.indexing.repository import Catalog
+from title_lsp.session import Handle
+from title_lsp.store.index.rows import Row
+
+_FIRST_WAIT = 60
+_LONGEST_WAIT = 6 * 3600
+
+
+class Refusal(NamedTuple):
+    reason: str = ""
+    tries: int = 0
+    until: float = 0
+
+    @property
+    def stands(self) -> bool:
+        # A clock that was set back must not make the wait endless.
+        return time.time() < self.until < time.time() + 2 * _LONGEST_WAIT
+
+
+class Holds:
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+
+    def reason(self, row: Row) -> str:
+        """Why the title of a row is held or local."""
+        source = self._catalog.source(row.root)
+        if not source.titles:
+            return f"{source.display_name} takes no title from outside, so it shows here only"
+        if not row.title and not source.titles.can_clear:
+            return f"{source.display_name} cannot clear a title, and goes on showing the old one"
+        if not row.pending:
+            made = "it was made with writeBack off"
+            return f"it is a guess of the built-in titler, or {made}" if row.guessed else made
+        return (
+            source.titles.obstacle(row.handle)
+            or self.refusal(row.handle).reason
+            or self._agents_refusal(row.handle).reason
+            or f"{source.display_name} has not taken it yet"
+        )
+
+    def is_put_off(self, session: Handle) -> bool:
+        return self.refusal(session).stands or self._agents_refusal(session).stands
+
+    def refusal(self, session: Handle) -> Refusal:
+        return self._read(_name(session))
+
+    def put_off(self, session: Handle, store: TitleStore | None, reason: str) -> None:
+        """Where a write starts a program, one refusal puts off all of that agent's titles."""
+        for name in self._names(session, store):
+            tries = self._read(name).tries
+            wait = min(_FIRST_WAIT * 2 ** min(tries, 20), _LONGEST_WAIT)
+            with suppress(Failure):
+                self._catalog.ledger.set_note(name, Refusal(reason, tries + 1, time.time() + wait))
+
+    def forgive(self, session: Handle, store: TitleStore) -> None:
+        for name in self._names(session, store):
+            with suppress(Failure):
+                self._catalog.ledger.set_note(name, None)
+
+    def _names(self, session: Handle, store: TitleStore | None) -> list[str]:
+        return [_name(session), *([_agents_name(session)] if store and store.is_slow else [])]
+
+    def _agents_refusal(self, session: Handle) -> Refusal:
+        return self._read(_agents_name(session))
+
+    def _read(self, name: str) -> Refusal:
+        with suppress(Failure):
+            return Refusal(*self._catalog.ledger.note(name) or ())
+        return Refusal()
+
+
+def _name(session: Handle) -> str:
+    return f"refused {session.agent} {session.id}"
+
+
+def _agents_name(session: Handle) -> str:
+    return f"refused {session.root}"

@@ -1,0 +1,46 @@
+"""`rename` and `clear`."""
+
+import asyncio
+import sys
+from argparse import Namespace
+
+from title_lsp.app.titles.rename_args import Wish, parse_args
+from title_lsp.cli.context import find_session, open_library
+from title_lsp.cli.prompts import Refusal, confirm
+from title_lsp.protocol.results import SessionRow
+from title_lsp.text import safe_line
+
+# Anything shorter may be the first word of a name whose id was forgotten.
+_SURE_PREFIX = 8
+
+
+def run(options: Namespace) -> int:
+    wish: Wish = "clear" if options.command == "clear" else parse_args(" ".join(options.args))
+    library = open_library(options)
+    session = find_session(library, options.id)
+    row = library.row(session)
+    is_prefix = options.id != session.id and session.id.startswith(options.id)
+    if is_prefix and len(options.id) < _SURE_PREFIX and sys.stdin.isatty():
+        is_named = "title" in row and row.get("titleSource") != "auto"
+        is_doubtful = is_named or options.id.isalpha() or not library.workspace.holds(session.cwd)
+        if is_doubtful and not confirm(f"{options.id} is {_named(row)}. Change its title?"):
+            raise Refusal("Nothing was renamed.")
+
+    desk = library.titles
+    result = asyncio.run(desk.closing(desk.rename(session, wish)))
+    print(result.get("title", "The title is cleared."))
+    if "heldReason" in result:
+        print(f"Held: {safe_line(result['heldReason'])}.")
+    # Standard output is the title alone, for scripts.
+    was = f'was "{result["previous"]["title"]}"' if "previous" in result else "had no title"
+    sys.stdout.flush()
+    print(
+        f"Session {session.id} ({library.agent_name(session)}, {row['cwd']}) {was}. "
+        "title-lsp undo takes this back.",
+        file=sys.stderr,
+    )
+    return 0
+
+
+def _named(row: SessionRow) -> str:
+    return f'session {row["sessionId"]}, "{row["label"]}", in {row["cwd"]}'

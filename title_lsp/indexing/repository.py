@@ -1,0 +1,162 @@
+"""The sessions that this process knows: its sources, the index and the ledger, kept in step."""
+
+import logging
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+
+from title_lsp.agents.fed.source import FedSource
+from title_lsp.agents.kept import KeptSource
+from title_lsp.agents.source import Busy, Gone, Ref, Source
+from title_lsp.agents.table import agent_names, open_sources
+from title_lsp.errors import Failure, not_found
+from title_lsp.indexing.ingest import Look, ingest
+from title_lsp.session import SESSION_ID, Handle, Key, Title
+from title_lsp.store.index.index import Index
+from title_lsp.store.index.queries import Queries
+from title_lsp.store.index.rows import Row
+from title_lsp.store.index.selection import Selection
+from title_lsp.store.ledger.ledger import Ledger, Record
+from title_lsp.store.locks import Locks
+from title_lsp.system.folders import Folders
+
+logger = logging.getLogger(__name__)
+
+Homes = Mapping[str, Sequence[str]]
+
+
+@contextmanager
+def reaching(session: Handle) -> Iterator[None]:
+    """Turns what a source raises into failures that a user can act on."""
+    try:
+        yield
+    except Gone:
+        raise not_found(session.id) from None
+    except Busy as busy:
+        raise Failure("write_failed", f"{busy} Try again.") from None
+
+
+class Catalog:
+    def __init__(self, folders: Folders, agents: Collection[str] | None, homes: Homes) -> None:
+        self.folders = folders
+        self.index = Index(folders.cache)
+        self.queries = Queries(self.index)
+        self.ledger = Ledger(folders.ledger)
+        self.locks = Locks(folders.locks)
+        self.fed = FedSource(folders.projects)
+        self._by_root: dict[str, Source] = {str(self.fed.root): self.fed}
+        self.choose_sources(agents, homes)
+
+    def choose_sources(self, agents: Collection[str] | None, homes: Homes) -> None:
+        self.choice = agents, homes
+        # An agent that was pointed at our own folder would list each fed session twice.
+        found = [source for source in open_sources(agents, homes) if source.root != self.fed.root]
+        names = {source.name: source.display_name for source in found}
+        self.kept = {name: KeptSource(self.folders.kept, name, names[name]) for name in names}
+        self.sources: list[Source] = [self.fed, *found, *self.kept.values()]
+        # Those of earlier settings stay, for the work that is under way on them.
+        self._by_root |= {str(source.root): source for source in self.sources}
+
+    def source(self, root: str) -> Source:
+        return self._by_root[root]
+
+    def unknown_agents(self, setting: str, names: Collection[str] | None) -> list[str]:
+        known = [self.fed.name, *agent_names()]
+        return [
+            f"{setting} names {name!a}, which is not an agent. Known: {', '.join(known)}."
+            for name in names or ()
+            if name not in known
+        ]
+
+    def selection(self, agents: Collection[str] | None = None) -> Selection:
+        chosen = [source for source in self.sources if agents is None or source.name in agents]
+        return Selection(tuple(str(source.root) for source in chosen))
+
+    def copies(self, key: Key) -> list[Row]:
+        return self.queries.copies(self.selection().roots, key.id, key.agent)
+
+    def find(self, session_id: str, agent: str | None = None) -> Handle | None:
+        """Asks the sources too, for a session that no scan has reached or that has moved."""
+        if not SESSION_ID.fullmatch(session_id):
+            return None
+        for row in self.queries.copies(self.selection().roots, session_id, agent):
+            with suppress(Gone):
+                with suppress(Busy):
+                    self.source(row.root).stamp(row.ref)
+                return row.handle
+        for source in self.sources:
+            for ref in source.candidates(session_id) if agent in (None, source.name) else ():
+                with suppress(Gone, Busy):
+                    row = self.refresh(source, ref).update.row
+                    if row.session_id == session_id:
+                        return row.handle
+        return None
+
+    def look(self, session: Handle) -> Look:
+        """The session as it is on disk now."""
+        with reaching(session):
+            return self.refresh(self.source(session.root), session.ref)
+
+    def publish(self, session: Handle) -> Look | None:
+        """Index a write that is already durable, and so must not be reported as failed."""
+        try:
+            look = self.look(session)
+            for twin in self.copies(session.key):
+                if twin.ref != session.ref:
+                    with suppress(Gone, Busy):
+                        self.refresh(self.source(twin.root), twin.ref)
+        except Failure as failure:
+            logger.warning("Session %s is stored but not indexed: %s", session.id, failure)
+            return None
+        return look
+
+    def refresh(self, source: Source, ref: Ref) -> Look:
+        while True:
+            look = self.read(source, ref)
+            saved = look.update.is_current() or not self.index.save([look.update]).overtaken
+            if saved and look.caught_up:
+                return look
+
+    def read(self, source: Source, ref: Ref) -> Look:
+        """One step, for which the ledger stood still. The caller saves it."""
+        basis = self.index.stored(str(source.root), ref)
+        context = self._context(basis.row) if basis else (Record(), None)
+        while True:
+            look = ingest(source, ref, basis, *context)
+            before, context = context, self._context(look.update.row)
+            if context == before:
+                if look.caught_up:
+                    self._settle(source, context[0], look)
+                return look
+
+    def _context(self, row: Row) -> tuple[Record, Title | None]:
+        """What else has a say in a row's title: the ledger, and the session's other copies."""
+        twins = [twin for twin in self.copies(row.key) if twin.ref != row.ref and not twin.kept]
+        titles = [twin.shown_title for twin in twins if not twin.borrowed]
+        title = min(filter(None, titles), key=lambda each: each.source == "auto", default=None)
+        # Sessions stay listed, with their agents' titles. A scan reports the ledger's trouble.
+        with suppress(Failure):
+            return self.ledger.record(row.key), title
+        return Record(), title
+
+    def _settle(self, source: Source, record: Record, look: Look) -> None:
+        """Record a new state, so that a title that yielded never comes back."""
+        decision, row = look.standing.decision, look.update.row
+        if decision is None or decision == record.decision or self._is_stale(source, row):
+            return
+        # A write that may be under way keeps its row last, until it lands.
+        if record.writing is None or record.writing.id == decision.id:
+            with suppress(Failure):
+                self.ledger.add(row.key, decision, after=record.last_id)
+
+    def _is_stale(self, source: Source, row: Row) -> bool:
+        """Whether the session goes on in another copy, which alone speaks for the agent."""
+        places = {(twin.root, twin.ref) for twin in self.copies(row.key)}
+        places |= {(row.root, ref) for ref in source.candidates(row.key.id)}
+        for root, ref in places - {(row.root, row.ref)}:
+            with suppress(Gone, Busy):
+                other = ingest(self.source(root), ref, self.index.stored(root, ref), Record())
+                twin = other.update.row
+                same = twin.listed and twin.key == row.key
+                if not other.caught_up or (same and twin.rank > row.rank):
+                    return True
+        return row.kept

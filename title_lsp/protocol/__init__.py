@@ -1,0 +1,1 @@
+"""The params and results of every method, and one table of the methods."""

@@ -1,0 +1,130 @@
+"""Reads an endpoint's error, in whichever shape it comes, and says what to do about it."""
+
+import json
+import math
+import re
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+
+from title_lsp.errors import ModelError
+from title_lsp.providers.http.endpoint import Endpoint
+from title_lsp.providers.http.exchange import dig, objects
+
+# Not `input`, in which some servers repeat the whole request.
+_TELLING_FIELDS = ("error", "detail", "message", "msg", "metadata", "raw", "param", "loc", "code")
+_CONTENT_BLOCK = r"content_filter|content management policy|data_?inspection|moderation|flagged"
+_BAD_KEY = r"api key"
+_NO_CREDIT = r"insufficient_quota|credit balance is too low"
+_ADVICE = {
+    402: "Check the account's balance.",
+    403: "Check that the key may use this model.",
+    404: "Check the model's name in fastModel, and baseUrl.",
+    405: "Check baseUrl.",
+    407: "Check the credentials in the proxy variables.",
+    408: "Try again later.",
+    429: "Wait, or check the account's rate limit and quota.",
+}
+
+
+class EndpointError(ModelError):
+    """The endpoint answered with an error. `complaint` is its own words, in lower case."""
+
+    def __init__(
+        self, message: str, complaint: str, *, status: int, retry_after: float | None
+    ) -> None:
+        super().__init__(message, status=status, retry_after=retry_after)
+        self.complaint = complaint
+
+
+def parse_json(text: str | bytes) -> object:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def find_error(
+    endpoint: Endpoint, status: int, headers: Mapping[str, str], body: bytes, payload: object
+) -> ModelError | None:
+    # Gemini may wrap its error in a list. OpenRouter may put one in a 200, or in a choice.
+    error = dig(payload, "error") or dig(payload, 0, "error") or dig(payload, "choices", 0, "error")
+    if 200 <= status < 300:
+        if not error:
+            return None
+        code = dig(error, "code")
+        status = code if isinstance(code, int) and 400 <= code < 600 else status
+    words = " ".join(dict.fromkeys(_words(error or payload)))
+    if payload is None and not body.lstrip().startswith(b"<"):
+        words = body.decode(errors="replace")
+    said = endpoint.quote(words).rstrip(".")
+    message = f"{endpoint.host} answered {status}{': ' if said else ''}{said}."
+    # A model may well be called "qwen3-thinking" or "llama3-tool-use".
+    name = re.escape(endpoint.model.lower())
+    complaint = re.sub(rf"(?<!\w){name}(?!\w)", "", words[:4000].lower())
+    if status in (400, 403) and re.search(_CONTENT_BLOCK, complaint):
+        advice = "Its content filter stopped this conversation, so type a title instead."
+        # OpenRouter's 403 would read as a bad key, and stop the other sessions too.
+        return ModelError(f"{message} {advice}", status=400)
+    # Gemini says 400 to a bad key, and OpenAI 429 to an empty account. Waiting mends neither.
+    if status == 400 and re.search(_BAD_KEY, complaint):
+        status = 401
+    elif status in (400, 429) and re.search(_NO_CREDIT, complaint):
+        status = 402
+    return EndpointError(
+        f"{message} {_advice(endpoint, status)}",
+        complaint,
+        status=status,
+        retry_after=_retry_after(headers, error),
+    )
+
+
+def _words(value: object, depth: int = 0) -> Iterator[str]:
+    if depth > 8:
+        return
+    if isinstance(value, str) and value.startswith(("{", "[")) and (inner := parse_json(value)):
+        yield from _words(inner, depth + 1)
+    elif isinstance(value, str):
+        yield value
+    elif isinstance(value, list):
+        for item in value[:10]:
+            yield from _words(item, depth + 1)
+    elif isinstance(value, dict):
+        for name in _TELLING_FIELDS:
+            yield from _words(value.get(name), depth + 1)
+
+
+def _advice(endpoint: Endpoint, status: int) -> str:
+    if status == 401:
+        if endpoint.key is None:
+            return "It wants a key: enter one, or name its variable with apiKeyEnv."
+        return "Check the key, and that it belongs to this host and region."
+    if 300 <= status < 400:
+        return "Redirects are not followed: set baseUrl to the final address."
+    if status >= 500:
+        return "Try again later, or look at the server's log."
+    return _ADVICE.get(status, "Check fastModel, baseUrl and extraBody.")
+
+
+def _retry_after(headers: Mapping[str, str], error: object) -> float | None:
+    delays = [
+        (headers.get("retry-after-ms"), 0.001),
+        (headers.get("retry-after"), 1),
+        *((detail.get("retryDelay"), 1) for detail in objects(dig(error, "details"))),
+    ]
+    for text, unit in delays:
+        if isinstance(text, str) and (seconds := _seconds(text, unit)) is not None:
+            return max(seconds, 0)
+    return None
+
+
+def _seconds(text: str, unit: float) -> float | None:
+    from email.utils import mktime_tz, parsedate_tz
+
+    with suppress(ValueError):
+        number = float(text.removesuffix("s"))
+        return number * unit if math.isfinite(number) else None
+    with suppress(ValueError, OverflowError):
+        if date := parsedate_tz(text):
+            return mktime_tz(date) - time.time()
+    return None

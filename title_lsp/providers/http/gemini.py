@@ -1,0 +1,64 @@
+"""The wire format of Gemini's generateContent."""
+
+from typing import Any
+from urllib.parse import quote
+
+from title_lsp.providers.http.exchange import (
+    FUNCTION_DESCRIPTION,
+    FUNCTION_NAME,
+    SCHEMA,
+    Prompt,
+    Reply,
+    Request,
+    Shape,
+    dig,
+    joined_text,
+    objects,
+)
+
+_BLOCKED = ("SAFETY", "RECITATION", "SPII", "PROHIBITED_CONTENT", "BLOCKLIST", "LANGUAGE")
+
+
+def write(model: str, prompt: Prompt, shape: Shape) -> Request:
+    config: dict[str, Any] = {shape.limit_field: shape.max_tokens}
+    body: dict[str, Any] = {
+        "systemInstruction": {"parts": [{"text": prompt.instructions}]},
+        "contents": [
+            {"role": role, "parts": [{"text": text}]} for role, text in prompt.turns("model")
+        ],
+        "generationConfig": config,
+    }
+    if shape.mode == "function":
+        function = {
+            "name": FUNCTION_NAME,
+            "description": FUNCTION_DESCRIPTION,
+            "parameters": SCHEMA,
+        }
+        body["tools"] = [{"functionDeclarations": [function]}]
+        body["toolConfig"] = {
+            "functionCallingConfig": {"mode": "ANY", "allowedFunctionNames": [FUNCTION_NAME]}
+        }
+    elif shape.mode == "schema":
+        config |= {"responseMimeType": "application/json", "responseSchema": SCHEMA}
+    name = quote(model.removeprefix("models/"), safe="")
+    return Request(f"/models/{name}:generateContent", {}, body)
+
+
+def read(payload: object) -> Reply | None:
+    if dig(payload, "promptFeedback", "blockReason"):
+        return Reply(declined=True)
+    if not (dig(payload, "usageMetadata") or isinstance(dig(payload, "candidates"), list)):
+        return None
+    candidate = dig(payload, "candidates", 0)
+    parts = [
+        part for part in objects(dig(candidate, "content", "parts")) if not part.get("thought")
+    ]
+    finish = dig(candidate, "finishReason")
+    return Reply(
+        arguments=dig(
+            [part for part in parts if "functionCall" in part], 0, "functionCall", "args"
+        ),
+        text=joined_text(parts),
+        cut_off=finish == "MAX_TOKENS",
+        declined=finish in _BLOCKED,
+    )

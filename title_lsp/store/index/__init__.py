@@ -1,0 +1,1 @@
+"""The index of sessions and their text: a cache that may be rebuilt at any time."""

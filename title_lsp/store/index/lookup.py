@@ -1,0 +1,62 @@
+"""What ranked search asks of the index, within one transaction."""
+
+import json
+import sqlite3
+from array import array
+from collections.abc import Iterable, Sequence
+
+from title_lsp.store.index.packing import Passage
+
+_PACKED = 20_000
+"""From this many on, a fifth of the memory is worth slower reading."""
+
+Hits = Sequence[int]
+"""Ids, in order. See `store.ids`."""
+Sizes = tuple[int, int, int]
+"""How many characters a session has of the user's, the assistant's and steps."""
+
+
+class Lookup:
+    """Every word given is one of `store.words`, and so holds no query syntax."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+
+    def occurrences(self, word: str) -> Hits:
+        """A hit for each time that the word is used."""
+        return self._list("SELECT json_group_array(doc) FROM occurrences WHERE term = ?", word)
+
+    def phrase(self, words: Sequence[str], *, prefix: bool = False, written: bool = False) -> Hits:
+        """A hit for each passage that has the words in a row. `written` leaves out name parts."""
+        query = "SELECT json_group_array(rowid) FROM words WHERE words MATCH ?"
+        return self._list(query, f'{"-code: " * written}"{" ".join(words)}"{"*" * prefix}')
+
+    def existing(self, phrases: Iterable[str]) -> list[str]:
+        query = """SELECT value FROM json_each(?)
+            WHERE EXISTS (SELECT 1 FROM words WHERE words MATCH '"' || value || '"')"""
+        return [row[0] for row in self._connection.execute(query, (json.dumps(list(phrases)),))]
+
+    def words_from(self, prefix: str) -> dict[str, int]:
+        """The words that start so, and how often each is used."""
+        query = "SELECT json_group_object(term, cnt) FROM vocabulary WHERE term >= ? AND term <= ?"
+        found = self._connection.execute(query, (prefix, prefix + "\U0010ffff")).fetchone()
+        return dict(json.loads(found[0]))
+
+    def passages(self, start: int, end: int) -> dict[int, Passage]:
+        query = "SELECT id, text, first, entries, repeated FROM passages WHERE id >= ? AND id < ?"
+        return {row[0]: Passage(*row[1:]) for row in self._connection.execute(query, (start, end))}
+
+    def passage(self, place: int) -> Passage:
+        return self.passages(place, place + 1)[place]
+
+    def _list(self, query: str, value: str) -> Hits:
+        hits = read_ids(self._connection.execute(query, (value,)))
+        return hits if len(hits) < _PACKED else array("q", hits)
+
+
+def read_ids(found: sqlite3.Cursor) -> list[int]:
+    """One JSON array is many times as fast to fetch as a row for each id."""
+    import msgspec  # Three times as fast at this as `json`, but a plain list need not load it.
+
+    ids: list[int] = msgspec.json.decode(found.fetchone()[0])
+    return ids

@@ -1,0 +1,219 @@
+"""The index's text: each session's passages, and the full-text index of their words."""
+
+import os
+import re
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from itertools import chain, groupby
+from string import ascii_letters, digits
+
+from title_lsp.session import EntryRole, Message
+from title_lsp.store.index.ids import PLACE_BITS, SESSION_SHIFT, Field, field_of, make_id
+from title_lsp.store.index.lookup import Lookup
+from title_lsp.store.index.packing import Passage, pack
+from title_lsp.store.index.rows import Row
+from title_lsp.store.index.words import code_words, fold
+from title_lsp.text import safe_line
+
+_SAID = (Field.TITLE, Field.USER, Field.ASSISTANT)
+"""What the exact query looks in."""
+_REQUEST_LENGTH = 600
+_OPENING_MESSAGES, _OPENING_PASSAGES = 60, 100
+_HEAD, _TAIL = 6000, 2000
+_ROWS_IN_A_STATEMENT = 1024
+_MERGED_PAGES = 300
+_A_HOME = re.compile(r"(?:/home|/Users|[A-Za-z]:\\Users)[/\\][^/\\]+(?=[/\\])")
+# A word of its own, which keeps a phrase from running on into the next entry.
+_BETWEEN = " \x01 "
+
+SCHEMA = """
+CREATE TABLE passages (
+    id INTEGER PRIMARY KEY, first INTEGER, entries TEXT, repeated INTEGER, text TEXT
+);
+CREATE TABLE sizes (number INTEGER PRIMARY KEY, user INTEGER, assistant INTEGER, steps INTEGER);
+CREATE VIRTUAL TABLE words USING fts5 (
+    said, other, code, content = '', columnsize = 0, tokenize = "ascii tokenchars '\x01'"
+);
+INSERT INTO words (words, rank)
+    VALUES ('automerge', 32), ('crisismerge', 64), ('hashsize', 8000000);
+CREATE VIRTUAL TABLE vocabulary USING fts5vocab (words, row);
+CREATE VIRTUAL TABLE occurrences USING fts5vocab (words, instance);
+CREATE TABLE residue (stage TEXT)
+"""
+
+
+def opening(connection: sqlite3.Connection, number: int) -> list[Message]:
+    """The first messages. Of a run of replies, only the first two and the last."""
+    first = make_id(number, Field.USER)
+    passages = Lookup(connection).passages(first, first + _OPENING_PASSAGES).values()
+    pieces = (piece for passage in passages for piece in passage.pieces())
+    messages: list[Message] = []
+    for (_, role), parts in groupby(pieces, lambda piece: piece[:2]):
+        if role == "assistant" and [m.role for m in messages[-3:]] == ["assistant"] * 3:
+            messages.pop()
+        elif len(messages) == _OPENING_MESSAGES:
+            break
+        text = "".join(part.text[part.repeated :] for part in parts)
+        if len(text) > _HEAD + _TAIL:
+            text = f"{text[:_HEAD]}\n…\n{text[-_TAIL:]}"
+        messages.append(Message("user" if role == "user" else "assistant", text))
+    return messages
+
+
+class Edit:
+    """One transaction's changes of text, to each field of a session once. Ends with `apply`."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+        self._read = Lookup(connection).passages
+        self._removed: dict[int, Passage] = {}
+        self._added: dict[int, Passage] = {}
+
+    def replace(
+        self, number: int, start: int, entries: Sequence[tuple[EntryRole, str]], *, new: bool
+    ) -> int | None:
+        """Replace the entries from `start` on. `new` says that the session has none yet.
+
+        Returns the id of the first passage that changed, if one did.
+        """
+        dialog: list[tuple[int, EntryRole, str, int]] = []
+        steps = dialog.copy()
+        for entry, (role, text) in enumerate(entries, start):
+            said = role == "user" or role == "assistant"
+            (dialog if said else steps).append((entry, role, text, 0))
+        changed: list[int] = []
+        for field, pieces in ((Field.USER, dialog), (Field.STEPS, steps)):
+            first, end = make_id(number, field), make_id(number, field + 1)
+            old: dict[int, Passage] = {}
+            if not new:
+                query = """SELECT id FROM passages WHERE id >= ? AND id < ? AND first < ?
+                    ORDER BY id DESC LIMIT 1"""
+                [first] = self._connection.execute(query, (first, end, start)).fetchone() or [first]
+                old = self._read(first, end)
+            kept = [piece for piece in old[first].pieces() if piece.entry < start] if old else []
+            changed += self._swap(old, dict(enumerate(pack([*kept, *pieces]), first)))
+        return min(changed, default=None)
+
+    def describe(self, number: int, old: Row, row: Row) -> None:
+        """Index what a row says of its session."""
+        for field, before, now in (
+            (Field.TITLE, old.title, row.title),
+            (Field.NAMES, old.earlier_names, row.earlier_names),
+            (Field.FOLDER, _telling_part(old.cwd), _telling_part(row.cwd)),
+            (Field.BRANCH, old.git_branch, row.git_branch),
+        ):
+            self.set_heading(number, field, before, now)
+
+    def set_heading(self, number: int, field: Field, old: str | None, text: str | None) -> None:
+        place = make_id(number, field)
+        stored = self._read(place, place + 1) if old and old != text else {}
+        self._swap(stored, {place: Passage(text)} if text and old != text else {})
+
+    def remove(self, numbers: Sequence[int]) -> None:
+        """These sessions' words stay in the file until `Index.scrub` is done."""
+        for number in numbers:
+            self._swap(self._read(make_id(number, 0), make_id(number + 1, 0)), {})
+        self.apply()
+        self._connection.executemany("DELETE FROM sizes WHERE number = ?", zip(numbers))
+        self._connection.execute("REPLACE INTO residue (rowid, stage) VALUES (1, 'removed')")
+
+    def apply(self, on_bulk_work: Callable[[], object] = lambda: None) -> None:
+        """After `on_bulk_work` come only long steps inside SQLite."""
+        connection, removed, added = self._connection, self._removed, self._added
+        self._removed, self._added = {}, {}
+        connection.executemany("DELETE FROM passages WHERE id = ?", zip(removed))
+        stale, fresh = _documents(removed), _documents(added)
+        growth = {place >> SESSION_SHIFT: [0, 0, 0] for place in (*removed, *added)}
+        for sign, documents in ((-1, stale), (1, fresh)):
+            for hit, said, other, _ in documents:
+                if (column := field_of(hit) - Field.USER) >= 0:
+                    growth[hit >> SESSION_SHIFT][column] += sign * len(said or other)
+        connection.executemany(
+            """INSERT INTO sizes VALUES (?, ?, ?, ?) ON CONFLICT (number) DO UPDATE SET
+                user = user + excluded.user, assistant = assistant + excluded.assistant,
+                steps = steps + excluded.steps""",
+            [(number, *sizes) for number, sizes in growth.items()],
+        )
+        rows = [(place, *passage) for place, passage in added.items()]
+        on_bulk_work()
+        self._insert("passages (id, text, first, entries, repeated)", rows)
+        # The word index keeps no text, so it must be told what it was given.
+        self._insert(
+            "words (words, rowid, said, other, code)", [("delete", *each) for each in stale]
+        )
+        self._insert("words (rowid, said, other, code)", fresh)
+
+    def _swap(self, old: dict[int, Passage], new: dict[int, Passage]) -> list[int]:
+        removed = {place: each for place, each in old.items() if new.get(place) != each}
+        added = {place: each for place, each in new.items() if old.get(place) != each}
+        self._removed |= removed
+        self._added |= added
+        return [*removed, *added]
+
+    def _insert(self, table: str, rows: Sequence[tuple[object, ...]]) -> None:
+        """Many rows at once, as each statement must win the interpreter back from the parser."""
+        for start in range(0, len(rows), _ROWS_IN_A_STATEMENT):
+            some = rows[start : start + _ROWS_IN_A_STATEMENT]
+            # A cached statement keeps a copy of its last values, so only a few sizes are made.
+            width, size = len(some[0]), 1 << (len(some) - 1).bit_length()
+            places = ", ".join([f"({', '.join('?' * width)})"] * size)
+            values = [*chain.from_iterable(some), *[None] * width * (size - len(some)), len(some)]
+            query = f"INSERT INTO {table} SELECT * FROM (VALUES {places}) LIMIT ?"
+            self._connection.execute(query, values)
+
+
+def is_in_opening(place: int) -> bool:
+    return place < make_id(place >> SESSION_SHIFT, Field.USER, _OPENING_PASSAGES)
+
+
+@lru_cache(maxsize=256)
+def _telling_part(cwd: str) -> str:
+    """Without the folders that all projects share, which would match every session."""
+    home = os.path.join(os.path.expanduser("~"), "")
+    if cwd.startswith(home):
+        return safe_line(cwd.removeprefix(home))
+    if found := _A_HOME.match(cwd):
+        return safe_line(cwd[found.end() + 1 :])
+    return safe_line("/".join(re.split(r"[/\\]", cwd)[-2:]))
+
+
+def _documents(passages: dict[int, Passage]) -> list[tuple[int, str, str, str]]:
+    """What the word index is given, in the order of ids, without which it is slow."""
+    texts = sorted(each for place in passages for each in _texts(place, passages[place]))
+    return [
+        (hit, *((folded, "") if field_of(hit) in _SAID else ("", folded)), code_words(folded))
+        for hit, text in texts
+        if (folded := fold(text))
+    ]
+
+
+def _texts(place: int, passage: Passage) -> Iterator[tuple[int, str]]:
+    field, one_field = field_of(place), 1 << PLACE_BITS
+    if field == Field.USER:
+        users, assistants = passage.said()
+        if users and not place % one_field:
+            yield place - one_field, _whole_words(users[0], _REQUEST_LENGTH)
+        yield place, _BETWEEN.join(users)
+        yield place + one_field, _BETWEEN.join(assistants)
+    elif field == Field.STEPS:
+        yield place, _BETWEEN.join(piece.text for piece in passage.pieces())
+    else:
+        yield place, passage.text.replace("\n", _BETWEEN)
+
+
+def _whole_words(text: str, length: int) -> str:
+    return text if len(text) <= length else text[:length].rstrip(ascii_letters + digits)
+
+
+def merge_residue(connection: sqlite3.Connection) -> bool:
+    """One short step of merging removed words out of the word index. True once none is left."""
+    for (stage,) in connection.execute("SELECT stage FROM residue").fetchall():
+        before = connection.total_changes
+        # A negative amount starts a merge of all segments, and a positive one goes on with it.
+        pages = -_MERGED_PAGES if stage == "removed" else _MERGED_PAGES
+        connection.execute("INSERT INTO words (words, rank) VALUES ('merge', ?)", (pages,))
+        done = connection.total_changes - before < 2
+        connection.execute("UPDATE residue SET stage = ?", ("merged" if done else "merging",))
+        return done
+    return True

@@ -1,0 +1,51 @@
+"""Saves updates on a thread, so that the next batch is parsed while SQLite indexes words."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from title_lsp.store.index.index import Index, Saved
+from title_lsp.store.index.rows import Update
+
+# Other writers poll for the lock, and would never find it free between two batches.
+_GAP_SECONDS = 0.002
+# Large batches cost less to index, but hold up the other writers for longer.
+_TEXT_ALONE, _TEXT_IN_COMPANY = 1024 * 1024, 96 * 1024
+_COMPANY_SECONDS = 5
+
+
+class Saver:
+    def __init__(self, index: Index) -> None:
+        self._index = index
+        self._thread = ThreadPoolExecutor(1)
+        self._finished = self._in_company_until = 0.0
+        self._logged: range | None = None
+
+    @property
+    def room(self) -> int:
+        """How much text the next batch should have."""
+        return _TEXT_IN_COMPANY if time.monotonic() < self._in_company_until else _TEXT_ALONE
+
+    def start(self, updates: Sequence[Update]) -> Future[Saved]:
+        """Returns once the save no longer competes for the interpreter. See `Index.save`."""
+        free = threading.Event()
+
+        def save() -> Saved:
+            time.sleep(max(0, self._finished + _GAP_SECONDS - time.monotonic()))
+            try:
+                return self._save(updates, free.set) if updates else Saved([], [])
+            finally:
+                self._finished = time.monotonic()
+                free.set()
+
+        saved = self._thread.submit(save)
+        free.wait()
+        return saved
+
+    def _save(self, updates: Sequence[Update], on_bulk_work: Callable[[], object]) -> Saved:
+        saved = self._index.save(updates, on_bulk_work)
+        if self._logged and self._logged.stop != saved.logged.start:
+            self._in_company_until = time.monotonic() + _COMPANY_SECONDS
+        self._logged = saved.logged
+        return saved

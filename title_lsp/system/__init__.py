@@ -1,0 +1,1 @@
+"""Files, folders, programs and the agent that this process runs in."""

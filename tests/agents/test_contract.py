@@ -25,7 +25,7 @@ def install(home, name):
     return [source for source in open_sources(None, {}) if source.survey({}, None).stale]
 
 
-class Follower:
+class ChangeFeed:
     """Knows a source only by what its surveys and readings have said so far."""
 
     def __init__(self, source):
@@ -128,14 +128,14 @@ TOUCHES = {
 def test_reading_in_steps_equals_reading_afresh(home, name):
     chance = random.Random(name)
     for source in install(home, name):
-        follower = Follower(source)
-        assert any(entries for _, entries in follower.catch_up().values())
+        feed = ChangeFeed(source)
+        assert any(entries for _, entries in feed.catch_up().values())
         change = change_rows if isinstance(source, DatabaseSource) else change_files
         dialogs = set()
         for _ in change(source, chance):
             with mock.patch.object(appended, "STEP", chance.randrange(50, 5000)):
-                followed = follower.catch_up()
-            assert followed == Follower(source).catch_up()
+                followed = feed.catch_up()
+            assert followed == ChangeFeed(source).catch_up()
             dialogs |= {(ref, *entries) for ref, (_, entries) in followed.items()}
         assert len(dialogs) > len({ref for ref, *_ in dialogs}), "No session's entries changed."
 

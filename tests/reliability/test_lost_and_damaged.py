@@ -52,7 +52,7 @@ def test_rows_stay_while_their_files_cannot_be_read_and_doctor_says_why(session,
 
 
 async def test_damaged_index_that_cannot_be_deleted_is_reported(serve, own, session):
-    Shelf().open().catalog.index.close()
+    Shelf().open().repository.index.close()
     [index] = own.glob("cache/*.db")
     index.write_bytes(b"junk" * 999)
     index.parent.chmod(0o500)
@@ -93,7 +93,7 @@ async def test_ledger_alone_is_a_backup(serve, own, session, home):
 
 
 def test_ledger_cut_to_nothing_is_reported_and_left(own, session):
-    Shelf().open().catalog.ledger.close()
+    Shelf().open().repository.ledger.close()
     os.truncate(own / "ledger.db", 0)
     os.utime(own / "ledger.db", (1e9, 1e9))
     shelf = Shelf()

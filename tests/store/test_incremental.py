@@ -18,7 +18,7 @@ from title_lsp.agents.base import appended
 from title_lsp.app.library import Library
 from title_lsp.indexing import jobs
 from title_lsp.indexing import scanner as scanner_module
-from title_lsp.indexing.repository import Catalog
+from title_lsp.indexing.repository import Repository
 from title_lsp.indexing.scanner import Scanner
 from title_lsp.store.index import packing
 from title_lsp.store.index.saver import Saver
@@ -32,19 +32,19 @@ STEPS = st.lists(st.tuples(st.sampled_from(["user", "assistant", "title"]), TEXT
 
 
 def catalog_in(folder):
-    return Catalog(Folders(folder / "config.toml", folder, folder, folder), ["qwen"], {})
+    return Repository(Folders(folder / "config.toml", folder, folder, folder), ["qwen"], {})
 
 
-def scan(catalog):
-    Scanner(catalog, Workspace(), print).scan()
+def scan(repository):
+    Scanner(repository, Workspace(), print).scan()
 
 
-def contents(catalog):
-    with closing(sqlite3.connect(catalog.index.path)) as connection:
+def contents(repository):
+    with closing(sqlite3.connect(repository.index.path)) as connection:
         connection.execute("CREATE VIRTUAL TABLE temp.found USING fts5vocab(main, words, instance)")
         words = connection.execute("SELECT term, doc & 0x7ffffff, offset FROM found").fetchall()
         chunks = connection.execute("SELECT id & 0x7ffffff, text FROM passages").fetchall()
-    return catalog.queries.rows(catalog.selection(), "1"), chunks, words
+    return repository.queries.rows(repository.selection(), "1"), chunks, words
 
 
 @settings(max_examples=40)
@@ -72,29 +72,29 @@ def test_rewritten_file_is_read_again(home):
     session = (
         QwenSession("/shop").talk("First words").tool_output(5000).talk("Middle").tool_output(5000)
     )
-    catalog = catalog_in(home / "a")
-    scan(catalog)
+    repository = catalog_in(home / "a")
+    scan(repository)
     for number, (old, new) in enumerate(
         [(b"Middle", b"Centre"), (b"First", b"Opening"), (b"x", b"")]
     ):
         session.path.write_bytes(session.path.read_bytes().replace(old, new))
         os.utime(session.path, (2e9 + number, 2e9 + number))
-        scan(catalog)
+        scan(repository)
         scan(fresh := catalog_in(home / f"fresh{number}"))
-        assert contents(catalog) == contents(fresh)
+        assert contents(repository) == contents(fresh)
 
 
 def test_sessions_that_change_while_their_batch_is_saved(home):
     sessions = [QwenSession("/shop").talk(f"Request {number}") for number in range(150)]
-    catalog = catalog_in(home / "a")
-    scanner = Scanner(catalog, Workspace(), print)
-    scanner.survey(catalog.sources)
+    repository = catalog_in(home / "a")
+    scanner = Scanner(repository, Workspace(), print)
+    scanner.survey(repository.sources)
     scanner.work()
     for session in sessions:
         scanner.notice((str(session.base / "projects"), str(session.talk("zebra").path)))
     while scanner.behind:
         scanner.work()
-    assert catalog.queries.page(catalog.selection(), "request zebra", None, 1).total == 150
+    assert repository.queries.page(repository.selection(), "request zebra", None, 1).total == 150
 
 
 def test_append_reads_only_the_new_bytes(home):
@@ -102,13 +102,13 @@ def test_append_reads_only_the_new_bytes(home):
         return int(Path("/proc/thread-self/io").read_text().split()[1])
 
     session = QwenSession("/shop").talk().tool_output(2**20, times=20)
-    catalog = catalog_in(home / "a")
-    scan(catalog)
+    repository = catalog_in(home / "a")
+    scan(repository)
     session.talk("zebra")
     before = bytes_read()
-    scan(catalog)
+    scan(repository)
     assert bytes_read() - before < 2**20
-    assert catalog.queries.page(catalog.selection(), "zebra", None, 1).total == 1
+    assert repository.queries.page(repository.selection(), "zebra", None, 1).total == 1
 
 
 @pytest.mark.parametrize("killed", [False, True])
@@ -145,33 +145,33 @@ def test_helpers_change_nothing_but_the_speed(home, killed):
 def test_new_row_shows_a_title_that_only_the_ledger_has(project, named):
     session = QwenSession(project).talk()
     shelf = Shelf(project, writeBack=False)
-    catalog = Library().catalog
-    scanner = Scanner(catalog, Workspace(), print)
+    repository = Library().repository
+    scanner = Scanner(repository, Workspace(), print)
     scanner.follow_ledger()
     if named == "during the scan":
-        scanner.survey(catalog.sources)
+        scanner.survey(repository.sources)
     shelf.rename(session, "Mine")
-    shutil.rmtree(catalog.folders.cache)
+    shutil.rmtree(repository.folders.cache)
     if named == "during the scan":
-        scanner.notice_in_ledger(catalog.ledger.revisions())
+        scanner.notice_in_ledger(repository.ledger.revisions())
     else:
-        scanner.survey(catalog.sources)
+        scanner.survey(repository.sources)
     scanner.finish()
-    assert [row.title for row in catalog.queries.rows(catalog.selection())] == ["Mine"]
+    assert [row.title for row in repository.queries.rows(repository.selection())] == ["Mine"]
 
 
 def test_batches_shrink_once_another_writer_is_at_work(home):
-    catalog = catalog_in(home / "a")
-    saver, source = Saver(catalog.index), catalog.sources[1]
+    repository = catalog_in(home / "a")
+    saver, source = Saver(repository.index), repository.sources[1]
 
     def update():
-        return catalog.read(source, str(QwenSession("/shop").talk().path)).update
+        return repository.read(source, str(QwenSession("/shop").talk().path)).update
 
     alone = saver.room
     for _ in range(2):
         saver.start([update()]).result()
     assert saver.room == alone
-    catalog.index.save([update()])
+    repository.index.save([update()])
     saver.start([update()]).result()
     assert saver.room < alone
 

@@ -19,13 +19,13 @@ from title_lsp.app.sessions.reader import Reader
 from title_lsp.app.sessions.recorder import Recorder
 from title_lsp.app.sharing.renderings import Renderings
 from title_lsp.app.sharing.resuming import plan_resume
-from title_lsp.app.titles.backoff import Holds
+from title_lsp.app.titles.backoff import Backoff
 from title_lsp.app.titles.failures import FailureLog
 from title_lsp.app.titles.storing import TitleWriter
 from title_lsp.app.titles.undoing import Undoer
 from title_lsp.errors import Failure
-from title_lsp.indexing.backups import Keeper
-from title_lsp.indexing.repository import Catalog
+from title_lsp.indexing.backups import Backups
+from title_lsp.indexing.repository import Repository
 from title_lsp.indexing.scanner import Scanner
 from title_lsp.protocol import results
 from title_lsp.session import Handle
@@ -63,14 +63,14 @@ class Library:
         self.config_stamp = file_stamp(self.folders.config_file)
         self.loaded = load_settings(self.folders.config_file, given, given_by)
         self.settings = self.loaded.settings
-        self.catalog = Catalog(self.folders, self.settings.agents, self.settings.homes)
-        self.recorder = Recorder(self.catalog)
-        self.failures = FailureLog(self.folders.debug, self.catalog.ledger)
-        self._holds = Holds(self.catalog)
-        self._listing = Listing(self.catalog, self._holds)
-        self._reader = Reader(self.catalog)
-        self._writer = TitleWriter(self.catalog, self._holds)
-        self._undoer = Undoer(self.catalog, self._writer)
+        self.repository = Repository(self.folders, self.settings.agents, self.settings.homes)
+        self.recorder = Recorder(self.repository)
+        self.failures = FailureLog(self.folders.debug, self.repository.ledger)
+        self._backoff = Backoff(self.repository)
+        self._listing = Listing(self.repository, self._backoff)
+        self._reader = Reader(self.repository)
+        self._writer = TitleWriter(self.repository, self._backoff)
+        self._undoer = Undoer(self.repository, self._writer)
         self._report: Callable[[str], object] = logger.warning
         self._own_scan = ""
         self.renderings = Renderings(
@@ -86,7 +86,7 @@ class Library:
         loaded = load_settings(self.folders.config_file, given, self._given_by)
         new, old = loaded.settings, self.settings
         if (new.agents, new.homes) != (old.agents, old.homes):
-            self.catalog.choose_sources(new.agents, new.homes)
+            self.repository.choose_sources(new.agents, new.homes)
         self._given, self.loaded, self.settings = given, loaded, new
 
     def reload(self) -> None:
@@ -94,7 +94,7 @@ class Library:
 
     @property
     def warnings(self) -> list[str]:
-        settings, unknown = self.settings, self.catalog.unknown_agents
+        settings, unknown = self.settings, self.repository.unknown_agents
         return [
             *self.loaded.warnings,
             *unknown("agents", settings.agents),
@@ -108,13 +108,13 @@ class Library:
         """Bring the index and our copies up to date in this process. `report` hears of trouble."""
         self._report = report
         while True:
-            self._own_scan = self.catalog.index.position().generation
-            scanner, keeper = Scanner(self.catalog, self.workspace, report), self._keeper()
+            self._own_scan = self.repository.index.position().generation
+            scanner, backups = Scanner(self.repository, self.workspace, report), self._backups()
             scanner.scan()
-            scanner.survey(keeper.find_orphans())
+            scanner.survey(backups.find_orphans())
             scanner.finish()
-            keeper.copy_all()
-            if self._own_scan == self.catalog.index.position().generation:
+            backups.copy_all()
+            if self._own_scan == self.repository.index.position().generation:
                 return scanner
 
     def leave_scanning(self, scanned: Callable[[], str]) -> None:
@@ -135,7 +135,7 @@ class Library:
             if session not in slow:
                 self.deliver(session)
         if slow and wait:
-            with self.catalog.locks.courier() as is_free:
+            with self.repository.locks.courier() as is_free:
                 for session in slow if is_free else ():
                     self.deliver(session)
         elif slow:
@@ -173,33 +173,35 @@ class Library:
         return self._page(self._finder.search if query.strip() else self._listing.page, request)
 
     def matches(self, session: Handle, query: str, filter_words: bool) -> results.MatchesResult:
-        self.catalog.look(session)
+        self.repository.look(session)
         words = take_filter_words(query, EVERYTHING)[0] if filter_words else query
         return self._finder.matches(session, words)
 
     def find(self, session_id: str, agent: str | None = None) -> Handle | None:
-        return self.catalog.find(session_id, agent)
+        return self.repository.find(session_id, agent)
 
     def current(self) -> Handle:
         """The session that this process runs in."""
-        return current_session(self.catalog, self.workspace)
+        return current_session(self.repository, self.workspace)
 
     def starting_with(self, prefix: str, agent: str | None = None) -> list[Handle]:
-        selection = self.catalog.selection(None if agent is None else [agent])
-        rows = self._current(lambda: self.catalog.queries.starting_with(selection, prefix))
+        selection = self.repository.selection(None if agent is None else [agent])
+        rows = self._current(lambda: self.repository.queries.starting_with(selection, prefix))
         return [row.handle for row in rows]
 
     def titled(self, title: str) -> list[Handle]:
-        rows = self._current(lambda: self.catalog.queries.titled(self._select(EVERYTHING), title))
+        rows = self._current(
+            lambda: self.repository.queries.titled(self._select(EVERYTHING), title)
+        )
         return [row.handle for row in rows]
 
     def session_ids(self) -> list[str]:
         """Sorted, and of every project."""
-        return self.catalog.queries.session_ids(self._select(EVERYTHING))
+        return self.repository.queries.session_ids(self._select(EVERYTHING))
 
     def untitled(self, filters: Filters, *, redo: bool, limit: int | None) -> list[Handle]:
         selection = self._select(filters)
-        rows = self._current(lambda: self.catalog.queries.untitled(selection, or_guessed=redo))
+        rows = self._current(lambda: self.repository.queries.untitled(selection, or_guessed=redo))
         return [row.handle for row in rows[:limit]]
 
     # One session
@@ -222,30 +224,30 @@ class Library:
         return {"text": export(self.row(session), self.agent_name(session), entries, form, masked)}
 
     def resume(self, session: Handle, folder: str | None = None) -> results.ResumeResult:
-        if self.catalog.look(session).update.row.kept:
-            kept, session = session, self._keeper().put_back(session.key)
-            self.catalog.index.remove([(kept.root, kept.ref)])
+        if self.repository.look(session).update.row.kept:
+            kept, session = session, self._backups().put_back(session.key)
+            self.repository.index.remove([(kept.root, kept.ref)])
             self.hand_over()
-        return plan_resume(self.catalog.source(session.root), session, folder, self.settings)
+        return plan_resume(self.repository.source(session.root), session, folder, self.settings)
 
     def mark(
         self, session: Handle, pinned: bool | None = None, hidden: bool | None = None
     ) -> results.SessionRow:
-        marks.mark(self.catalog, self._keeper(), session, pinned, hidden)
+        marks.mark(self.repository, self._backups(), session, pinned, hidden)
         return self.row(session)
 
     def has_copy(self, session: Handle) -> bool:
-        copy = self._keeper().copy_of(session.key)
+        copy = self._backups().copy_of(session.key)
         return copy is not None and copy.folder.exists()
 
     def forget(self, session: Handle) -> None:
-        marks.forget(self.catalog, self._keeper(), session)
+        marks.forget(self.repository, self._backups(), session)
 
     def agent_name(self, session: Handle) -> str:
-        return self.catalog.source(session.root).display_name
+        return self.repository.source(session.root).display_name
 
     def running(self) -> set[str]:
-        return {name for source in self.catalog.sources for name in source.running()}
+        return {name for source in self.repository.sources for name in source.running()}
 
     # Titles
 
@@ -257,7 +259,7 @@ class Library:
         from title_lsp.titling.titler import Titler
 
         titler = Titler(self._ask_editor)
-        namer = Namer(self.catalog, self._reader, self._writer, titler, lambda: self.settings)
+        namer = Namer(self.repository, self._reader, self._writer, titler, lambda: self.settings)
         return TitleDesk(namer, titler, self.failures, self._listing, lambda: self.settings)
 
     def history(self, session: Handle) -> results.HistoryResult:
@@ -273,13 +275,13 @@ class Library:
     def describe(self) -> results.DescribeResult:
         from title_lsp.app.status import describe
 
-        return describe(self.catalog, self.settings, self.failures.last())
+        return describe(self.repository, self.settings, self.failures.last())
 
     def is_first_time(self, hint: str) -> bool:
         """True once for each hint, whichever process asks."""
         with suppress(Failure):
-            if not self.catalog.ledger.note(f"hint {hint}"):
-                self.catalog.ledger.set_note(f"hint {hint}", True)
+            if not self.repository.ledger.note(f"hint {hint}"):
+                self.repository.ledger.set_note(f"hint {hint}", True)
                 return True
         return False
 
@@ -297,33 +299,33 @@ class Library:
     def report_agents(self, scanner: Scanner) -> "list[AgentReport]":
         from title_lsp.app.status import report_agents
 
-        return report_agents(self.catalog, scanner, self.workspace.prefixes())
+        return report_agents(self.repository, scanner, self.workspace.prefixes())
 
     def roots(self) -> list[tuple[str, bool]]:
         """Where sessions are looked for: each place that is there, else each agent's usual one."""
         from title_lsp.app.status import agent_infos, roots_of
 
-        names = [info["name"] for info in agent_infos(self.catalog)]
-        return [root for name in names for root in roots_of(self.catalog, name).items()]
+        names = [info["name"] for info in agent_infos(self.repository)]
+        return [root for name in names for root in roots_of(self.repository, name).items()]
 
     def held(self) -> list[results.SessionRow]:
         """The rows whose title is held or local."""
-        rows = self.catalog.queries.held(self._select(EVERYTHING))
+        rows = self.repository.queries.held(self._select(EVERYTHING))
         return self._listing.rows(
-            [hit for row in rows if (hit := self.catalog.queries.hit(*row[:2]))]
+            [hit for row in rows if (hit := self.repository.queries.hit(*row[:2]))]
         )
 
     @cached_property
     def _finder(self) -> "Finder":
         from title_lsp.app.sessions.finding import Finder
 
-        return Finder(self.catalog, self._listing)
+        return Finder(self.repository, self._listing)
 
-    def _keeper(self) -> Keeper:
-        return Keeper(self.catalog, self.settings.keep, self._report)
+    def _backups(self) -> Backups:
+        return Backups(self.repository, self.settings.keep, self._report)
 
     def _select(self, filters: Filters) -> Selection:
-        return select(self.catalog, self.workspace, filters)
+        return select(self.repository, self.workspace, filters)
 
     def _page(
         self, make: Callable[[Request], results.ListResult], request: Request
@@ -332,13 +334,13 @@ class Library:
             return self._current(lambda: make(request))
         # Asked first, so that a scan that ends meanwhile does not vouch for an earlier page.
         scanned, result = self._scanned(), make(request)
-        result["indexing"] = scanned != self.catalog.index.position().generation
+        result["indexing"] = scanned != self.repository.index.position().generation
         return result
 
     def _current(self, ask: Callable[[], T]) -> T:
         """Ask again if the index that this process scanned was lost meanwhile."""
         answer = ask()
-        if self._own_scan and self._own_scan != self.catalog.index.position().generation:
+        if self._own_scan and self._own_scan != self.repository.index.position().generation:
             self.scan(self._report)
             answer = ask()
         return answer

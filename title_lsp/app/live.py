@@ -11,11 +11,11 @@ from typing import TypeVar
 from title_lsp.app.cancellation import Token
 from title_lsp.app.library import Library
 from title_lsp.app.sessions.filters import Filters
-from title_lsp.app.titles.backlog import Headway
-from title_lsp.app.titles.rename_args import Wish
+from title_lsp.app.titles.backlog import RunProgress
+from title_lsp.app.titles.rename_args import RenameRequest
 from title_lsp.app.titles.trigger import Trigger
 from title_lsp.errors import Failure, not_found
-from title_lsp.indexing.feed import Audience, Follower
+from title_lsp.indexing.feed import ChangeFeed, Listener
 from title_lsp.indexing.process import IndexerProcess, task_of
 from title_lsp.protocol import results
 from title_lsp.session import FedMessage, Handle
@@ -23,7 +23,7 @@ from title_lsp.system.files import file_stamp
 from title_lsp.tasks import spawn
 from title_lsp.workspace import Workspace
 
-__all__ = ["Audience", "Live"]
+__all__ = ["Listener", "Live"]
 
 logger = logging.getLogger(__name__)
 
@@ -38,16 +38,16 @@ class Live:
     """Its methods run on the event loop, and leave all waiting for files to threads."""
 
     def __init__(
-        self, library: Library, audience: Audience, indexer: IndexerProcess, *, everywhere: bool
+        self, library: Library, listener: Listener, indexer: IndexerProcess, *, everywhere: bool
     ) -> None:
         """Use `start`."""
         self.library = library
-        self._audience = audience
+        self._listener = listener
         self._everywhere = everywhere
         self._namer = library.titles.namer
-        self._follower = Follower(
-            library.catalog,
-            audience,
+        self._feed = ChangeFeed(
+            library.repository,
+            listener,
             indexer,
             start_indexer=lambda: IndexerProcess(
                 library.settings, library.workspace.folders, quiet=indexer.quiet
@@ -55,13 +55,13 @@ class Live:
             on_title=lambda key: spawn(self._namer.reconsider(key)),
             on_reply=lambda session: spawn(self._on_reply(session)),
         )
-        library.leave_scanning(lambda: self._follower.scanned)
+        library.leave_scanning(lambda: self._feed.scanned)
         self._trigger = Trigger(
             self._namer,
             library.failures,
             lambda: library.settings,
-            announce=self._follower.catch_up,
-            complain=audience.problem,
+            announce=self._feed.catch_up,
+            complain=listener.problem,
         )
         self._complaints: set[str] = set()
         self._configuring = asyncio.Lock()
@@ -74,7 +74,7 @@ class Live:
     async def start(
         cls,
         library: Library,
-        audience: Audience,
+        listener: Listener,
         indexer: IndexerProcess | None = None,
         *,
         everywhere: bool = False,
@@ -87,11 +87,11 @@ class Live:
             indexer = await asyncio.to_thread(
                 IndexerProcess, library.settings, folders, quiet=quiet
             )
-        return cls(library, audience, indexer, everywhere=everywhere)
+        return cls(library, listener, indexer, everywhere=everywhere)
 
     async def started(self) -> None:
         """Wait until what was there at start-up can be told from what is new."""
-        await self._follower.started()
+        await self._feed.started()
 
     async def configure(self, given: object) -> None:
         await self._reconfigure(lambda: self.library.configure(given))
@@ -99,12 +99,12 @@ class Live:
     def change_folders(self, added: Sequence[str], removed: Collection[str]) -> None:
         kept = [folder for folder in self.library.workspace.folders if folder not in removed]
         self.library.workspace = Workspace(dict.fromkeys([*kept, *added]))
-        self._audience.list_changed()
+        self._listener.list_changed()
 
     async def find(self, session_id: str, agent: str | None, token: Token) -> Handle:
         session = await asyncio.to_thread(self.library.find, session_id, agent)
         if not session:
-            await token.race(self._follower.wait_for_scan())
+            await token.race(self._feed.wait_for_scan())
             session = await asyncio.to_thread(self.library.find, session_id, agent)
         if not session:
             raise not_found(session_id)
@@ -116,7 +116,7 @@ class Live:
         """Run a use case that writes, in the order asked. The audience hears before the caller."""
         async with self._namer.in_order(session_id):
             result = await asyncio.to_thread(act, await self.find(session_id, agent, token))
-        await self._follower.catch_up()
+        await self._feed.catch_up()
         return result
 
     async def turn(
@@ -137,7 +137,7 @@ class Live:
         return {"sessionId": session_id, "titling": titling}
 
     async def rename(
-        self, session_id: str, agent: str | None, wish: Wish, token: Token
+        self, session_id: str, agent: str | None, wish: RenameRequest, token: Token
     ) -> results.RenameResult:
         async def find() -> Handle:
             session = await self.find(session_id, agent, token)
@@ -145,13 +145,13 @@ class Live:
             return session
 
         result = await self._namer.rename(session_id, find, wish, token)
-        await self._follower.catch_up()
+        await self._feed.catch_up()
         return result
 
     async def undo_last(self, token: Token, *, run_only: bool = False) -> results.UndoResult:
-        await token.race(self._follower.wait_for_scan())
+        await token.race(self._feed.wait_for_scan())
         result = await asyncio.to_thread(self.library.undo, None, run_only=run_only)
-        await self._follower.catch_up()
+        await self._feed.catch_up()
         return result
 
     async def close(self, session_id: str, agent: str | None, token: Token) -> results.CloseResult:
@@ -170,16 +170,16 @@ class Live:
         redo: bool,
         dry_run: bool,
         token: Token,
-        progress: Callable[[Headway], object],
+        progress: Callable[[RunProgress], object],
     ) -> results.TitleAllResult:
         self._stopping.on_fire(token.fire)
-        await token.race(self._follower.wait_for_scan())
+        await token.race(self._feed.wait_for_scan())
         sessions = await asyncio.to_thread(self.library.untitled, filters, redo=redo, limit=limit)
         if dry_run:
             return {"untitled": len(sessions), "titled": 0, "failed": 0}
         desk = self.library.titles
         result = await desk.title_all(sessions, redo=redo, token=token, progress=progress)
-        await self._follower.catch_up()
+        await self._feed.catch_up()
         return result
 
     async def until_stopped(self, work: Awaitable[T], token: Token) -> T:
@@ -195,7 +195,7 @@ class Live:
         self._namer.stop()
         for task in self._polling:
             task.cancel()
-        self._follower.stop()
+        self._feed.stop()
 
     async def finish(self) -> None:
         """After `stop`: wait for titles that are being written, and leave no process behind."""
@@ -209,7 +209,7 @@ class Live:
 
     async def _on_reply(self, session: Handle) -> None:
         # A fed session is the business of the server that feeds it, whose client can cancel.
-        if session.agent != self.library.catalog.fed.name and (
+        if session.agent != self.library.repository.fed.name and (
             self._everywhere
             or await asyncio.to_thread(self.library.workspace.titles_unasked, session.cwd)
         ):
@@ -221,8 +221,8 @@ class Live:
             await asyncio.to_thread(load)
             self._complain()
             if task_of(self.library.settings) != before:
-                await self._follower.restart()
-                self._audience.list_changed()
+                await self._feed.restart()
+                self._listener.list_changed()
 
     def _complain(self) -> None:
         library = self.library
@@ -234,7 +234,7 @@ class Live:
             complaints.append(str(failure))
         for complaint in complaints:
             if complaint not in self._complaints:
-                self._audience.problem(complaint)
+                self._listener.problem(complaint)
         self._complaints = set(complaints)
 
     async def _repeat(self, poll: Callable[[], Awaitable[float]]) -> None:
@@ -257,7 +257,7 @@ class Live:
         if stamp != library.config_stamp:
             await self._reconfigure(library.reload)
         if before not in (None, self._running):
-            self._audience.list_changed()
+            self._listener.list_changed()
         return 0
 
     async def _deliver(self) -> float:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from title_lsp.agents.kept import KeptSource
 from title_lsp.errors import Failure
-from title_lsp.indexing.repository import Catalog
+from title_lsp.indexing.repository import Repository
 from title_lsp.indexing.scanner import Scanner
 from title_lsp.protocol.results import (
     AgentInfo,
@@ -40,9 +40,9 @@ class AgentReport(NamedTuple):
     skipped: Counter[str]
 
 
-def agent_infos(catalog: Catalog) -> list[AgentInfo]:
+def agent_infos(repository: Repository) -> list[AgentInfo]:
     infos: dict[str, AgentInfo] = {}
-    for source in catalog.sources:
+    for source in repository.sources:
         name, display_name = source.name, source.display_name
         infos.setdefault(
             name,
@@ -56,10 +56,10 @@ def agent_infos(catalog: Catalog) -> list[AgentInfo]:
 
 
 def describe(
-    catalog: Catalog, settings: Settings, last: BackgroundFailure | None
+    repository: Repository, settings: Settings, last: BackgroundFailure | None
 ) -> DescribeResult:
     result: DescribeResult = {
-        "agents": agent_infos(catalog),
+        "agents": agent_infos(repository),
         "providers": provider_choices(),
         "sends": _NO_MODEL,
     }
@@ -85,9 +85,9 @@ async def try_model(titler: Titler, settings: Settings) -> TrialResult:
     return {**model, "title": title, "seconds": seconds, "sends": model_info(settings).sends}
 
 
-def roots_of(catalog: Catalog, agent: str) -> dict[str, bool]:
+def roots_of(repository: Repository, agent: str) -> dict[str, bool]:
     """The agent's roots that are there, or else its usual one, and whether each is there."""
-    sources = map(catalog.source, catalog.selection([agent]).roots)
+    sources = map(repository.source, repository.selection([agent]).roots)
     roots = [source.root for source in sources if not isinstance(source, KeptSource)]
     return {str(root): True for root in roots if _may_exist(root)} or {str(roots[0]): False}
 
@@ -98,18 +98,20 @@ def _may_exist(root: Path) -> bool:
     return True
 
 
-def report_agents(catalog: Catalog, scanner: Scanner, here: tuple[str, ...]) -> list[AgentReport]:
+def report_agents(
+    repository: Repository, scanner: Scanner, here: tuple[str, ...]
+) -> list[AgentReport]:
     reports = []
-    for info in agent_infos(catalog):
-        selection = catalog.selection([info["name"]])
-        roots, skipped = roots_of(catalog, info["name"]), Counter[str]()
+    for info in agent_infos(repository):
+        selection = repository.selection([info["name"]])
+        roots, skipped = roots_of(repository, info["name"]), Counter[str]()
         for root in roots:
-            skipped += catalog.queries.skipped(root) + scanner.skipped.get(root, Counter())
+            skipped += repository.queries.skipped(root) + scanner.skipped.get(root, Counter())
         total, near = (
-            len(catalog.queries.session_ids(selection._replace(folders=folders)))
+            len(repository.queries.session_ids(selection._replace(folders=folders)))
             for folders in ((), here)
         )
-        if copies := catalog.queries.count_copies(selection.roots) - total:
+        if copies := repository.queries.count_copies(selection.roots) - total:
             skipped["another copy of a listed session"] = copies
         reports.append(AgentReport(info["name"], info["displayName"], roots, total, near, skipped))
     return reports

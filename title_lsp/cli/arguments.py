@@ -4,7 +4,7 @@ import argparse
 import re
 
 from title_lsp import __version__
-from title_lsp.protocol.results import MOST_ROWS
+from title_lsp.protocol.results import MAX_ROWS
 
 _MODEL_FLAGS = ("--model", "--base-url")
 
@@ -129,6 +129,6 @@ def _add_filters(command: argparse.ArgumentParser) -> None:
 
 
 def _limit(text: str) -> int:
-    if not (text.isdecimal() and 1 <= int(text) <= MOST_ROWS):
-        raise argparse.ArgumentTypeError(f"must be a number from 1 to {MOST_ROWS}")
+    if not (text.isdecimal() and 1 <= int(text) <= MAX_ROWS):
+        raise argparse.ArgumentTypeError(f"must be a number from 1 to {MAX_ROWS}")
     return int(text)

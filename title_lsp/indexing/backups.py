@@ -7,7 +7,7 @@ from contextlib import suppress
 from title_lsp.agents.kept.copy import Copy
 from title_lsp.agents.source import Busy, Gone, Source
 from title_lsp.errors import Failure
-from title_lsp.indexing.repository import Catalog, reaching
+from title_lsp.indexing.repository import Repository, reaching
 from title_lsp.session import Handle, Key
 from title_lsp.store.index.rows import Position, Row
 
@@ -16,9 +16,9 @@ _CHANGES_AT_ONCE = 1000
 _COPYING_SHARE = 0.05
 
 
-class Keeper:
-    def __init__(self, catalog: Catalog, keep: str, report: Callable[[str], object]) -> None:
-        self._catalog = catalog
+class Backups:
+    def __init__(self, repository: Repository, keep: str, report: Callable[[str], object]) -> None:
+        self._repository = repository
         self._keep = keep
         self._report = report
         self._position: Position | None = None
@@ -27,15 +27,17 @@ class Keeper:
 
     def copy_of(self, key: Key) -> Copy | None:
         """None for a fed session, which is ours already, and for an agent that is not read."""
-        kept = self._catalog.kept.get(key.agent)
+        kept = self._repository.kept.get(key.agent)
         return kept.copy_of(key.id) if kept else None
 
     def original(self, key: Key) -> Row | None:
-        return next((row for row in self._catalog.copies(key) if row.listed and not row.kept), None)
+        return next(
+            (row for row in self._repository.copies(key) if row.listed and not row.kept), None
+        )
 
     def find_orphans(self) -> list[Source]:
         """After a complete scan. Returns the sources that need a survey."""
-        kept = self._catalog.kept.values()
+        kept = self._repository.kept.values()
         keys = [Key(source.name, name) for source in kept for name in source.kept_ids()]
         return self._check_all(keys)
 
@@ -47,7 +49,7 @@ class Keeper:
             self._position = position
             self._queue_all()
             return []
-        self._position, changes = self._catalog.index.changes(self._position, _CHANGES_AT_ONCE)
+        self._position, changes = self._repository.index.changes(self._position, _CHANGES_AT_ONCE)
         keys = {Key(change.agent, change.session_id or ""): None for change in changes}
         self._due |= keys
         return self._check_all([key for key in keys if key.id])
@@ -78,7 +80,7 @@ class Keeper:
         row = self.original(key) if copy else None
         if not (copy and row and (row.pinned or self._keep == "all" or copy.folder.exists())):
             return False
-        source = self._catalog.source(row.root)
+        source = self._repository.source(row.root)
         with reaching(row.handle):
             manifest = copy.manifest()
             if manifest and manifest.stamp == source.stamp(row.ref):
@@ -86,7 +88,7 @@ class Keeper:
             # An older twin may be all that is left, and must not replace a fuller copy.
             if manifest and manifest.session.ref != row.ref and _is_older(row, copy):
                 return False
-            with self._catalog.locks.copy(key.id):
+            with self._repository.locks.copy(key.id):
                 copy.follow(source, row.handle)
         return True
 
@@ -94,41 +96,43 @@ class Keeper:
         """Delete the copy of a session that is no longer to be kept, unless it holds more."""
         copy = self.copy_of(key)
         if copy and copy.folder.exists() and self._keep != "all" and (row := self.original(key)):
-            with suppress(Gone, Busy), self._catalog.locks.copy(key.id):
-                now = self._catalog.refresh(self._catalog.source(row.root), row.ref).update.row
+            with suppress(Gone, Busy), self._repository.locks.copy(key.id):
+                now = self._repository.refresh(
+                    self._repository.source(row.root), row.ref
+                ).update.row
                 if now.listed and not _is_older(now, copy):
                     copy.delete()
 
     def put_back(self, key: Key) -> Handle:
         """Give the agent its files again, and return the session as the agent then has it."""
-        copy, name = self.copy_of(key), self._catalog.kept[key.agent].display_name
-        with self._catalog.locks.copy(key.id), suppress(Gone):
+        copy, name = self.copy_of(key), self._repository.kept[key.agent].display_name
+        with self._repository.locks.copy(key.id), suppress(Gone):
             try:
                 manifest = copy.manifest() if copy else None
             except Busy as busy:
                 raise Failure("cannot_resume", str(busy)) from None
             if copy and manifest and manifest.files and self._is_read(manifest.session):
-                source = self._catalog.source(manifest.session.root)
+                source = self._repository.source(manifest.session.root)
                 copy.put_back(manifest)
                 source.revive(manifest.session)
-                session = self._catalog.look(manifest.session).update.row.handle
+                session = self._repository.look(manifest.session).update.row.handle
                 copy.set_only(False)
                 return session
         message = f"{name} deleted this session, and cannot be given it back. Read or export it."
         raise Failure("cannot_resume", message)
 
     def _queue_all(self) -> None:
-        catalog = self._catalog
-        selection = catalog.selection(catalog.kept)
+        repository = self._repository
+        selection = repository.selection(repository.kept)
         if self._keep != "none":
-            rows = (catalog.queries.rows if self._keep == "all" else catalog.queries.pinned)(
+            rows = (repository.queries.rows if self._keep == "all" else repository.queries.pinned)(
                 selection
             )
             self._due |= dict.fromkeys(row.key for row in rows)
 
     def _check_all(self, keys: list[Key]) -> list[Source]:
         changed = {key.agent for key in keys if self._check(key)}
-        return [self._catalog.kept[agent] for agent in changed]
+        return [self._repository.kept[agent] for agent in changed]
 
     def _check(self, key: Key) -> bool:
         """Mark or unmark a copy as the only one, and say whether that changed."""
@@ -146,15 +150,15 @@ class Keeper:
         return True
 
     def _is_read(self, session: Handle) -> bool:
-        return session.root in self._catalog.selection().roots
+        return session.root in self._repository.selection().roots
 
     def _is_gone(self, session: Handle) -> bool:
         """A home that this process does not read, or cannot, may still have the session."""
         try:
-            source = self._catalog.source(session.root) if self._is_read(session) else None
+            source = self._repository.source(session.root) if self._is_read(session) else None
             return (
                 source is not None
-                and not self._catalog.refresh(source, session.ref).update.row.listed
+                and not self._repository.refresh(source, session.ref).update.row.listed
             )
         except Gone:
             return True

@@ -9,7 +9,7 @@ from typing import Protocol
 
 from title_lsp.errors import Failure
 from title_lsp.indexing.process import Event, IndexerProcess
-from title_lsp.indexing.repository import Catalog
+from title_lsp.indexing.repository import Repository
 from title_lsp.protocol.results import TitleChanged
 from title_lsp.session import Handle, Key
 from title_lsp.store.index.rows import Change, Position
@@ -29,17 +29,17 @@ _OLDEST_NEW_REPLY = 1800
 _CLOCK_DIFFERENCE = 300
 
 
-class Audience(Protocol):
+class Listener(Protocol):
     def title_changed(self, change: TitleChanged) -> None: ...
     def list_changed(self) -> None: ...
     def problem(self, message: str) -> None: ...
 
 
-class Follower:
+class ChangeFeed:
     def __init__(
         self,
-        catalog: Catalog,
-        audience: Audience,
+        repository: Repository,
+        listener: Listener,
         indexer: IndexerProcess,
         *,
         start_indexer: Callable[[], IndexerProcess],
@@ -48,8 +48,8 @@ class Follower:
     ) -> None:
         self.scanned = ""
         """The generation of the index whose first scan is over."""
-        self._catalog = catalog
-        self._audience = audience
+        self._repository = repository
+        self._listener = listener
         self._start_indexer = start_indexer
         self._on_title = on_title
         self._on_reply = on_reply
@@ -70,7 +70,7 @@ class Follower:
         await self._greeted.wait()
 
     async def wait_for_scan(self) -> None:
-        while (await asyncio.to_thread(self._catalog.index.position)).generation != self.scanned:
+        while (await asyncio.to_thread(self._repository.index.position)).generation != self.scanned:
             if self._trouble:
                 raise self._trouble
             await asyncio.sleep(_SCAN_CHECK_SECONDS)
@@ -92,12 +92,12 @@ class Follower:
             while self._position:
                 try:
                     self._position, changes = await asyncio.to_thread(
-                        self._catalog.index.changes, self._position, _CHANGES_AT_ONCE
+                        self._repository.index.changes, self._position, _CHANGES_AT_ONCE
                     )
                 except Failure as failure:
                     logger.warning("%s", failure)
                     return
-                roots = self._catalog.selection().roots
+                roots = self._repository.selection().roots
                 for change in changes:
                     if change.root in roots:
                         self._take(change)
@@ -105,7 +105,7 @@ class Follower:
                     return
 
     def _take(self, change: Change) -> None:
-        self._audience.list_changed()
+        self._listener.list_changed()
         if not change.session_id or change.removed:
             return
         session = Handle(change.agent, change.session_id, change.root, change.ref, change.cwd)
@@ -114,7 +114,7 @@ class Follower:
         is_new = is_recent and session.key not in self._replies
         last_reply = self._replies.setdefault(session.key, "") if is_recent else ""
         if change.retitled and (is_new or not change.appeared):
-            self._audience.title_changed(_title_changed(session.id, change))
+            self._listener.title_changed(_title_changed(session.id, change))
             self._on_title(session.key)
         now, replied_at = time.time(), change.replied_at or ""
         oldest = epoch_time(max(self._started, now - _OLDEST_NEW_REPLY))
@@ -151,9 +151,9 @@ class Follower:
                 await self.catch_up()
             case "scanned":
                 self.scanned, self._trouble, self._crashes = event["generation"], None, 0
-                self._audience.list_changed()
+                self._listener.list_changed()
             case "problem":
-                self._audience.problem(event["message"])
+                self._listener.problem(event["message"])
             case "stalled":
                 self._give_up(Failure("write_failed", event["message"]))
             case "ended":
@@ -163,7 +163,7 @@ class Follower:
                     await self.restart()
                 else:
                     message = "The indexer keeps stopping. See the server's log, then restart it."
-                    self._audience.problem(message)
+                    self._listener.problem(message)
                     self._give_up(Failure("write_failed", message))
 
     def _give_up(self, trouble: Failure) -> None:

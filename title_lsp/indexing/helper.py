@@ -14,7 +14,7 @@ from contextlib import suppress
 
 from title_lsp.agents.source import Source
 from title_lsp.agents.table import open_sources
-from title_lsp.indexing.ingest import Look, ingest
+from title_lsp.indexing.ingest import SessionState, ingest
 from title_lsp.store.index.index import Place
 from title_lsp.store.ledger.ledger import Record
 
@@ -24,7 +24,7 @@ _MOST_TEXT = 1024 * 1024
 
 Choice = tuple[Collection[str] | None, Mapping[str, Sequence[str]]]
 """The settings `agents` and `homes`."""
-Looks = list[Look | None]
+Looks = list[SessionState | None]
 
 
 def spare_cores() -> int:

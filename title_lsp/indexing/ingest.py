@@ -7,7 +7,7 @@ from title_lsp.masking import mask_each
 from title_lsp.session import SESSION_ID, Summary, Title
 from title_lsp.store.index.rows import Row, Stored, Update
 from title_lsp.store.ledger.ledger import Record
-from title_lsp.store.ledger.precedence import Standing, resolve
+from title_lsp.store.ledger.precedence import ResolvedTitle, resolve
 from title_lsp.text import replace_surrogates, safe_line, safe_texts, shorten
 from title_lsp.times import epoch_time
 from title_lsp.workspace import comparable, plain_path
@@ -15,12 +15,12 @@ from title_lsp.workspace import comparable, plain_path
 _FIRST_PROMPT_LENGTH = 200
 
 
-class Look(NamedTuple):
+class SessionState(NamedTuple):
     """A session as it is on disk, or as far as one step has read it."""
 
     update: Update
     reading: Reading
-    standing: Standing
+    standing: ResolvedTitle
     twin: Title | None
 
     @property
@@ -30,7 +30,7 @@ class Look(NamedTuple):
 
 def ingest(
     source: Source, ref: Ref, basis: Stored | None, record: Record, twin: Title | None = None
-) -> Look:
+) -> SessionState:
     """`record` must have been read before this call, so that it is never ahead of the store."""
     reading = source.read(ref, basis.cursor if basis else None)
     texts = mask_each(safe_texts([entry.text for entry in reading.entries]))
@@ -56,7 +56,7 @@ def ingest(
         replied_at=next(replies, None),
         modified=reading.modified,
     )
-    return Look(update, reading, standing, twin)
+    return SessionState(update, reading, standing, twin)
 
 
 def _describe(row: Row, summary: Summary, changed_at: str) -> Row:
@@ -79,7 +79,7 @@ def _describe(row: Row, summary: Summary, changed_at: str) -> Row:
     )
 
 
-def _with_title(row: Row, summary: Summary, standing: Standing, record: Record) -> Row:
+def _with_title(row: Row, summary: Summary, standing: ResolvedTitle, record: Record) -> Row:
     title = standing.title
     listed = bool(row.session_id and (row.first_prompt or title))
     typed = [past.text for past in summary.titles or () if past.source == "manual"]

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from title_lsp.indexing.helper import Choice, Helper, Looks, spare_cores
-from title_lsp.indexing.ingest import Look
+from title_lsp.indexing.ingest import SessionState
 from title_lsp.store.index.index import Place
 
 # Fewer are read in the time that a helper takes to start.
@@ -20,7 +20,7 @@ class Job(NamedTuple):
     place: Place
     indexed: bool
     """Whether the index may have it already."""
-    look: Look | None = None
+    look: SessionState | None = None
     """What a helper read."""
 
 

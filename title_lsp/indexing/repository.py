@@ -9,7 +9,7 @@ from title_lsp.agents.kept import KeptSource
 from title_lsp.agents.source import Busy, Gone, Ref, Source
 from title_lsp.agents.table import agent_names, open_sources
 from title_lsp.errors import Failure, not_found
-from title_lsp.indexing.ingest import Look, ingest
+from title_lsp.indexing.ingest import SessionState, ingest
 from title_lsp.session import SESSION_ID, Handle, Key, Title
 from title_lsp.store.index.index import Index
 from title_lsp.store.index.queries import Queries
@@ -35,7 +35,7 @@ def reaching(session: Handle) -> Iterator[None]:
         raise Failure("write_failed", f"{busy} Try again.") from None
 
 
-class Catalog:
+class Repository:
     def __init__(self, folders: Folders, agents: Collection[str] | None, homes: Homes) -> None:
         self.folders = folders
         self.index = Index(folders.cache)
@@ -91,12 +91,12 @@ class Catalog:
                         return row.handle
         return None
 
-    def look(self, session: Handle) -> Look:
+    def look(self, session: Handle) -> SessionState:
         """The session as it is on disk now."""
         with reaching(session):
             return self.refresh(self.source(session.root), session.ref)
 
-    def publish(self, session: Handle) -> Look | None:
+    def publish(self, session: Handle) -> SessionState | None:
         """Index a write that is already durable, and so must not be reported as failed."""
         try:
             look = self.look(session)
@@ -109,14 +109,14 @@ class Catalog:
             return None
         return look
 
-    def refresh(self, source: Source, ref: Ref) -> Look:
+    def refresh(self, source: Source, ref: Ref) -> SessionState:
         while True:
             look = self.read(source, ref)
             saved = look.update.is_current() or not self.index.save([look.update]).overtaken
             if saved and look.caught_up:
                 return look
 
-    def read(self, source: Source, ref: Ref) -> Look:
+    def read(self, source: Source, ref: Ref) -> SessionState:
         """One step, for which the ledger stood still. The caller saves it."""
         basis = self.index.stored(str(source.root), ref)
         context = self._context(basis.row) if basis else (Record(), None)
@@ -138,7 +138,7 @@ class Catalog:
             return self.ledger.record(row.key), title
         return Record(), title
 
-    def _settle(self, source: Source, record: Record, look: Look) -> None:
+    def _settle(self, source: Source, record: Record, look: SessionState) -> None:
         """Record a new state, so that a title that yielded never comes back."""
         decision, row = look.standing.decision, look.update.row
         if decision is None or decision == record.decision or self._is_stale(source, row):

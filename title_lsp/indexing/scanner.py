@@ -9,9 +9,9 @@ from pathlib import Path
 
 from title_lsp.agents.source import Busy, Gone, Source
 from title_lsp.errors import Failure
-from title_lsp.indexing.ingest import Look, ingest
+from title_lsp.indexing.ingest import SessionState, ingest
 from title_lsp.indexing.jobs import Job, Jobs
-from title_lsp.indexing.repository import Catalog
+from title_lsp.indexing.repository import Repository
 from title_lsp.session import Key
 from title_lsp.store.index.index import Place, Saved
 from title_lsp.store.index.saver import Saver
@@ -26,18 +26,20 @@ _BATCH_SECONDS = 0.15
 
 
 class Scanner:
-    def __init__(self, catalog: Catalog, workspace: Workspace, report: Callable[[str], object]):
+    def __init__(
+        self, repository: Repository, workspace: Workspace, report: Callable[[str], object]
+    ):
         self.unread: dict[Place, str] = {}
         """What could not be read, and why. Its rows stay as they are."""
         self.skipped: dict[str, Counter[str]] = {}
         """For each root, how many files its last survey passed over, by reason."""
-        self._catalog = catalog
+        self._repository = repository
         self._slugs = tuple(map(slug, workspace.prefixes()))
         self._report = report
         self._jobs = Jobs()
         self._in_ledger: dict[Key, int] = {}
-        self._saver = Saver(catalog.index)
-        self._saving: tuple[list[Look], Future[Saved]] | None = None
+        self._saver = Saver(repository.index)
+        self._saving: tuple[list[SessionState], Future[Saved]] | None = None
         self._residue: bool | None = None
 
     @property
@@ -46,14 +48,14 @@ class Scanner:
 
     def scan(self) -> None:
         """Bring the whole index up to date."""
-        self.survey(self._catalog.sources)
+        self.survey(self._repository.sources)
         self.follow_ledger()
         self.finish()
 
     def finish(self) -> None:
         while self.behind:
             self.work()
-        self._catalog.index.shorten_log()
+        self._repository.index.shorten_log()
 
     def survey(self, sources: Iterable[Source]) -> None:
         """Queue what changed, the workspace's newest first."""
@@ -63,7 +65,7 @@ class Scanner:
             self._finish_saving()  # Or that batch would look new, and be read twice more.
             # Only this root is pruned: another process may be reading other folders.
             root = str(source.root)
-            known = dict(self._catalog.index.stamps(root).items())
+            known = dict(self._repository.index.stamps(root).items())
             survey = source.survey(known, None)
             for problem in survey.problems:
                 self._report(problem)
@@ -74,19 +76,19 @@ class Scanner:
             gone += [(root, ref) for ref in survey.gone]
         if self._residue is None:
             # An earlier process may have ended before it was done.
-            self._residue = self._catalog.index.has_residue()
+            self._residue = self._repository.index.has_residue()
         # Removals come last, so that a session whose file moved is listed throughout.
         for place, indexed in [*(job[2:] for job in sorted(stale)), *((p, True) for p in gone)]:
             self._jobs.add(place, indexed=indexed)
         if not all(indexed for *_, indexed in stale):
             # A new row, too, must show a title that the ledger has gained since it was read.
             self._read_ledger()
-            self._jobs.get_help(self._catalog.choice)
+            self._jobs.get_help(self._repository.choice)
 
     def survey_changed(self, source: Source, changed: Collection[Path]) -> None:
         """Queue what a watch saw change, ahead of all else."""
         root = str(source.root)
-        survey = source.survey(self._catalog.index.stamps(root), changed)
+        survey = source.survey(self._repository.index.stamps(root), changed)
         for problem in survey.problems:
             self._report(problem)
         # The last noticed is read first, and a moved file's new name must precede its old.
@@ -96,8 +98,8 @@ class Scanner:
     def follow_ledger(self) -> None:
         """Queue the sessions whose rows do not show all that the ledger says."""
         self._read_ledger()
-        roots = self._catalog.selection().roots
-        for place, key, revision in self._catalog.index.ledger_revisions():
+        roots = self._repository.selection().roots
+        for place, key, revision in self._repository.index.ledger_revisions():
             if revision != self._in_ledger.get(key, 0) and place[0] in roots:
                 self._jobs.add(place, indexed=True)
 
@@ -105,12 +107,12 @@ class Scanner:
         """Read next the sessions for which the ledger has new rows."""
         self._in_ledger |= gained
         for key in gained:
-            for row in self._catalog.copies(key):
+            for row in self._repository.copies(key):
                 self.notice(row[:2])
 
     def notice(self, place: Place) -> None:
         """Read this session next."""
-        if place[0] in self._catalog.selection().roots:
+        if place[0] in self._repository.selection().roots:
             self._jobs.add_first(place)
 
     def work(self) -> None:
@@ -120,20 +122,20 @@ class Scanner:
         self._saving = batch, self._saver.start([look.update for look in batch])
         if gone or not self._jobs:
             self._finish_saving()
-        for twin in self._catalog.index.remove(gone) if gone else ():
+        for twin in self._repository.index.remove(gone) if gone else ():
             self.notice(twin)
         self._residue = self._residue or bool(gone)
         if self._residue and not self._jobs:
-            self._residue = not self._catalog.index.scrub()
+            self._residue = not self._repository.index.scrub()
 
     def _read_ledger(self) -> None:
         try:
-            self._in_ledger = self._catalog.ledger.revisions()
+            self._in_ledger = self._repository.ledger.revisions()
         except Failure as failure:
             self._report(str(failure))
 
-    def _read_batch(self) -> tuple[list[Look], list[Place]]:
-        batch: list[Look] = []
+    def _read_batch(self) -> tuple[list[SessionState], list[Place]]:
+        batch: list[SessionState] = []
         gone: list[Place] = []
         text, deadline = 0, time.monotonic() + _BATCH_SECONDS
         while len(batch) + len(gone) < _BATCH_SESSIONS and (job := self._jobs.take()):
@@ -160,9 +162,9 @@ class Scanner:
         for twin in twins:
             self.notice(twin)
 
-    def _read(self, job: Job) -> Look | None:
+    def _read(self, job: Job) -> SessionState | None:
         place, indexed, look = job
-        source, ref = self._catalog.source(place[0]), place[1]
+        source, ref = self._repository.source(place[0]), place[1]
         earlier_trouble = self.unread.pop(place, None)
         try:
             if not indexed:
@@ -170,7 +172,7 @@ class Scanner:
                 look = look or ingest(source, ref, None, Record())
                 if look.update.row.key not in self._in_ledger:
                     return look
-            return self._catalog.read(source, ref)
+            return self._repository.read(source, ref)
         except (Failure, Gone):
             raise
         except Busy as busy:

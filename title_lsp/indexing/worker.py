@@ -21,9 +21,9 @@ from typing import Any
 from title_lsp.agents.source import Busy, Gone, Polled, Source, Watch
 from title_lsp.errors import Failure
 from title_lsp.indexing import watcher
-from title_lsp.indexing.backups import Keeper
+from title_lsp.indexing.backups import Backups
 from title_lsp.indexing.labels import guess_label
-from title_lsp.indexing.repository import Catalog
+from title_lsp.indexing.repository import Repository
 from title_lsp.indexing.scanner import Scanner
 from title_lsp.store.index.rows import Position
 from title_lsp.store.ledger.ledger import Head
@@ -42,10 +42,10 @@ _LABELS_AT_ONCE = 25
 
 
 class Indexer:
-    def __init__(self, catalog: Catalog, workspace: Workspace, keep: str) -> None:
-        self._catalog = catalog
-        self._scanner = Scanner(catalog, workspace, self._report)
-        self._keeper = Keeper(catalog, keep, self._report)
+    def __init__(self, repository: Repository, workspace: Workspace, keep: str) -> None:
+        self._repository = repository
+        self._scanner = Scanner(repository, workspace, self._report)
+        self._backups = Backups(repository, keep, self._report)
         self._events: queue.SimpleQueue[watcher.Event] = queue.SimpleQueue()
         self._watcher = watcher.Watcher(self._events.put)
         self._reported: set[str] = set()
@@ -81,7 +81,7 @@ class Indexer:
             self._poll()
         idle = not (self._scanner.behind or self._keep() or self._label())
         if idle:
-            self._catalog.index.shorten_log()
+            self._repository.index.shorten_log()
         try:
             self._take(self._events.get(timeout=_TICK if idle else 0))
             while True:
@@ -91,20 +91,20 @@ class Indexer:
 
     def _survey(self) -> None:
         started = time.thread_time()
-        position = self._catalog.index.position()
+        position = self._repository.index.position()
         if not self._greeted:
             _send(event="hello", position=position)
             self._greeted = True
         self._surveyed = position.generation
         self._ledger_head = self._read_ledger_head()
-        self._stamps = {source: _polled(source.watches()) for source in self._catalog.sources}
-        self._scanner.survey(self._catalog.sources)
+        self._stamps = {source: _polled(source.watches()) for source in self._repository.sources}
+        self._scanner.survey(self._repository.sources)
         self._scanner.follow_ledger()
         polled = max(_POLL_SECONDS, (time.thread_time() - started) / _POLLING_SHARE)
         self._next_survey = time.monotonic() + (polled if self._polling else _SURVEY_SECONDS)
 
     def _announce(self) -> None:
-        position = self._catalog.index.position()
+        position = self._repository.index.position()
         if position != self._position:
             self._position, self._may_lack_labels = position, True
             _send(event="changed")
@@ -112,14 +112,14 @@ class Indexer:
             self._next_survey = 0
         elif not self._scanner.behind and self._scanned != self._surveyed:
             # A session of which only our copy is left belongs to a complete list.
-            self._scanner.survey(self._keeper.find_orphans())
+            self._scanner.survey(self._backups.find_orphans())
             if not self._scanner.behind:
                 self._scanned = self._surveyed
                 _send(event="scanned", generation=self._scanned)
 
     def _poll(self) -> None:
         """Look at what no watch covers."""
-        watches = {source: source.watches() for source in self._catalog.sources}
+        watches = {source: source.watches() for source in self._repository.sources}
         if self._polling:
             self._poll_recent()
         else:
@@ -137,9 +137,9 @@ class Indexer:
 
     def _poll_recent(self) -> None:
         """A whole survey is rare in a large history, but most changes are to the last sessions."""
-        for root, ref, stamp in self._catalog.index.newest_stamps(_RECENT_POLLED):
+        for root, ref, stamp in self._repository.index.newest_stamps(_RECENT_POLLED):
             with suppress(Gone, Busy, KeyError):
-                if (self._catalog.source(root).stamp(ref) or stamp) not in stamp:
+                if (self._repository.source(root).stamp(ref) or stamp) not in stamp:
                     self._scanner.notice((root, ref))
 
     def _retry_unread(self) -> None:
@@ -158,10 +158,10 @@ class Indexer:
             self._scanner.follow_ledger()
         elif seen != self._ledger_head:
             # The writer may have died before indexing, or use an index of another version.
-            self._scanner.notice_in_ledger(self._catalog.ledger.revisions(after=seen))
+            self._scanner.notice_in_ledger(self._repository.ledger.revisions(after=seen))
 
     def _read_ledger_head(self) -> Head:
-        ledger = self._catalog.ledger
+        ledger = self._repository.ledger
         try:
             head = ledger.head()
         except Failure as failure:
@@ -195,12 +195,12 @@ class Indexer:
 
     def _keep(self) -> bool:
         """Bring one kept copy up to date. False if none is due."""
-        self._scanner.survey(self._keeper.follow(self._position))
-        return self._keeper.copy_next() or self._scanner.behind
+        self._scanner.survey(self._backups.follow(self._position))
+        return self._backups.copy_next() or self._scanner.behind
 
     def _label(self) -> bool:
         """Store a few labels ahead of the lists that need them. False if none is missing."""
-        index = self._catalog.index
+        index = self._repository.index
         missing = index.unlabelled(_LABELS_AT_ONCE) if self._may_lack_labels else []
         if missing:
             index.store_labels([(guess_label(index, n), n, revision) for n, revision in missing])
@@ -236,8 +236,8 @@ def main() -> None:
     task = json.loads(sys.stdin.buffer.readline())
     threading.Thread(target=_end_with_input, daemon=True).start()
     try:
-        catalog = Catalog(own_folders(), task["agents"], task["homes"])
-        Indexer(catalog, Workspace(task["folders"]), task["keep"]).run()
+        repository = Repository(own_folders(), task["agents"], task["homes"])
+        Indexer(repository, Workspace(task["folders"]), task["keep"]).run()
     finally:
         # A plain exit would abort on the thread that is reading stdin.
         logging.exception("The indexer stopped.")

@@ -7,8 +7,8 @@ from math import ceil
 from typing import TypeVar
 
 from title_lsp.app.live import Live
-from title_lsp.app.titles.backlog import Headway
-from title_lsp.app.titles.rename_args import Typed, Wish
+from title_lsp.app.titles.backlog import RunProgress
+from title_lsp.app.titles.rename_args import RenameRequest, Typed
 from title_lsp.lsp import params as wire
 from title_lsp.lsp.params import read_params
 from title_lsp.lsp.progress import Progress
@@ -122,7 +122,7 @@ class Handlers:
     async def title_all(self, call: Call) -> results.TitleAllResult:
         params = read_params(wire.TitleAllParams, call.params)
 
-        def say(headway: Headway) -> None:
+        def say(headway: RunProgress) -> None:
             done, total, waiting = headway
             pause = f"; waiting {ceil(waiting)} s" if waiting else ""
             report(f"{done} of {total}{pause}", 100 * done // total if total else 100)
@@ -140,7 +140,7 @@ class Handlers:
             )
 
     async def _rename(
-        self, call: Call, params: wire.SessionParams, wish: Wish
+        self, call: Call, params: wire.SessionParams, wish: RenameRequest
     ) -> results.RenameResult:
         title = (
             "Renaming session" if isinstance(wish, Typed) or wish == "clear" else "Making a title"

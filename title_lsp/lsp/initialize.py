@@ -6,7 +6,7 @@ from urllib.parse import unquote, urlsplit
 SETTINGS_SECTION = "titleLsp"
 
 
-def read_opening(params: object) -> tuple[object, list[str]]:
+def read_initialize(params: object) -> tuple[object, list[str]]:
     """The settings and the workspace folders of `initialize`."""
     if not isinstance(params, dict):
         return None, []

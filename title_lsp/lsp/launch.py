@@ -5,7 +5,7 @@ from typing import NoReturn
 
 from title_lsp.app.startup import IndexerProcess, start_indexer
 from title_lsp.lsp.framing import Received
-from title_lsp.lsp.initialize import read_opening
+from title_lsp.lsp.initialize import read_initialize
 from title_lsp.lsp.stdio import Frame, Input, Output
 
 _FIRST_MESSAGE_SECONDS = 0.1
@@ -29,4 +29,4 @@ def _start_indexer(first: Frame) -> IndexerProcess | None:
     message = first.message if isinstance(first, Received) else None
     if not isinstance(message, dict) or message.get("method") != "initialize":
         return None
-    return start_indexer(*read_opening(message.get("params")))
+    return start_indexer(*read_initialize(message.get("params")))

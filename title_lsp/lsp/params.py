@@ -9,15 +9,15 @@ import msgspec
 from msgspec import Meta
 
 from title_lsp.app.sessions.filters import Filters
-from title_lsp.app.titles.rename_args import Typed, Wish, parse_args
+from title_lsp.app.titles.rename_args import RenameRequest, Typed, parse_args
 from title_lsp.errors import Failure
-from title_lsp.protocol.results import LONGEST_QUERY, MOST_ROWS
+from title_lsp.protocol.results import MAX_QUERY, MAX_ROWS
 from title_lsp.session import FedMessage
 
 MOST_MESSAGES = 50_000
 
-Limit = Annotated[int, Meta(ge=1, le=MOST_ROWS)]
-Query = Annotated[str, Meta(max_length=LONGEST_QUERY)]
+Limit = Annotated[int, Meta(ge=1, le=MAX_ROWS)]
+Query = Annotated[str, Meta(max_length=MAX_QUERY)]
 Folder = Annotated[str, Meta(max_length=4096)]
 Text = Annotated[str, Meta(max_length=4096, pattern=r"^[^\x00]*$")]
 Role = Literal["user", "assistant", "model", "tool"]
@@ -91,7 +91,7 @@ class RenameParams(SessionParams):
         if (self.title is not None) + self.auto + (self.args is not None) + self.clear != 1:
             raise ValueError("needs exactly one of title, auto: true, args and clear: true")
 
-    def wish(self) -> Wish:
+    def wish(self) -> RenameRequest:
         if self.clear:
             return "clear"
         if self.title is not None:

@@ -22,7 +22,7 @@ from title_lsp.app.live import Live
 from title_lsp.app.startup import IndexerProcess
 from title_lsp.errors import Failure
 from title_lsp.lsp.handlers import Handlers
-from title_lsp.lsp.initialize import SETTINGS_SECTION, folder_paths, read_opening
+from title_lsp.lsp.initialize import SETTINGS_SECTION, folder_paths, read_initialize
 from title_lsp.lsp.notices import Notices
 from title_lsp.lsp.progress import Progress
 from title_lsp.lsp.protocol import Answer, Call, Protocol, to_rpc_error
@@ -124,7 +124,7 @@ class Server(LanguageServer):
         return code
 
     def _initialize(self, params: dict[str, Any]) -> None:
-        options, folders = read_opening(params)
+        options, folders = read_initialize(params)
         window = (params["capabilities"] or {}).get("window")
         self._progress.client_creates = isinstance(window, dict) and bool(
             window.get("workDoneProgress")

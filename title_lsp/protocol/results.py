@@ -4,8 +4,8 @@ from typing import Literal, NotRequired, TypedDict
 
 from title_lsp.session import EntryRole, TitleSource
 
-LONGEST_QUERY = 1000
-MOST_ROWS = 1000
+MAX_QUERY = 1000
+MAX_ROWS = 1000
 
 
 class Match(TypedDict):

@@ -3,7 +3,7 @@
 import os
 
 from title_lsp.errors import Failure
-from title_lsp.indexing.repository import Catalog
+from title_lsp.indexing.repository import Repository
 from title_lsp.indexing.scanner import Scanner
 from title_lsp.session import Handle
 from title_lsp.system.parent_agent import innermost_agent
@@ -11,25 +11,25 @@ from title_lsp.times import epoch_time
 from title_lsp.workspace import Workspace, comparable
 
 
-def current_session(catalog: Catalog, workspace: Workspace) -> Handle:
+def current_session(repository: Repository, workspace: Workspace) -> Handle:
     agent, session_id, started = innermost_agent() or (None, None, None)
     if session_id:
-        if session := catalog.find(session_id, agent):
+        if session := repository.find(session_id, agent):
             return session
         raise Failure(
             "not_found", "The agent has not stored this session yet. Send a prompt first."
         )
-    sources = [source for source in catalog.sources if agent in (None, source.name)]
-    found = (catalog.find(name, source.name) for source in sources for name in source.running())
+    sources = [source for source in repository.sources if agent in (None, source.name)]
+    found = (repository.find(name, source.name) for source in sources for name in source.running())
     sessions = _in_this_folder({session for session in found if session}, workspace)
     if not sessions and agent and started:
         # Gemini CLI and opencode 1 leave no mark of a running session, but it has just changed.
-        scanner = Scanner(catalog, workspace, lambda problem: None)
+        scanner = Scanner(repository, workspace, lambda problem: None)
         scanner.survey(sources)
         scanner.finish()
-        selection = catalog.selection([agent])._replace(since=epoch_time(started))
+        selection = repository.selection([agent])._replace(since=epoch_time(started))
         sessions = _in_this_folder(
-            {row.handle for row in catalog.queries.rows(selection)}, workspace
+            {row.handle for row in repository.queries.rows(selection)}, workspace
         )
     if len(sessions) == 1:
         return sessions[0]

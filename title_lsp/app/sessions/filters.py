@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from typing import Any, Literal, NamedTuple
 
 from title_lsp.errors import Failure
-from title_lsp.indexing.repository import Catalog
+from title_lsp.indexing.repository import Repository
 from title_lsp.store.index.selection import Selection
 from title_lsp.text import safe_line, shorten
 from title_lsp.times import format_time
@@ -35,10 +35,10 @@ class Filters(NamedTuple):
 EVERYTHING = Filters("all", hidden=None)
 
 
-def select(catalog: Catalog, workspace: Workspace, filters: Filters) -> Selection:
+def select(repository: Repository, workspace: Workspace, filters: Filters) -> Selection:
     folder = os.path.expanduser(filters.folder or "")
     is_path = os.path.isabs(folder)
-    return catalog.selection(filters.agents)._replace(
+    return repository.selection(filters.agents)._replace(
         folders=workspace.prefixes() if filters.scope == "workspace" else (),
         under=tuple({comparable(folder), comparable(os.path.realpath(folder))}) if is_path else (),
         folder_name=folder.lower() if folder and not is_path else None,

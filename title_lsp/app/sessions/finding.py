@@ -4,7 +4,7 @@ import re
 
 from title_lsp.app.sessions.listing import Listing, Request, bad_cursor
 from title_lsp.errors import not_found
-from title_lsp.indexing.repository import Catalog
+from title_lsp.indexing.repository import Repository
 from title_lsp.protocol.results import ListResult, MatchesResult
 from title_lsp.search.searcher import Searcher, Start
 from title_lsp.session import Handle
@@ -13,10 +13,10 @@ _CURSOR = re.compile("best/([0-9]{1,18})/([0-9]{1,9})")
 
 
 class Finder:
-    def __init__(self, catalog: Catalog, listing: Listing) -> None:
-        self._catalog = catalog
+    def __init__(self, repository: Repository, listing: Listing) -> None:
+        self._repository = repository
         self._listing = listing
-        self._searcher = Searcher(catalog.index)
+        self._searcher = Searcher(repository.index)
 
     def search(self, request: Request) -> ListResult:
         """The query is not blank."""
@@ -47,7 +47,7 @@ class Finder:
         return result
 
     def matches(self, session: Handle, query: str) -> MatchesResult:
-        if not (hit := self._catalog.queries.hit(session.root, session.ref)):
+        if not (hit := self._repository.queries.hit(session.root, session.ref)):
             raise not_found(session.id)
         return {"matches": self._searcher.matches(hit.number, query)}
 

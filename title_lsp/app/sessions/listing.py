@@ -7,10 +7,10 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple, cast
 
-from title_lsp.app.titles.backoff import Holds
+from title_lsp.app.titles.backoff import Backoff
 from title_lsp.errors import Failure, not_found
 from title_lsp.indexing.labels import guess_label
-from title_lsp.indexing.repository import Catalog
+from title_lsp.indexing.repository import Repository
 from title_lsp.protocol.results import ListResult, SessionRow
 from title_lsp.session import Handle
 from title_lsp.store.index.queries import Hit, Order
@@ -33,19 +33,23 @@ class Request(NamedTuple):
 class Listing:
     """Its results say `indexing: false`. Only the library knows whether a scan is under way."""
 
-    def __init__(self, catalog: Catalog, holds: Holds) -> None:
-        self._catalog = catalog
-        self._holds = holds
+    def __init__(self, repository: Repository, backoff: Backoff) -> None:
+        self._repository = repository
+        self._backoff = backoff
         self.stores_labels = True
         """False while an indexer does that, for whose lock a list would have to wait."""
         # A revision, and the period, are only part of a cache's key.
-        self._label = lru_cache(4096)(lambda number, revision: guess_label(catalog.index, number))
+        self._label = lru_cache(4096)(
+            lambda number, revision: guess_label(repository.index, number)
+        )
         self._lasting = lru_cache(1024)(lambda row, revision, period: self._lasting_fields(row))
 
     def page(self, request: Request) -> ListResult:
         selection, limit, query, cursor, pinned_first = request
         after = _read_cursor(cursor) if cursor else None
-        page = self._catalog.queries.page(selection, query, after, limit, pinned_first=pinned_first)
+        page = self._repository.queries.page(
+            selection, query, after, limit, pinned_first=pinned_first
+        )
         result: ListResult = {
             "sessions": self.rows(page.hits),
             "total": page.total,
@@ -57,14 +61,16 @@ class Listing:
 
     def row(self, session: Handle) -> SessionRow:
         with suppress(Failure):
-            self._catalog.look(session)
-        if not (hit := self._catalog.queries.hit(session.root, session.ref)):
+            self._repository.look(session)
+        if not (hit := self._repository.queries.hit(session.root, session.ref)):
             raise not_found(session.id)
         return self.rows([hit])[0]
 
     def rows(self, hits: Sequence[Hit]) -> list[SessionRow]:
-        catalog = self._catalog
-        running = {root: catalog.source(root).running() for root in {hit.row.root for hit in hits}}
+        repository = self._repository
+        running = {
+            root: repository.source(root).running() for root in {hit.row.root for hit in hits}
+        }
         if self.stores_labels:
             self.store_labels(hits)
         period = time.monotonic() // _SETTINGS_SECONDS
@@ -76,7 +82,7 @@ class Listing:
             if is_running or row.reports_running:
                 fields["running"] = is_running
             if row.held:
-                fields["heldReason"] = self._holds.reason(row)
+                fields["heldReason"] = self._backoff.reason(row)
             if snippet is not None:
                 fields["snippet"] = snippet
             rows.append(cast(SessionRow, fields))
@@ -87,11 +93,13 @@ class Listing:
         if missing:
             # A full disk must not stop a list.
             with suppress(Failure):
-                self._catalog.index.store_labels([(self._label(*each), *each) for each in missing])
+                self._repository.index.store_labels(
+                    [(self._label(*each), *each) for each in missing]
+                )
 
     def _lasting_fields(self, row: Row) -> dict[str, object]:
         """What changes only with the row or the agent's settings. Some of it opens a file."""
-        source, session = self._catalog.source(row.root), row.handle
+        source, session = self._repository.source(row.root), row.handle
         launch = source.launch(session, row.cwd)
         fields = {
             "sessionId": session.id,

@@ -6,7 +6,7 @@ from collections import OrderedDict
 
 from title_lsp.agents.source import Reading
 from title_lsp.app.sessions.listing import bad_cursor
-from title_lsp.indexing.repository import Catalog, reaching
+from title_lsp.indexing.repository import Repository, reaching
 from title_lsp.masking import mask_secrets
 from title_lsp.protocol.results import DialogMessage, ReadResult
 from title_lsp.session import Entry, Handle, Message
@@ -20,8 +20,8 @@ _TEXT_REMEMBERED = 16 * 1024 * 1024
 class Reader:
     """A later record can undo earlier ones, so a session is read whole, once for all its pages."""
 
-    def __init__(self, catalog: Catalog) -> None:
-        self._catalog = catalog
+    def __init__(self, repository: Repository) -> None:
+        self._repository = repository
         self._remembered: OrderedDict[tuple[str, str], tuple[Reading, int]] = OrderedDict()
         self._lock = threading.Lock()
 
@@ -52,14 +52,14 @@ class Reader:
     def dialog(self, session: Handle) -> list[Message]:
         """For a title, so with no step."""
         with reaching(session):
-            entries = self._catalog.source(session.root).read_all(session.ref).entries
+            entries = self._repository.source(session.root).read_all(session.ref).entries
         return [message for entry in entries if (message := entry.message)]
 
     def _entries(self, session: Handle) -> list[Entry]:
         place = session.root, session.ref
         earlier, size = self._remembered.get(place, (None, 0))
         with reaching(session):
-            reading = self._catalog.source(session.root).read_all(session.ref, earlier)
+            reading = self._repository.source(session.root).read_all(session.ref, earlier)
         if reading is not earlier:
             size = sum(len(entry.text) for entry in reading.entries)
         with self._lock:

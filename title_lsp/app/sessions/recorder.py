@@ -5,29 +5,29 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from title_lsp.errors import Failure
-from title_lsp.indexing.repository import Catalog
+from title_lsp.indexing.repository import Repository
 from title_lsp.session import FedMessage, Handle
 
 logger = logging.getLogger(__name__)
 
 
 class Recorder:
-    def __init__(self, catalog: Catalog) -> None:
-        self._catalog = catalog
-        self._fed = catalog.fed
+    def __init__(self, repository: Repository) -> None:
+        self._repository = repository
+        self._fed = repository.fed
         self._open: dict[str, Handle] = {}
 
     def record(
         self, session_id: str, messages: Sequence[FedMessage], cwd: str, interactive: bool
     ) -> tuple[Handle, bool]:
         """Append durably. Also says whether a visible reply was among the new messages."""
-        with self._catalog.locks.session(session_id):
+        with self._repository.locks.session(session_id):
             session = self._open.get(session_id)
             if not (session and self._fed.has(session)):
                 session = self._fed.open(session_id, cwd) or self._create(session_id, cwd)
             replied = self._fed.append(session, messages, interactive)
             self.touch(session)
-            look = self._catalog.publish(session)
+            look = self._repository.publish(session)
             if look and look.reading.summary.title:
                 _repeating_title(self._fed.keep_title_in_reach, session)
         return session, replied
@@ -40,7 +40,7 @@ class Recorder:
     def close(self, session: Handle) -> None:
         if session.agent == self._fed.name:
             self._open.pop(session.id, None)
-            with suppress(Failure), self._catalog.locks.session(session.id):
+            with suppress(Failure), self._repository.locks.session(session.id):
                 _repeating_title(self._fed.close, session)
 
     def close_all(self) -> None:
@@ -51,9 +51,9 @@ class Recorder:
         found = None
         # Recording must go on even while the index cannot be used.
         with suppress(Failure):
-            found = self._catalog.find(session_id)
+            found = self._repository.find(session_id)
         if found:
-            owner = self._catalog.source(found.root).display_name
+            owner = self._repository.source(found.root).display_name
             raise Failure(
                 "read_only",
                 f"Session {session_id} belongs to {owner}. Use another sessionId for your turns.",

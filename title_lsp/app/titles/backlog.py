@@ -11,7 +11,7 @@ from title_lsp.app.cancellation import Token
 from title_lsp.app.titles.failures import FailureLog, is_set_up_fault
 from title_lsp.app.titles.naming import Namer
 from title_lsp.errors import Failure, ModelError
-from title_lsp.indexing.ingest import Look
+from title_lsp.indexing.ingest import SessionState
 from title_lsp.protocol.results import TitleAllResult
 from title_lsp.providers.model import model_info
 from title_lsp.session import Handle
@@ -23,7 +23,7 @@ _LONGEST_PAUSE = 300
 _ASKS_TO_WAIT = (429, 503, 529)
 
 
-class Headway(NamedTuple):
+class RunProgress(NamedTuple):
     done: int
     total: int
     waiting: float = 0
@@ -42,7 +42,7 @@ class Backlog:
         *,
         redo: bool,
         label: Callable[[Handle], str],
-        progress: Callable[[Headway], object],
+        progress: Callable[[RunProgress], object],
     ) -> None:
         self.result: TitleAllResult = {"untitled": len(sessions), "titled": 0, "failed": 0}
         self._namer = namer
@@ -104,7 +104,7 @@ class Backlog:
         finally:
             forget()
 
-    def _guard(self, look: Look, claimed: bool) -> str | None:
+    def _guard(self, look: SessionState, claimed: bool) -> str | None:
         if look.standing.title and not (self._redo and look.standing.guessed):
             return "has_title"
         return "in_flight" if claimed else None
@@ -123,7 +123,7 @@ class Backlog:
             self._report(self._paused_until - now)
 
     def _report(self, waiting: float = 0) -> None:
-        self._progress(Headway(self._done, self.result["untitled"], waiting))
+        self._progress(RunProgress(self._done, self.result["untitled"], waiting))
 
     async def _fail(self, session: Handle, failure: Failure) -> None:
         self.result["failed"] += 1

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from title_lsp.agents.source import TitleStore
 from title_lsp.errors import Failure
-from title_lsp.indexing.repository import Catalog
+from title_lsp.indexing.repository import Repository
 from title_lsp.session import Handle
 from title_lsp.store.index.rows import Row
 
@@ -25,13 +25,13 @@ class Refusal(NamedTuple):
         return time.time() < self.until < time.time() + 2 * _LONGEST_WAIT
 
 
-class Holds:
-    def __init__(self, catalog: Catalog) -> None:
-        self._catalog = catalog
+class Backoff:
+    def __init__(self, repository: Repository) -> None:
+        self._repository = repository
 
     def reason(self, row: Row) -> str:
         """Why the title of a row is held or local."""
-        source = self._catalog.source(row.root)
+        source = self._repository.source(row.root)
         if not source.titles:
             return f"{source.display_name} takes no title from outside, so it shows here only"
         if not row.title and not source.titles.can_clear:
@@ -58,12 +58,14 @@ class Holds:
             tries = self._read(name).tries
             wait = min(_FIRST_WAIT * 2 ** min(tries, 20), _LONGEST_WAIT)
             with suppress(Failure):
-                self._catalog.ledger.set_note(name, Refusal(reason, tries + 1, time.time() + wait))
+                self._repository.ledger.set_note(
+                    name, Refusal(reason, tries + 1, time.time() + wait)
+                )
 
     def forgive(self, session: Handle, store: TitleStore) -> None:
         for name in self._names(session, store):
             with suppress(Failure):
-                self._catalog.ledger.set_note(name, None)
+                self._repository.ledger.set_note(name, None)
 
     def _names(self, session: Handle, store: TitleStore | None) -> list[str]:
         return [_name(session), *([_agents_name(session)] if store and store.is_slow else [])]
@@ -73,7 +75,7 @@ class Holds:
 
     def _read(self, name: str) -> Refusal:
         with suppress(Failure):
-            return Refusal(*self._catalog.ledger.note(name) or ())
+            return Refusal(*self._repository.ledger.note(name) or ())
         return Refusal()
 
 

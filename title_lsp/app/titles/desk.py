@@ -6,10 +6,10 @@ from typing import TypeVar
 
 from title_lsp.app.cancellation import Token
 from title_lsp.app.sessions.listing import Listing
-from title_lsp.app.titles.backlog import Backlog, Headway
+from title_lsp.app.titles.backlog import Backlog, RunProgress
 from title_lsp.app.titles.failures import FailureLog
 from title_lsp.app.titles.naming import Namer
-from title_lsp.app.titles.rename_args import Wish
+from title_lsp.app.titles.rename_args import RenameRequest
 from title_lsp.errors import Failure
 from title_lsp.protocol.results import RenameResult, TitleAllResult
 from title_lsp.session import Handle
@@ -34,7 +34,7 @@ class TitleDesk:
         self._listing = listing
         self._settings = settings
 
-    async def rename(self, session: Handle, wish: Wish) -> RenameResult:
+    async def rename(self, session: Handle, wish: RenameRequest) -> RenameResult:
         async def find() -> Handle:
             return session
 
@@ -46,7 +46,7 @@ class TitleDesk:
         *,
         redo: bool,
         token: Token,
-        progress: Callable[[Headway], object],
+        progress: Callable[[RunProgress], object],
     ) -> TitleAllResult:
         backlog = Backlog(
             self.namer,

@@ -9,23 +9,23 @@ from weakref import WeakValueDictionary
 
 from title_lsp.app.cancellation import Token
 from title_lsp.app.sessions.reader import Reader
-from title_lsp.app.titles.rename_args import Typed, Wish
-from title_lsp.app.titles.storing import Order, TitleWriter
+from title_lsp.app.titles.rename_args import RenameRequest, Typed
+from title_lsp.app.titles.storing import TitleWrite, TitleWriter
 from title_lsp.errors import Failure
-from title_lsp.indexing.ingest import Look
-from title_lsp.indexing.repository import Catalog
+from title_lsp.indexing.ingest import SessionState
+from title_lsp.indexing.repository import Repository
 from title_lsp.protocol.results import RenameResult
 from title_lsp.providers.model import model_info
 from title_lsp.session import Handle, Key, Title
 from title_lsp.settings import Settings
-from title_lsp.store.ledger.precedence import Standing
+from title_lsp.store.ledger.precedence import ResolvedTitle
 from title_lsp.store.locks import Claim
 from title_lsp.titling.titler import Titler
 from title_lsp.titling.typed import typed_title
 
 _WAIT_STEP = 0.005
 
-Guard = Callable[[Look, bool], str | None]
+Guard = Callable[[SessionState, bool], str | None]
 """Given the session and whether a title is being made for it, names a reason not to start."""
 
 
@@ -34,10 +34,10 @@ class Generation:
     session: Handle
     chosen: bool
     token: Token
-    before: Standing
+    before: ResolvedTitle
     claim: Claim
 
-    def check(self, now: Standing) -> None:
+    def check(self, now: ResolvedTitle) -> None:
         """Raise if this title may no longer be written."""
         self.token.check()
         is_taken = now.title is not None and not (now.guessed and self.before.guessed)
@@ -48,13 +48,13 @@ class Generation:
 class Namer:
     def __init__(
         self,
-        catalog: Catalog,
+        repository: Repository,
         reader: Reader,
         writer: TitleWriter,
         titler: Titler,
         settings: Callable[[], Settings],
     ) -> None:
-        self._catalog = catalog
+        self._repository = repository
         self._reader = reader
         self._writer = writer
         self._titler = titler
@@ -68,7 +68,11 @@ class Namer:
         return self._queues.setdefault(session_id, asyncio.Lock())
 
     async def rename(
-        self, session_id: str, find: Callable[[], Awaitable[Handle]], wish: Wish, token: Token
+        self,
+        session_id: str,
+        find: Callable[[], Awaitable[Handle]],
+        wish: RenameRequest,
+        token: Token,
     ) -> RenameResult:
         async with self.in_order(session_id):
             session = await find()
@@ -92,9 +96,9 @@ class Namer:
         def claim() -> Generation | str:
             for generation in ended:
                 generation.claim.release()
-            locks = self._catalog.locks
+            locks = self._repository.locks
             with locks.session(session.id):
-                look = self._catalog.look(session)
+                look = self._repository.look(session)
                 return guard(look, locks.is_claimed(session.id)) or Generation(
                     session, chosen, token, look.standing, locks.claim(session.id)
                 )
@@ -120,7 +124,7 @@ class Namer:
             worth_writing = chosen or model_info(settings, session.agent).host is not None
             write_back = worth_writing and settings.write_back and self._settings().write_back
             title = Title(text, "manual" if style == "kebab" else "auto")
-            order = Order(title, chosen, write_back, run)
+            order = TitleWrite(title, chosen, write_back, run)
             return await asyncio.to_thread(self._writer.store, session, order, generation.check)
         finally:
             try:
@@ -161,7 +165,7 @@ class Namer:
         """End the generations that a title from another process has overtaken."""
         for generation in self._under_way(key):
             try:
-                look = await asyncio.to_thread(self._catalog.look, generation.session)
+                look = await asyncio.to_thread(self._repository.look, generation.session)
             except Failure:
                 return  # The check at the moment of writing still stands.
             try:
@@ -175,5 +179,5 @@ class Namer:
 
     async def _store(self, session: Handle, title: Title | None, token: Token) -> RenameResult:
         self.abort(session.key, "a later rename")
-        order = Order(title, chosen=True, write_back=self._settings().write_back)
+        order = TitleWrite(title, chosen=True, write_back=self._settings().write_back)
         return await asyncio.to_thread(self._writer.store, session, order, lambda _: token.check())

@@ -12,11 +12,11 @@ class Typed(NamedTuple):
     text: str
 
 
-Wish = Typed | Literal["sentence", "kebab", "clear"]
+RenameRequest = Typed | Literal["sentence", "kebab", "clear"]
 """A name, the style in which the fast model is to make one, or no title."""
 
 
-def parse_args(args: str) -> Wish:
+def parse_args(args: str) -> RenameRequest:
     args = args.strip()
     if not args:
         return "kebab"

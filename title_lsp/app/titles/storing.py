@@ -8,14 +8,14 @@ from typing import NamedTuple
 from uuid import uuid4
 
 from title_lsp.agents.source import Changed, TitleStore, Unsafe
-from title_lsp.app.titles.backoff import Holds
+from title_lsp.app.titles.backoff import Backoff
 from title_lsp.errors import Failure
-from title_lsp.indexing.ingest import Look
-from title_lsp.indexing.repository import Catalog, reaching
+from title_lsp.indexing.ingest import SessionState
+from title_lsp.indexing.repository import Repository, reaching
 from title_lsp.protocol.results import PastTitle, RenameResult
 from title_lsp.session import Handle, Summary, Title
 from title_lsp.store.ledger.ledger import Decision, Occasion, Record
-from title_lsp.store.ledger.precedence import Standing, resolve, texts_of
+from title_lsp.store.ledger.precedence import ResolvedTitle, resolve, texts_of
 
 logger = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ _TORN_SECONDS, _WRITER_SECONDS = 30, 2
 _WAIT_STEP = 0.02
 
 
-class Order(NamedTuple):
+class TitleWrite(NamedTuple):
     """A title to store."""
 
     title: Title | None
@@ -39,24 +39,26 @@ class Order(NamedTuple):
 class _State(NamedTuple):
     """A session at the moment of writing."""
 
-    look: Look
+    look: SessionState
     stored: Summary
     record: Record
-    standing: Standing
+    standing: ResolvedTitle
 
 
 class TitleWriter:
-    def __init__(self, catalog: Catalog, holds: Holds) -> None:
-        self._catalog = catalog
-        self._holds = holds
+    def __init__(self, repository: Repository, backoff: Backoff) -> None:
+        self._repository = repository
+        self._backoff = backoff
 
     def store(
-        self, session: Handle, order: Order, check: Callable[[Standing], object]
+        self, session: Handle, order: TitleWrite, check: Callable[[ResolvedTitle], object]
     ) -> RenameResult:
         """Store durably. `check` sees the title that is on disk then, and raises to refuse."""
         store, title, name = self._store_of(session), order.title, uuid4().hex
         is_possible = store is not None and (title is not None or store.can_clear)
-        write_back = is_possible and (order.write_back or session.agent == self._catalog.fed.name)
+        write_back = is_possible and (
+            order.write_back or session.agent == self._repository.fed.name
+        )
         previous = None
 
         def decide(state: _State) -> tuple[Decision, Occasion]:
@@ -73,7 +75,7 @@ class TitleWriter:
         if title and title.source:
             result["titleSource"] = title.source
         if held and look:
-            result["heldReason"] = self._holds.reason(look.update.row)
+            result["heldReason"] = self._backoff.reason(look.update.row)
         if previous:
             result["previous"] = past_title(previous)
         return result
@@ -82,12 +84,12 @@ class TitleWriter:
         """The sessions whose held title could go to their agent now, the least refused first."""
         sessions = [
             row.handle
-            for row in self._catalog.queries.pending(self._catalog.selection())
+            for row in self._repository.queries.pending(self._repository.selection())
             if (store := self._store_of(row.handle))
-            and not self._holds.is_put_off(row.handle)
+            and not self._backoff.is_put_off(row.handle)
             and not store.obstacle(row.handle)
         ]
-        return sorted(sessions, key=lambda session: self._holds.refusal(session).tries)
+        return sorted(sessions, key=lambda session: self._backoff.refusal(session).tries)
 
     def is_slow(self, session: Handle) -> bool:
         store = self._store_of(session)
@@ -99,15 +101,15 @@ class TitleWriter:
             return (ours, None) if ours and state.standing.pending and not is_in_flux else None
 
         try:
-            is_in_flux = _is_in_flux(self._catalog.look(session), _TORN_SECONDS)
-            if not (is_in_flux or self._holds.is_put_off(session)):
+            is_in_flux = _is_in_flux(self._repository.look(session), _TORN_SECONDS)
+            if not (is_in_flux or self._backoff.is_put_off(session)):
                 self._commit(session, decide, insist=False)
         except Failure as failure:
             if failure.reason != "not_found":
                 self._put_off(session, str(failure))
 
     def _store_of(self, session: Handle) -> TitleStore | None:
-        return self._catalog.source(session.root).titles
+        return self._repository.source(session.root).titles
 
     def _commit(
         self,
@@ -115,16 +117,16 @@ class TitleWriter:
         decide: Callable[[_State], tuple[Decision, Occasion | None] | None],
         *,
         insist: bool,
-    ) -> tuple[bool, Look | None]:
+    ) -> tuple[bool, SessionState | None]:
         """Says whether the title is held. `insist` tries an agent that has just refused."""
         store, held = self._store_of(session), False
-        with self._catalog.locks.session(session.id), reaching(session):
+        with self._repository.locks.session(session.id), reaching(session):
             for tries_left in reversed(range(_TRIES)):
                 state = self._state(session, store)
                 if not (decided := decide(state)):
                     break
                 decision, occasion = _against(decided[0], store, state.stored.title), decided[1]
-                may_write = tries_left and (insist or not self._holds.is_put_off(session))
+                may_write = tries_left and (insist or not self._backoff.is_put_off(session))
                 try:
                     held = not self._write(
                         session, store if may_write else None, decision, occasion, state
@@ -132,26 +134,26 @@ class TitleWriter:
                 except Changed:
                     continue
                 if held and decision != state.record.decision:
-                    self._catalog.ledger.add(session.key, decision, occasion)
+                    self._repository.ledger.add(session.key, decision, occasion)
                 break
-            return held, self._catalog.publish(session)
+            return held, self._repository.publish(session)
 
     def _state(self, session: Handle, store: TitleStore | None) -> _State:
         # Fails early if the index cannot follow, and nobody would hear of the title.
-        look = self._catalog.look(session)
+        look = self._repository.look(session)
         deadline = time.monotonic() + _WRITER_SECONDS
         while _is_in_flux(look, _WRITER_SECONDS) and time.monotonic() < deadline:
             time.sleep(_WAIT_STEP)
-            look = self._catalog.look(session)
+            look = self._repository.look(session)
         stored = look.reading.summary
         # Past a store's limit on reading backwards, the index knows: it has read everything.
         if store and (scan := store.read(session)).complete and scan.title != stored.title:
             # It changed meanwhile, so the earlier titles that go with this one may differ too.
-            look = self._catalog.look(session)
+            look = self._repository.look(session)
             stored = look.reading.summary
             if stored.titles is None:
                 stored = stored._replace(title=scan.title)
-        record = self._catalog.ledger.record(session.key)
+        record = self._repository.ledger.record(session.key)
         return _State(look, stored, record, resolve(record, stored, look.twin))
 
     def _write(
@@ -162,7 +164,7 @@ class TitleWriter:
         occasion: Occasion | None,
         state: _State,
     ) -> bool:
-        ledger, key, theirs = self._catalog.ledger, session.key, state.stored.title
+        ledger, key, theirs = self._repository.ledger, session.key, state.stored.title
         title = Title(decision.title.text, decision.stored_source) if decision.title else None
         earlier = state.standing.ours
         if title and earlier and earlier.state == "written" and earlier.chosen and decision.chosen:
@@ -182,15 +184,15 @@ class TitleWriter:
         # If this fails, the row before it and the agent's store say the same between them.
         with suppress(Failure):
             ledger.add(key, decision._replace(state="written"))
-        self._holds.forgive(session, store)
+        self._backoff.forgive(session, store)
         return True
 
     def _put_off(self, session: Handle, reason: str) -> None:
         logger.warning("The title of %s is held: %s", session.id, reason)
-        self._holds.put_off(session, self._store_of(session), reason)
+        self._backoff.put_off(session, self._store_of(session), reason)
 
 
-def _is_in_flux(look: Look, seconds: float) -> bool:
+def _is_in_flux(look: SessionState, seconds: float) -> bool:
     """Whether our record might land in the middle of one that is being written or synced."""
     return look.reading.torn and abs(time.time() - look.reading.modified) < seconds
 

@@ -8,7 +8,7 @@ from title_lsp.app.cancellation import Cancelled, Token
 from title_lsp.app.titles.failures import FailureLog, is_set_up_fault
 from title_lsp.app.titles.naming import Generation, Namer
 from title_lsp.errors import Failure, ModelError
-from title_lsp.indexing.ingest import Look
+from title_lsp.indexing.ingest import SessionState
 from title_lsp.providers.model import model_info
 from title_lsp.session import Handle, Key
 from title_lsp.settings import Settings
@@ -121,7 +121,9 @@ class Trigger:
         attempts.wait = asyncio.get_running_loop().call_later(min(wait, _LONGEST_WAIT), end_wait)
 
 
-def _guard(look: Look, claimed: bool, attempts: _Attempts, settings: Settings) -> str | None:
+def _guard(
+    look: SessionState, claimed: bool, attempts: _Attempts, settings: Settings
+) -> str | None:
     if look.standing.title or look.reading.size > _LARGEST_SESSION:
         return "has_title"
     if look.standing.cleared:

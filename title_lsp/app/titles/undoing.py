@@ -1,23 +1,23 @@
 """A session's past titles, and taking a rename, a clear or a title-all back."""
 
-from title_lsp.app.titles.storing import Order, TitleWriter, past_title
+from title_lsp.app.titles.storing import TitleWrite, TitleWriter, past_title
 from title_lsp.errors import Failure
-from title_lsp.indexing.repository import Catalog
+from title_lsp.indexing.repository import Repository
 from title_lsp.protocol.results import HistoryResult, PastTitle, UndoResult
 from title_lsp.session import Handle, Title
 from title_lsp.store.ledger.history import Act, acts_of, last_undoable, pass_over
-from title_lsp.store.ledger.precedence import Standing
+from title_lsp.store.ledger.precedence import ResolvedTitle
 
 _CHANGED_SINCE = "The title was changed since, and stays."
 
 
 class Undoer:
-    def __init__(self, catalog: Catalog, writer: TitleWriter) -> None:
-        self._catalog = catalog
+    def __init__(self, repository: Repository, writer: TitleWriter) -> None:
+        self._repository = repository
         self._writer = writer
 
     def history(self, session: Handle) -> HistoryResult:
-        look, acts = self._catalog.look(session), acts_of(self._catalog.ledger, session.key)
+        look, acts = self._repository.look(session), acts_of(self._repository.ledger, session.key)
         ours = {act.title.text for act in acts if act.title}
         stored = [title for title in look.reading.summary.titles or () if title.text]
         # The agent's store has our titles too, so it tells the order only up to the first of them.
@@ -37,8 +37,8 @@ class Undoer:
         return {"titles": past[::-1]}
 
     def undo_session(self, session: Handle, write_back: bool) -> UndoResult:
-        with self._catalog.locks.undo():
-            acts = acts_of(self._catalog.ledger, session.key)
+        with self._repository.locks.undo():
+            acts = acts_of(self._repository.ledger, session.key)
             if not (act := _last_undoable(acts)):
                 raise Failure(
                     "nothing_to_undo", "title-lsp has given this session no title to undo."
@@ -47,14 +47,14 @@ class Undoer:
         return _result([session], [note])
 
     def undo_last(self, write_back: bool, *, run_only: bool) -> UndoResult:
-        ledger, restored, notes = self._catalog.ledger, [], []
-        with self._catalog.locks.undo():
+        ledger, restored, notes = self._repository.ledger, [], []
+        with self._repository.locks.undo():
             if not (decisions := last_undoable(ledger, run_only=run_only)):
                 what = "title-all" if run_only else "rename, clear or title-all"
                 raise Failure("nothing_to_undo", f"There is no {what} left to undo.")
             for key, decision in decisions:
                 acts = acts_of(ledger, key)
-                act, session = _last_undoable(acts), self._catalog.find(key.id, key.agent)
+                act, session = _last_undoable(acts), self._repository.find(key.id, key.agent)
                 try:
                     if not session:
                         raise Failure("not_found", "A session is gone.")
@@ -74,14 +74,14 @@ class Undoer:
         """Returns what the user should know of the result."""
         expected = act.title
 
-        def check(now: Standing) -> None:
+        def check(now: ResolvedTitle) -> None:
             if (now.title and now.title.text) != (expected and expected.text):
                 raise Failure("nothing_to_undo", _CHANGED_SINCE)
 
         # A title of ours comes back as what it was: a guess or a choice, local or the agent's.
         earlier = acts[: acts.index(act)]
         origin = earlier[-1] if earlier and earlier[-1].title == act.previous else None
-        order = Order(act.previous, True, write_back, undoes=act.decision)
+        order = TitleWrite(act.previous, True, write_back, undoes=act.decision)
         if origin and origin.title:
             if not origin.write_back and act.write_back:
                 self._writer.store(session, order._replace(title=act.replaced), check)

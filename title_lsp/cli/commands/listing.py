@@ -9,7 +9,7 @@ from title_lsp.app.sessions.filters import Filters
 from title_lsp.cli.context import filters_in, open_library
 from title_lsp.cli.prompts import count
 from title_lsp.errors import Failure
-from title_lsp.protocol.results import LONGEST_QUERY, ListResult
+from title_lsp.protocol.results import MAX_QUERY, ListResult
 from title_lsp.text import safe_line, safe_text
 
 _SCREENFUL = 30
@@ -17,8 +17,8 @@ _SCREENFUL = 30
 
 def run(options: Namespace) -> int:
     query = safe_line(" ".join(options.query))
-    if len(query) > LONGEST_QUERY:
-        raise Failure("invalid_params", f"The query is over {LONGEST_QUERY} characters.")
+    if len(query) > MAX_QUERY:
+        raise Failure("invalid_params", f"The query is over {MAX_QUERY} characters.")
     library, filters = open_library(options), filters_in(options)
     as_table = sys.stdout.isatty() and not options.json
 

@@ -4,7 +4,7 @@ import asyncio
 import sys
 from argparse import Namespace
 
-from title_lsp.app.titles.rename_args import Wish, parse_args
+from title_lsp.app.titles.rename_args import RenameRequest, parse_args
 from title_lsp.cli.context import find_session, open_library
 from title_lsp.cli.prompts import Refusal, confirm
 from title_lsp.protocol.results import SessionRow
@@ -15,7 +15,9 @@ _SURE_PREFIX = 8
 
 
 def run(options: Namespace) -> int:
-    wish: Wish = "clear" if options.command == "clear" else parse_args(" ".join(options.args))
+    wish: RenameRequest = (
+        "clear" if options.command == "clear" else parse_args(" ".join(options.args))
+    )
     library = open_library(options)
     session = find_session(library, options.id)
     row = library.row(session)

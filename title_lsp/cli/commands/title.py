@@ -9,7 +9,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from title_lsp.app.cancellation import Token
 from title_lsp.app.library import Library
-from title_lsp.app.titles.backlog import Headway
+from title_lsp.app.titles.backlog import RunProgress
 from title_lsp.cli.context import filters_in, open_library
 from title_lsp.cli.prompts import Refusal, confirm, count
 from title_lsp.errors import Failure
@@ -30,7 +30,7 @@ def run(options: Namespace) -> int:
     if not (options.yes or confirm("Go ahead?")):
         raise Refusal("Nothing was titled. To go ahead without being asked, add --yes.")
 
-    def show(headway: Headway) -> None:
+    def show(headway: RunProgress) -> None:
         doing = f"Waiting {ceil(headway.waiting)} s for the model" if headway.waiting else "Titling"
         bar.update(task, completed=headway.done, description=doing)
 

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable
 
 from title_lsp.app.cancellation import Token
 from title_lsp.app.live import Live
-from title_lsp.app.titles.rename_args import Typed, Wish
+from title_lsp.app.titles.rename_args import RenameRequest, Typed
 from title_lsp.errors import Failure
 from title_lsp.protocol.results import SessionRow
 from title_lsp.session import Handle
@@ -97,7 +97,7 @@ class Actions:
         self._copy(command)
         return f"Copied: {command}"
 
-    async def _rename(self, row: SessionRow, wish: Wish) -> str:
+    async def _rename(self, row: SessionRow, wish: RenameRequest) -> str:
         result = await self._live.rename(row["sessionId"], row["agent"], wish, Token())
         now = f'is now "{result["title"]}"' if "title" in result else "has no title now"
         held = f" Held: {result['heldReason']}." if "heldReason" in result else ""

@@ -19,7 +19,7 @@ from title_lsp.cli.picker.question import Question
 from title_lsp.cli.picker.results import Results, name_of
 from title_lsp.cli.prompts import count
 from title_lsp.errors import Failure
-from title_lsp.protocol.results import LONGEST_QUERY, ListResult, Match, SessionRow, TitleChanged
+from title_lsp.protocol.results import MAX_QUERY, ListResult, Match, SessionRow, TitleChanged
 from title_lsp.session import Handle
 from title_lsp.text import safe_line
 
@@ -108,7 +108,7 @@ class Picker(App[Handle]):
             id="box",
             compact=True,
             select_on_focus=False,
-            max_length=LONGEST_QUERY,
+            max_length=MAX_QUERY,
         )
         yield self._box
         yield self._status

@@ -6,7 +6,7 @@ from title_lsp.session import Summary, Title
 from title_lsp.store.ledger.ledger import Decision, Record
 
 
-class Standing(NamedTuple):
+class ResolvedTitle(NamedTuple):
     """The title that a session has, and our part in it."""
 
     title: Title | None
@@ -37,7 +37,7 @@ class Standing(NamedTuple):
     def cleared(self) -> bool:
         return self.ours is not None and self.title is None
 
-    def has_choice_since(self, earlier: "Standing") -> bool:
+    def has_choice_since(self, earlier: "ResolvedTitle") -> bool:
         """Whether someone chose a title, here or in the agent, after `earlier` was read."""
         if ours := self.ours:
             return ours.chosen and ours.id != (earlier.decision and earlier.decision.id)
@@ -46,21 +46,21 @@ class Standing(NamedTuple):
         )
 
 
-def resolve(record: Record, stored: Summary, twin: Title | None = None) -> Standing:
+def resolve(record: Record, stored: Summary, twin: Title | None = None) -> ResolvedTitle:
     """`twin` is the title of another copy of the session."""
     landed = record.writing if record.writing and _in_place(record.writing, stored) else None
     decision = landed or record.decision
     if decision and decision.state != "dropped":
         if _in_place(decision, stored):
-            return Standing(decision.title, decision._replace(state="written"))
+            return ResolvedTitle(decision.title, decision._replace(state="written"))
         if _outranks(decision, stored, record.typed_names):
-            return Standing(decision.title, decision._replace(state="held"))
+            return ResolvedTitle(decision.title, decision._replace(state="held"))
         decision = decision._replace(state="dropped" if decision.title else "written")
     theirs = _typed_there(stored, decision) or stored.title
     # Another copy's title is older than anything that was decided here.
     if twin and not decision and (not theirs or theirs.source == "auto" != twin.source):
-        return Standing(twin, None, borrowed=True)
-    return Standing(theirs, decision)
+        return ResolvedTitle(twin, None, borrowed=True)
+    return ResolvedTitle(theirs, decision)
 
 
 def texts_of(stored: Summary) -> tuple[str, ...] | None:

@@ -1,13 +1,13 @@
 import { type ExtensionContext, workspace } from "vscode";
 import { type Api, createApi } from "./api";
 import { registerCommands } from "./commands/register";
-import { Terminals } from "./commands/terminals";
-import { offerNextStep } from "./first-run";
 import { log } from "./log";
 import { Readers } from "./reader/readers";
+import { Terminals } from "./resume/terminals";
 import { BundledServer } from "./server/bundled";
 import { Server } from "./server/server";
 import { SECTION } from "./settings";
+import { offerNextStep } from "./titles/first-run";
 import { Filters } from "./view/filters";
 import { SessionsView } from "./view/view";
 

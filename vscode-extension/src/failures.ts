@@ -1,7 +1,7 @@
 import { CancellationError, commands, window } from "vscode";
 import { LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
-import { inert } from "./inert";
 import { log } from "./log";
+import { plainText } from "./plain-text";
 import { joined } from "./wording";
 
 /** A button on a notification. */
@@ -92,7 +92,7 @@ const SHOW = {
 
 /** Does not wait, since a notification may stay unanswered for good. */
 export function notify(level: keyof typeof SHOW, message: string, ...remedies: Remedy[]): void {
-  void SHOW[level](inert(message), ...remedies)
+  void SHOW[level](plainText(message), ...remedies)
     .then((chosen) => chosen?.run())
     .then(undefined, showFailure);
 }
@@ -103,8 +103,8 @@ export async function confirm<Button extends string>(
   detail: string,
   ...buttons: Button[]
 ): Promise<Button> {
-  const options = { modal: true, detail: inert(detail) };
-  return answered(await window.showInformationMessage(inert(question), options, ...buttons));
+  const options = { modal: true, detail: plainText(detail) };
+  return answered(await window.showInformationMessage(plainText(question), options, ...buttons));
 }
 
 /** Ends the command quietly if the user dismissed a prompt. */

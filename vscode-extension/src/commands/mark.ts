@@ -1,6 +1,6 @@
 import { window } from "vscode";
 import { commandRemedy, notify } from "../failures";
-import { inert } from "../inert";
+import { plainText } from "../plain-text";
 import { keyOf, type Session } from "../protocol";
 import type { Server } from "../server/server";
 import { quoted } from "../wording";
@@ -10,7 +10,7 @@ const STATUS_MILLISECONDS = 8000;
 export async function setPinned(server: Server, session: Session, pinned: boolean): Promise<void> {
   await server.request("session/mark", { ...keyOf(session), pinned });
   const outcome = `${pinned ? "Pinned" : "Unpinned"} ${quoted(session.label)}`;
-  window.setStatusBarMessage(inert(outcome), STATUS_MILLISECONDS);
+  window.setStatusBarMessage(plainText(outcome), STATUS_MILLISECONDS);
 }
 
 export async function setHidden(server: Server, session: Session, hidden: boolean): Promise<void> {

@@ -2,17 +2,24 @@ import { commands, Disposable, type ExtensionContext } from "vscode";
 import { showFailure } from "../failures";
 import { log } from "../log";
 import type { Session } from "../protocol";
+import { resume } from "../resume/resume";
+import { SessionPicker } from "../search/picker";
+import { ModelChooser } from "../titles/choose-model";
+import {
+  clearTitle,
+  rename,
+  renameAuto,
+  showHistory,
+  undoLast,
+  undoRename,
+} from "../titles/rename";
+import { TitleAll } from "../titles/title-all";
 import type { Filter } from "../view/filters";
 import { isSession } from "../view/view";
 import { quoted } from "../wording";
-import { ModelChooser } from "./choose-model";
 import { exportSession } from "./export";
 import { setHidden, setPinned } from "./mark";
-import { SessionPicker } from "./pick";
-import { clearTitle, rename, renameAuto, showHistory, undoLast, undoRename } from "./rename";
-import { resume } from "./resume";
 import { type Parts, targetOf } from "./target";
-import { TitleAll } from "./title-all";
 
 const LAST_QUERY = "query";
 

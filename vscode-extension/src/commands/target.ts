@@ -1,11 +1,11 @@
 import { answered } from "../failures";
 import { idOf, keyOf, type Session, type SessionKey } from "../protocol";
 import type { Readers } from "../reader/readers";
+import type { Terminals } from "../resume/terminals";
+import { SessionPicker } from "../search/picker";
 import type { Server } from "../server/server";
 import type { Filter, Filters } from "../view/filters";
 import { isSession, type SessionsView } from "../view/view";
-import { SessionPicker } from "./pick";
-import type { Terminals } from "./terminals";
 
 export interface Parts {
   server: Server;

@@ -3,11 +3,11 @@ import { commands, Uri, type Webview, type WebviewPanel } from "vscode";
 import { agentName } from "../agents";
 import { coalesced } from "../coalesced";
 import { messageOf, reasonOf } from "../failures";
-import { inert } from "../inert";
+import { plainText } from "../plain-text";
 import { type Entry, idOf, MOST_ROWS, type Session, type SessionKey } from "../protocol";
 import type { Server } from "../server/server";
-import { lookOf, notesOf, statesOf } from "../view/looks";
 import { learnProjects, projectName } from "../view/projects";
+import { lookOf, notesOf, statesOf } from "../view/rows";
 import type { Action, FromPage, Place, Question, ToPage } from "./messages";
 
 const ACTIONS: Action[] = ["resume", "rename", "pin", "unpin", "export"];
@@ -54,7 +54,7 @@ export class Reader {
     learnProjects([session]);
     const { mark, spoken } = lookOf(session);
     this.row = session;
-    this.panel.title = inert(session.label);
+    this.panel.title = plainText(session.label);
     const header = {
       label: session.label,
       folder: session.cwd,

@@ -14,11 +14,11 @@ import {
   ShowMessageNotification,
 } from "vscode-languageclient/node";
 import { learnAgents } from "../agents";
-import { complete } from "../editor-models";
 import { isCancellation, messageOf, Problem, RESTART, SHOW_LOG, showWarning } from "../failures";
 import { log } from "../log";
 import { type Description, PROTOCOL_VERSION } from "../protocol";
 import { SECTION, type ServerSettings } from "../settings";
+import { complete } from "../titles/editor-models";
 
 // Long enough for the server to finish the writes that it has begun.
 const STOP_MILLISECONDS = 12_000;

@@ -19,8 +19,8 @@ import type { Server } from "../server/server";
 import { capitalised } from "../wording";
 import { describeNarrowing, describePlace, type Filters, selectionOf } from "./filters";
 import { type Group, groupsOf, projectToShow } from "./groups";
-import { rowDecorations, sessionItem } from "./looks";
 import { learnProjects } from "./projects";
+import { rowDecorations, sessionItem } from "./rows";
 
 const PAGE = 100;
 const AGEING_MILLISECONDS = 60_000;

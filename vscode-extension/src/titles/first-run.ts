@@ -1,6 +1,6 @@
 import type { Memento } from "vscode";
-import { CHOOSE_MODEL, INSTALL, notify, type Remedy, reasonOf } from "./failures";
-import type { Server } from "./server/server";
+import { CHOOSE_MODEL, INSTALL, notify, type Remedy, reasonOf } from "../failures";
+import type { Server } from "../server/server";
 
 /** Points to the next step of setting up, once for each step. */
 export async function offerNextStep(server: Server, memory: Memento): Promise<void> {

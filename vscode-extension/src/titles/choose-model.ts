@@ -7,13 +7,13 @@ import {
   ThemeIcon,
   window,
 } from "vscode";
-import { editorModels, modelName } from "../editor-models";
 import { answered, commandRemedy, confirm, forEditor, notify, showFailure } from "../failures";
-import { inert } from "../inert";
+import { plainText } from "../plain-text";
 import type { Description, ModelSettings, Provider } from "../protocol";
 import type { Server } from "../server/server";
 import { currentSecretName, saveSetting, secretName, userSetting, userText } from "../settings";
 import { joined, quoted } from "../wording";
+import { editorModels, modelName } from "./editor-models";
 
 const TITLE = "Choose fast model";
 const BUILTIN = "builtin";
@@ -97,7 +97,7 @@ export class ModelChooser {
     const secret = secretName(provider.name, baseUrl);
     const isSameEndpoint = secret === currentSecretName();
     const tried = { ...settings, extraBody: isSameEndpoint ? userSetting("extraBody") : undefined };
-    const title = inert(`Trying ${fastModel} on a sample…`);
+    const title = plainText(`Trying ${fastModel} on a sample…`);
     this.failed = settings;
     const trial = await window
       .withProgress(
@@ -139,7 +139,7 @@ async function choices(description: Description): Promise<Choice[]> {
         ? models.map((one) => ({
             provider,
             fastModel: `${provider.name}:${modelName(one)}`,
-            label: inert(`${one.name} (${one.vendor})`),
+            label: plainText(`${one.name} (${one.vendor})`),
           }))
         : [{ provider, fastModel: provider.name, label: provider.displayName }],
     );
@@ -158,8 +158,8 @@ async function choices(description: Description): Promise<Choice[]> {
         return {
           ...choice,
           iconPath: new ThemeIcon(isCurrent ? "check" : "blank"),
-          description: inert(joined(" · ", [isCurrent && "current", place])),
-          detail: isCurrent && failure ? inert(failure) : undefined,
+          description: plainText(joined(" · ", [isCurrent && "current", place])),
+          detail: isCurrent && failure ? plainText(failure) : undefined,
         };
       }),
   ]);

@@ -1,10 +1,10 @@
 import { window } from "vscode";
 import { agentName } from "../agents";
+import type { Parts } from "../commands/target";
 import { answered, confirm, forEditor, messageOf, notify, Problem, reasonOf } from "../failures";
 import { findProgram } from "../programs";
 import { keyOf, type Session } from "../protocol";
 import { quoted } from "../wording";
-import type { Parts } from "./target";
 
 export async function resume(parts: Parts, session: Session, folder?: string): Promise<void> {
   const { server, terminals } = parts;

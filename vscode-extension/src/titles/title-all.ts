@@ -8,7 +8,7 @@ import {
   type Remedy,
   showFailure,
 } from "../failures";
-import { inert } from "../inert";
+import { plainText } from "../plain-text";
 import { keyOf, type TitleAllParams, type TitleAllResult } from "../protocol";
 import type { Server } from "../server/server";
 import { describeFilter, type Filter, selectionOf } from "../view/filters";
@@ -144,8 +144,8 @@ function report({ untitled, titled, failed, failures = [] }: TitleAllResult, und
 async function showFailures(failures: Failures): Promise<void> {
   const items = failures.map((failure) => ({
     key: keyOf(failure),
-    label: inert(failure.label),
-    detail: inert(forEditor(failure.message)),
+    label: plainText(failure.label),
+    detail: plainText(forEditor(failure.message)),
   }));
   const options = { title: "Sessions that got no title", placeHolder: "Choose one to read it" };
   const { key } = answered(await window.showQuickPick(items, options));

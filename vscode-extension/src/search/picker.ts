@@ -1,7 +1,7 @@
 import { type QuickPickItem, ThemeIcon, window } from "vscode";
 import { coalesced } from "../coalesced";
 import { messageOf } from "../failures";
-import { inert } from "../inert";
+import { plainText } from "../plain-text";
 import { idOf, type ListResult, LONGEST_QUERY, type Match, type Session } from "../protocol";
 import { listSessions } from "../server/listing";
 import type { Server } from "../server/server";
@@ -13,8 +13,8 @@ import {
   selectionOf,
 } from "../view/filters";
 import { projectToShow } from "../view/groups";
-import { lookOf, summaryOf } from "../view/looks";
 import { learnProjects } from "../view/projects";
+import { lookOf, summaryOf } from "../view/rows";
 import { capitalised, counted, joined } from "../wording";
 
 const PAGE = 50;
@@ -120,7 +120,7 @@ export class SessionPicker {
       picker.title = `${this.options.title}: ${found.total} in ${describeFilter(filter)}`;
     } catch (error) {
       // Such as a date that is half typed.
-      items = [{ label: inert(messageOf(error)), iconPath: new ThemeIcon("warning") }];
+      items = [{ label: plainText(messageOf(error)), iconPath: new ThemeIcon("warning") }];
       picker.title = this.options.title;
     }
     this.show(items, this.shown?.typed === typed);
@@ -192,10 +192,10 @@ export class SessionPicker {
     const project = projectToShow(session, this.filter);
     return {
       session,
-      label: inert(session.label),
+      label: plainText(session.label),
       iconPath: new ThemeIcon(session.pinned ? "pinned" : lookOf(session).icon),
-      description: inert(joined(" · ", [project, summaryOf(session, new Date())])),
-      detail: detail && inert(detail),
+      description: plainText(joined(" · ", [project, summaryOf(session, new Date())])),
+      detail: detail && plainText(detail),
       buttons: this.options.search && session.resume ? [RESUME] : [],
     };
   }

@@ -6,6 +6,6 @@ const ZERO_WIDTH_SPACE = "\u200b";
  * Notifications, prompts, quick picks, tabs and terminal names with their hovers, and the status bar
  * need it. Tree rows and their string tooltips show text as it is.
  */
-export function inert(text: string): string {
+export function plainText(text: string): string {
   return text.replace(/([$\]])\(/g, `$1${ZERO_WIDTH_SPACE}(`);
 }

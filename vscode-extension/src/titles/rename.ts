@@ -1,6 +1,6 @@
 import { ProgressLocation, ThemeIcon, window } from "vscode";
 import { answered, confirm, notify, showFailure } from "../failures";
-import { inert } from "../inert";
+import { plainText } from "../plain-text";
 import {
   keyOf,
   LONGEST_TITLE,
@@ -10,7 +10,7 @@ import {
   type UndoResult,
 } from "../protocol";
 import type { Server } from "../server/server";
-import { explainHeld, hasTypedName, lookOf } from "../view/looks";
+import { explainHeld, hasTypedName, lookOf } from "../view/rows";
 import { ageOf } from "../view/time";
 import { counted, joined, quoted } from "../wording";
 
@@ -24,7 +24,7 @@ export async function renameAuto(server: Server, session: Session): Promise<void
       "Replace",
     );
   }
-  const title = inert(`Making a title for ${name}…`);
+  const title = plainText(`Making a title for ${name}…`);
   const result = await window.withProgress(
     { title, location: ProgressLocation.Notification, cancellable: true },
     (_, token) => server.request("session/rename", { ...keyOf(session), auto: true }, token),
@@ -50,7 +50,7 @@ export async function showHistory(server: Server, session: Session): Promise<voi
   const { titles } = await server.request("session/history", keyOf(session));
   const items = titles.map((past, index) => ({
     past,
-    label: inert(past.title ?? "No title"),
+    label: plainText(past.title ?? "No title"),
     iconPath: new ThemeIcon(lookOf(past).icon),
     description: joined(" · ", [
       index === 0 && "current",

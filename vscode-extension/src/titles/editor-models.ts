@@ -8,8 +8,8 @@ import {
   lm,
 } from "vscode";
 import { LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
-import { messageOf } from "./failures";
-import type { CompleteParams } from "./protocol";
+import { messageOf } from "../failures";
+import type { CompleteParams } from "../protocol";
 
 const LONGEST_ANSWER = 100_000;
 const SMALL = /\b(mini|nano|haiku|flash|lite|small)\b/i;

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { Disposable, type Memento, type Terminal, type TerminalOptions, window } from "vscode";
-import { inert } from "../inert";
+import { plainText } from "../plain-text";
 import { IS_WINDOWS, safeLookup } from "../programs";
 import { idOf, keyOf, type Session, type SessionKey } from "../protocol";
 
@@ -70,7 +70,7 @@ export class Terminals {
     if (this.show(session)) {
       return;
     }
-    const resumed: Resumed = { session: keyOf(session), name: inert(session.label) };
+    const resumed: Resumed = { session: keyOf(session), name: plainText(session.label) };
     const options = { name: resumed.name, cwd, env: { ...safeLookup(), ...env } };
     const terminal = window.createTerminal({ ...options, ...launchOf(argv) });
     this.opened.set(terminal, resumed);

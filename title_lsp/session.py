@@ -1,16 +1,18 @@
 """The plain values that every layer shares."""
 
 import re
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 SESSION_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,127}")
-"""Any agent's ids: each is safe as a file's name and as a command's argument."""
+"""Matches every agent's ids. A match is safe as a file name and as a command argument."""
 
 Role = Literal["user", "assistant"]
-StepRole = Literal["command", "file", "error"]
+StepRole = Literal["command", "file", "error", "commit"]
 EntryRole = Literal[Role, StepRole]
 TitleSource = Literal["auto", "manual"]
+Status = Literal["working", "waiting", "idle"]
 
 
 class Message(NamedTuple):
@@ -21,11 +23,16 @@ class Message(NamedTuple):
 
 
 class Entry(NamedTuple):
-    """A message, or a step: a command that was run, a file that was used, or a tool's error."""
+    """A message, or a step: a command, a file that was used, a tool's error, or a commit.
+
+    A commit's text is `HASH subject`. A file's is its path, which may be relative.
+    """
 
     role: EntryRole
     text: str
     time: str | None = None
+    changed: bool = False
+    """True for a `file` step that changed the file."""
 
     @property
     def message(self) -> Message | None:
@@ -82,7 +89,8 @@ class Handle(NamedTuple):
         return Key(self.agent, self.id)
 
 
-class Summary(NamedTuple):
+@dataclass
+class Summary:
     """What a store says of a session, besides its entries."""
 
     session_id: str | None
@@ -105,3 +113,9 @@ class Summary(NamedTuple):
     skipped: str | None = None
     kept: bool = False
     """It is our own copy of a session that the agent has deleted."""
+    fork_of: str | None = None
+    """The id of the session that this one was forked from, in the same agent."""
+    fork_start: int = 0
+    """The number of the first entry that a fork did not inherit."""
+    title_entry: int | None = None
+    """How many entries there were when the present auto title first appeared, if that is known."""

@@ -160,7 +160,7 @@ def test_early_single_file_is_listed_until_it_is_moved_into_a_folder():
     copilot.workspace.unlink()
     session = stored("copilot")[ID]
     assert [*session.source.candidates(ID)] == [session.ref] == [str(early)]
-    assert "no workspace.yaml" in session.source.titles.obstacle(session.handle)
+    assert "no workspace.yaml" in session.source.titles.write_blocker(session.handle)
     assert session.source.launch(session.handle, "/shop") is None
 
     copilot.path.write_bytes(early.read_bytes())

@@ -108,7 +108,7 @@ def test_archives_are_read_and_not_written(project):
         )
         assert list(source.candidates(session.id)) == [str(session.path)]
         assert len(source.survey({}, [session.path]).stale) == 1
-        assert "archived" in source.titles.obstacle(handle(session))
+        assert "archived" in source.titles.write_blocker(handle(session))
     assert read(codex).summary.title == Title("Named", None)
     assert (argv(codex, project), argv(qwen, project)) == (["codex", "resume", codex.id], None)
 
@@ -266,7 +266,7 @@ def test_files_and_what_keeps_them_from_the_next_clean_up(project):
     assert files == [claude.path, claude.path.with_suffix("") / "custom-title.json"]
     for path in files:
         os.utime(path, (1e9, 1e9))
-    source_of(claude).revive(handle(claude))
+    source_of(claude).touch(handle(claude))
     assert min(path.stat().st_mtime for path in files) > 1e9
 
     old = {"lastUpdated": "2020-01-01T00:00:00.000Z"}
@@ -274,7 +274,7 @@ def test_files_and_what_keeps_them_from_the_next_clean_up(project):
     document = GeminiSession(project).talk().save_as_document(**old)
     for session in (lines, document):
         before = read(session)
-        source_of(session).revive(handle(session))
+        source_of(session).touch(handle(session))
         assert read(session)[:3] == before[:3]
     for metadata in (records(lines.path)[-1]["$set"], json.loads(document.path.read_text())):
         assert metadata["lastUpdated"] > old["lastUpdated"]

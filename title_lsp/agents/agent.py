@@ -100,7 +100,7 @@ class Agent(Layout, ABC):
     def files(self, session: Session) -> Sequence[Path]:
         return [session.path]
 
-    def revive(self, session: Session) -> None:
+    def touch(self, session: Session) -> None:
         return None
 
     @abstractmethod
@@ -111,7 +111,7 @@ class Agent(Layout, ABC):
         """What to write so that the agent shows `title`, as `read_title` will then read it."""
         return title
 
-    def obstacle(self, session: Session) -> str | None:
+    def write_blocker(self, session: Session) -> str | None:
         """Why a write would be unsafe now. Polled for held titles, so cheap."""
         return None
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from title_lsp.session import Entry, Handle, Summary, Title
+from title_lsp.session import Entry, Handle, Status, Summary, Title
 
 Ref = str
 """Where a source keeps one session. Others only store it and hand it back."""
@@ -105,7 +105,7 @@ class TitleStore(ABC):
         """What to write so that the agent shows `title`, as `read` will then give it."""
         return title
 
-    def obstacle(self, session: Handle) -> str | None:
+    def write_blocker(self, session: Handle) -> str | None:
         """Why a write would be unsafe now. Polled for held titles, so cheap."""
         return None
 
@@ -121,6 +121,8 @@ class Source(ABC):
     """None where our titles are local."""
     caveat_elsewhere = ""
     """What a user should know of a launch in another folder than the session's own."""
+    resume_may_delete = False
+    """Resuming can make the agent delete the session later, so keep a copy first."""
 
     @abstractmethod
     def watches(self) -> Sequence[Watch]:
@@ -153,6 +155,10 @@ class Source(ABC):
         """The ids of the sessions that are known to be open in the agent."""
         return set()
 
+    def status(self) -> Mapping[str, Status]:
+        """What each open session is doing, by id, where the agent records that."""
+        return {}
+
     def launch(self, session: Handle, folder: str) -> Launch | None:
         """What resumes the session when run in `folder`. None if nothing does."""
         return None
@@ -165,7 +171,7 @@ class Source(ABC):
         """What must be put back for the agent to resume the session. Empty if that cannot be."""
         return ()
 
-    def revive(self, session: Handle) -> None:  # noqa: B027
+    def touch(self, session: Handle) -> None:  # noqa: B027
         """Keep the agent from cleaning up again a session whose `files` were just put back."""
 
     def read_all(self, ref: Ref, earlier: Reading | None = None) -> Reading:

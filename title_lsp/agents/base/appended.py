@@ -41,6 +41,7 @@ class AppendedSource(FileSource):
         self.agent = agent
         self.name, self.display_name, self.root = agent.name, agent.display_name, agent.root
         self.caveat_elsewhere = agent.caveat_elsewhere
+        self.resume_may_delete = agent.name == "gemini"
         self.titles = _AppendedTitles(agent) if agent.takes_titles else None
 
     @property
@@ -103,8 +104,8 @@ class AppendedSource(FileSource):
     def files(self, session: Handle) -> Sequence[Path]:
         return self.agent.files(session_of(session))
 
-    def revive(self, session: Handle) -> None:
-        self.agent.revive(session_of(session))
+    def touch(self, session: Handle) -> None:
+        self.agent.touch(session_of(session))
 
     def _is_current(self, stamp: str | None, status: os.stat_result, path: Path) -> bool:
         if stamp and stamp.startswith(_UNCHECKED) and not _is_quiet(status):
@@ -152,8 +153,8 @@ class _AppendedTitles(TitleStore):
     def stored_form(self, title: Title, replacing: Title | None) -> Title:
         return self._agent.stored_form(title, replacing)
 
-    def obstacle(self, session: Handle) -> str | None:
-        return self._agent.obstacle(session_of(session))
+    def write_blocker(self, session: Handle) -> str | None:
+        return self._agent.write_blocker(session_of(session))
 
 
 @lru_cache(maxsize=256)

@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from dataclasses import replace
 from itertools import accumulate
 
 from title_lsp.agents.source import Reading
@@ -20,7 +21,7 @@ def dated(summary: Summary, entries: list[Entry]) -> Whole:
     times = [entry.time for entry in entries if entry.time and entry.message]
     created_at = summary.created_at or min(times, default=None)
     updated_at = summary.updated_at or max(times, default=None)
-    return summary._replace(created_at=created_at, updated_at=updated_at), entries
+    return replace(summary, created_at=created_at, updated_at=updated_at), entries
 
 
 def no_session(path: object, reason: str) -> Whole:

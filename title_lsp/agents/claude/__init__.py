@@ -84,7 +84,7 @@ class Claude(EntryAgent):
         found = (Path(folder, name) for folder, _, names in beside for name in names)
         return [session.path, *sorted(path for path in found if not path.is_symlink())]
 
-    def revive(self, session: Session) -> None:
+    def touch(self, session: Session) -> None:
         for path in self.files(session):
             os.utime(path)
 

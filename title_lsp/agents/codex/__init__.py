@@ -78,7 +78,7 @@ class Codex(EntryAgent):
     def stored_form(self, title: Title, replacing: Title | None) -> Title:
         return Title(title.text, None)
 
-    def obstacle(self, session: Session) -> str | None:
+    def write_blocker(self, session: Session) -> str | None:
         from title_lsp.agents.codex.app_server import MISSING
 
         if self.archived:

@@ -113,7 +113,7 @@ class Copilot(EntryAgent):
     def stored_form(self, title: Title, replacing: Title | None) -> Title:
         return Title(title.text, title.source or "manual")
 
-    def obstacle(self, session: Session) -> str | None:
+    def write_blocker(self, session: Session) -> str | None:
         if os.path.lexists(self.root / session.id / FILE_NAME):
             return None
         return f"the session has no {FILE_NAME}, in which Copilot CLI keeps a name"
@@ -121,7 +121,7 @@ class Copilot(EntryAgent):
     def write_title(
         self, transcript: Transcript, session: Session, title: Title, replacing: Title | None
     ) -> None:
-        if obstacle := self.obstacle(session):
+        if obstacle := self.write_blocker(session):
             raise Unsafe(obstacle)
         name = names.name_for(title, [*_openings(transcript)])
         workspace = Workspace.read(self.root / session.id)

@@ -114,7 +114,7 @@ class Editor(QwenFormat):
         """Append the stored title again, since Qwen Code looks for one near the end only."""
         with Transcript(session.path) as transcript, suppress(Changed, Unsafe):
             title = records.last_title(transcript).title
-            if title and not self.obstacle(session):
+            if title and not self.write_blocker(session):
                 self.write_title(transcript, session, title, title)
 
     def release(self, session: Session) -> None:

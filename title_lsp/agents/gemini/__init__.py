@@ -122,7 +122,7 @@ class Gemini(EntryAgent):
     def files(self, session: Session) -> Sequence[Path]:
         return [session.path, *walk(session.path.parents[1], (ROOT_MARKER,))]
 
-    def revive(self, session: Session) -> None:
+    def touch(self, session: Session) -> None:
         """Its clean-up goes by `lastUpdated`."""
         now = {"lastUpdated": format_time(datetime.now(UTC))}
         with Transcript(session.path) as transcript:
@@ -141,7 +141,7 @@ class Gemini(EntryAgent):
     def stored_form(self, title: Title, replacing: Title | None) -> Title:
         return Title(title.text, "auto")
 
-    def obstacle(self, session: Session) -> str | None:
+    def write_blocker(self, session: Session) -> str | None:
         return _SINGLE_DOCUMENT if chat.is_document(session.path) else None
 
     def write_title(

@@ -36,7 +36,7 @@ class QwenFormat(EntryAgent):
     def read_title(self, transcript: Transcript, session: Session) -> TitleScan:
         return records.last_title(transcript)
 
-    def obstacle(self, session: Session) -> str | None:
+    def write_blocker(self, session: Session) -> str | None:
         return self._writers.declared(session)
 
 
@@ -110,7 +110,7 @@ class Qwen(QwenFormat):
         beside = walk(session.path.parent, (f"{session.id}.*.json",))
         return [session.path, *sorted(beside)]
 
-    def obstacle(self, session: Session) -> str | None:
+    def write_blocker(self, session: Session) -> str | None:
         if _is_archived(session.path):
             return _ARCHIVED
         return self._writers.declared(session) or self._writers.undeclared(session)

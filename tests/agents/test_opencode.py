@@ -227,9 +227,9 @@ def test_title_is_held_while_opencode_has_the_lock(start):
     agent.sql.execute("BEGIN IMMEDIATE")
     with pytest.raises(Unsafe, match="locked"):
         session.retitle(NAME)
-    assert "locked" in session.source.titles.obstacle(session.handle)
+    assert "locked" in session.source.titles.write_blocker(session.handle)
     agent.sql.execute("COMMIT")
-    assert session.source.titles.obstacle(session.handle) is None
+    assert session.source.titles.write_blocker(session.handle) is None
     session.retitle(NAME)
 
 

@@ -114,7 +114,7 @@ class Backups:
             if copy and manifest and manifest.files and self._is_read(manifest.session):
                 source = self._repository.source(manifest.session.root)
                 copy.put_back(manifest)
-                source.revive(manifest.session)
+                source.touch(manifest.session)
                 session = self._repository.look(manifest.session).update.row.handle
                 copy.set_only(False)
                 return session

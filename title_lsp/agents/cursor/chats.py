@@ -1,6 +1,7 @@
 """The chats of Cursor's CLI."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from title_lsp.agents.base.document import DocumentSource
@@ -57,7 +58,7 @@ class Chats(DocumentSource):
         stamps = filter(None, (file_stamp(path), file_stamp(f"{path}-wal")))
         written = max((stamp.modified for stamp in stamps if stamp.size), default=0)
         updated_at = summary.updated_at or epoch_time(written / 1e9)
-        return summary._replace(cwd=cwd, updated_at=updated_at), entries
+        return replace(summary, cwd=cwd, updated_at=updated_at), entries
 
     def launch(self, session: Handle, folder: str) -> Launch | None:
         """The CLI looks for a chat among those of the folder that it runs in."""

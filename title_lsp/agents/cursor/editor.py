@@ -5,6 +5,7 @@ import sqlite3
 import time
 import zlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -148,7 +149,7 @@ class EditorChats(DatabaseSource):
         )
         summary, entries = dated(summary, entries)
         updated_at = summary.updated_at or read_milliseconds(facts.get("lastUpdatedAt"))
-        return summary._replace(updated_at=updated_at), entries
+        return replace(summary, updated_at=updated_at), entries
 
     def _folder(self, facts: Record) -> str | None:
         workspace = object_in(facts, "workspaceIdentifier")

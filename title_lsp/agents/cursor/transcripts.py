@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -103,7 +104,7 @@ class Transcripts(DocumentSource):
             return no_session(path, "the same chat is in one of Cursor's databases")
         cwd = summary.cwd or self._folders.of_project(path.parts[len(self.root.parts)])
         updated_at = epoch_time(path.stat().st_mtime)
-        summary = summary._replace(path=str(path), cwd=cwd, updated_at=updated_at)
+        summary = replace(summary, path=str(path), cwd=cwd, updated_at=updated_at)
         return dated(summary, transcript_entries(path))
 
     def launch(self, session: Handle, folder: str) -> Launch | None:

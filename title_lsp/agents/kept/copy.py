@@ -6,6 +6,7 @@ import shutil
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -157,7 +158,7 @@ class Copy:
         return checksum
 
     def _commit(self, manifest: Manifest) -> None:
-        fields = manifest._asdict() | {"summary": manifest.summary._asdict()}
+        fields = manifest._asdict() | {"summary": vars(manifest.summary)}
         draft = self.folder / f"{MANIFEST}.new"
         with open(draft, "w", encoding="ascii", opener=open_private) as file:
             json.dump({"format": FORMAT_VERSION, "writer": __version__, **fields}, file)
@@ -182,11 +183,13 @@ def _entry_line(reading: Reading) -> bytes:
 def _manifest(fields: dict[str, Any]) -> Manifest:
     if fields["format"] > FORMAT_VERSION:
         raise ValueError("a newer title-lsp wrote it")
-    summary = Summary(**{k: v for k, v in fields["summary"].items() if k in Summary._fields})
+    summary = Summary(
+        **{k: v for k, v in fields["summary"].items() if k in Summary.__annotations__}
+    )
     titles = None if summary.titles is None else tuple(Title(*each) for each in summary.titles)
     return Manifest(
         Handle(*fields["session"]),
-        summary._replace(title=Title(*summary.title) if summary.title else None, titles=titles),
+        replace(summary, title=Title(*summary.title) if summary.title else None, titles=titles),
         fields["stamp"],
         # Another version's cursor may mean something else.
         fields["cursor"] if fields["writer"] == __version__ else None,

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from title_lsp.agents.base.document import DocumentSource
@@ -44,7 +45,7 @@ class KeptSource(DocumentSource):
         copy = Copy(path.parent)
         if not (manifest := copy.manifest()):
             raise Gone
-        summary = manifest.summary._replace(path=str(copy.folder), kept=True, reports_running=False)
+        summary = replace(manifest.summary, path=str(copy.folder), kept=True, reports_running=False)
         return summary, copy.entries(manifest)
 
 
@@ -61,7 +62,7 @@ class _LastTitles(TitleStore):
     def write(self, session: Handle, title: Title | None, replacing: Title | None) -> None:
         raise Unsafe(_ONLY_OURS)
 
-    def obstacle(self, session: Handle) -> str:
+    def write_blocker(self, session: Handle) -> str:
         return _ONLY_OURS
 
 

@@ -34,7 +34,7 @@ class OpencodeTitles(TitleStore):
     def stored_form(self, title: Title, replacing: Title | None) -> Title:
         return Title(title.text, None)
 
-    def obstacle(self, session: Handle) -> str | None:
+    def write_blocker(self, session: Handle) -> str | None:
         # A usual transaction is waited out. One that proved long is not waited for again.
         patience, self._was_locked = 0 if self._was_locked else _PATIENCE, False
         try:

@@ -12,7 +12,7 @@ FORMATS = ("markdown", "html", "json")
 JSON_VERSION = 1
 
 _SPEAKERS = {"user": "User", "assistant": "Assistant"}
-_STEP_SIGNS = {"command": "$", "file": "file:", "error": "error:"}
+_STEP_SIGNS = {"command": "$", "file": "file:", "error": "error:", "commit": "commit:"}
 _FACTS = ("sessionId", "agent", "cwd", "gitBranch", "createdAt", "updatedAt", "titleSource")
 _STYLE = """
 :root { color-scheme: light dark }

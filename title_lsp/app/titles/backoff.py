@@ -40,7 +40,7 @@ class Backoff:
             made = "it was made with writeBack off"
             return f"it is a guess of the built-in titler, or {made}" if row.guessed else made
         return (
-            source.titles.obstacle(row.handle)
+            source.titles.write_blocker(row.handle)
             or self.refusal(row.handle).reason
             or self._agents_refusal(row.handle).reason
             or f"{source.display_name} has not taken it yet"

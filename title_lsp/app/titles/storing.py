@@ -87,7 +87,7 @@ class TitleWriter:
             for row in self._repository.queries.pending(self._repository.selection())
             if (store := self._store_of(row.handle))
             and not self._backoff.is_put_off(row.handle)
-            and not store.obstacle(row.handle)
+            and not store.write_blocker(row.handle)
         ]
         return sorted(sessions, key=lambda session: self._backoff.refusal(session).tries)
 
@@ -172,7 +172,7 @@ class TitleWriter:
             decision = decision._replace(replaced=earlier.replaced)
         if title == theirs:
             return ledger.add(key, decision._replace(state="written"), occasion)
-        if not (store and decision.write_back) or store.obstacle(session):
+        if not (store and decision.write_back) or store.write_blocker(session):
             return False
         if (writing := decision._replace(state="writing")) != state.record.writing:
             ledger.add(key, writing, occasion)

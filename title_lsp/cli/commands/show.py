@@ -20,6 +20,7 @@ _COLOURS = {
     "command": "yellow",
     "file": "yellow",
     "error": "red",
+    "commit": "yellow",
 }
 
 

@@ -20,7 +20,12 @@ _LONGEST_MARKDOWN = 20_000
 _PIECE = re.compile(r"(?s).{1,4000}(?:\n|\Z)|.{1,4000}")
 _STEPS_IN_A_BLOCK = 200
 _SPEAKERS = {"user": ("You", "bold cyan"), "assistant": ("Assistant", "bold green")}
-_STEP_LOOKS = {"command": ("$ ", "yellow"), "file": ("", "dim"), "error": ("", "red")}
+_STEP_LOOKS = {
+    "command": ("$ ", "yellow"),
+    "file": ("", "dim"),
+    "error": ("", "red"),
+    "commit": ("commit ", "green"),
+}
 _HIGHLIGHT = "bold reverse"
 
 # With these rules off an address stays text, and no entity can spell a control character.

@@ -20,9 +20,10 @@ MARKS: dict[EntryRole, str] = {
     "command": "\n\x03",
     "file": "\n\x04",
     "error": "\n\x05",
+    "commit": "\n\x06",
 }
 ROLES = {mark[1]: role for role, mark in MARKS.items()}
-MARK = re.compile("\n([\x01-\x05])")
+MARK = re.compile("\n([\x01-\x06])")
 _BREAK = re.compile("[\n 。，,]")
 
 

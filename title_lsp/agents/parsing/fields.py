@@ -108,7 +108,7 @@ def note_message(facts: Facts, message: Message, timestamp: object) -> None:
 
 def note_entries(facts: Facts, entries: list[Entry]) -> None:
     """Call this for undone entries too, so that a session's time never goes back."""
-    for role, _, time in entries:
+    for role, _, time, _ in entries:
         if role == "assistant":
             facts.reply_end = facts.offset
         if time and (role == "user" or role == "assistant") and time > (facts.updated_at or ""):

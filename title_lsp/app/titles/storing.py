@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 from uuid import uuid4
 
@@ -152,7 +153,7 @@ class TitleWriter:
             look = self._repository.look(session)
             stored = look.reading.summary
             if stored.titles is None:
-                stored = stored._replace(title=scan.title)
+                stored = replace(stored, title=scan.title)
         record = self._repository.ledger.record(session.key)
         return _State(look, stored, record, resolve(record, stored, look.twin))
 

@@ -9,9 +9,8 @@ import msgspec
 import pytest
 
 from title_lsp.errors import Reason
-from title_lsp.lsp import params
 from title_lsp.lsp.server import COMMANDS, REQUESTS
-from title_lsp.protocol import results
+from title_lsp.protocol import params, results
 
 PAGE = (Path(__file__).parents[1] / "docs/protocol.md").read_text("utf-8")
 EXAMPLES = {

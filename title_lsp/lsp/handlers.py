@@ -9,11 +9,11 @@ from typing import TypeVar
 from title_lsp.app.live import Live
 from title_lsp.app.titles.backlog import RunProgress
 from title_lsp.app.titles.rename_args import RenameRequest, Typed
-from title_lsp.lsp import params as wire
-from title_lsp.lsp.params import read_params
+from title_lsp.lsp.connection import Call
 from title_lsp.lsp.progress import Progress
-from title_lsp.lsp.protocol import Call
+from title_lsp.protocol import params as wire
 from title_lsp.protocol import results
+from title_lsp.protocol.params import read_params
 from title_lsp.session import Handle
 
 T = TypeVar("T")

@@ -7,7 +7,7 @@ from typing import Any
 
 from lsprotocol import types
 
-from title_lsp.lsp.protocol import Protocol
+from title_lsp.lsp.connection import Protocol
 from title_lsp.protocol.results import TitleChanged
 from title_lsp.text import safe_line
 

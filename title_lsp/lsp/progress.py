@@ -10,8 +10,8 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from title_lsp.app.cancellation import Cancelled, Token
+from title_lsp.lsp.connection import Call, Protocol
 from title_lsp.lsp.framing import RequestId
-from title_lsp.lsp.protocol import Call, Protocol
 
 _CREATE_SECONDS = 5
 

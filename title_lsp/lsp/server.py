@@ -21,11 +21,11 @@ from title_lsp.app.library import Library
 from title_lsp.app.live import Live
 from title_lsp.app.startup import IndexerProcess
 from title_lsp.errors import Failure
+from title_lsp.lsp.connection import Answer, Call, Protocol, to_rpc_error
 from title_lsp.lsp.handlers import Handlers
 from title_lsp.lsp.initialize import SETTINGS_SECTION, folder_paths, read_initialize
 from title_lsp.lsp.notices import Notices
 from title_lsp.lsp.progress import Progress
-from title_lsp.lsp.protocol import Answer, Call, Protocol, to_rpc_error
 from title_lsp.lsp.stdio import Frame, Input, Output
 from title_lsp.lsp.symbols import Symbols
 from title_lsp.tasks import spawn

@@ -11,11 +11,11 @@ from title_lsp.app.live import Live
 from title_lsp.app.sessions.filters import Filters
 from title_lsp.app.titles.rename_args import Typed
 from title_lsp.errors import Failure
-from title_lsp.lsp import params as wire
+from title_lsp.lsp.connection import Answer, Call
 from title_lsp.lsp.notices import Notices
-from title_lsp.lsp.params import read_params
 from title_lsp.lsp.progress import Progress
-from title_lsp.lsp.protocol import Answer, Call
+from title_lsp.protocol import params as wire
+from title_lsp.protocol.params import read_params
 from title_lsp.protocol.results import ListResult, SessionRow
 from title_lsp.session import Key
 from title_lsp.tasks import spawn

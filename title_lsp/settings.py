@@ -26,12 +26,14 @@ class Settings:
     timeout_seconds: float | None = None
     language: str | None = None
     auto_title: bool = True
+    refresh_titles: bool = False
     interactive: bool = True
     agents: tuple[str, ...] | None = None
     write_back: bool = True
     homes: Mapping[str, Sequence[str]] = field(default_factory=dict)
     resume_args: Mapping[str, Sequence[str]] = field(default_factory=dict)
     keep: Literal["pinned", "all", "none"] = "pinned"
+    mcp_scope: Literal["project", "all"] = "project"
     symbols: bool = False
 
 
@@ -100,6 +102,7 @@ _KINDS = {
     ),
     "language": _Kind("text, such as German", _is_text),
     "autoTitle": _SWITCH,
+    "refreshTitles": _SWITCH,
     "interactive": _SWITCH,
     "agents": _Kind(
         "a list of agent names",
@@ -116,13 +119,14 @@ _KINDS = {
         'a table of lists, such as { claude = ["--verbose"] }', _is_texts_by_agent, json.loads
     ),
     "keep": _Kind("pinned, all or none", _matches("pinned|all|none")),
+    "mcpScope": _Kind("project or all", _matches("project|all")),
     "symbols": _SWITCH,
 }
 KEYS = tuple(_KINDS)
 _MODEL_KEYS = ("fastModel", "baseUrl", "apiKey", "apiKeyEnv", "extraBody")
 _TABLES = ("extraBody", "homes", "resumeArgs")
 _DISABLING_VARIABLES = ("QWEN_DISABLE_AUTO_TITLE", "TITLE_LSP_DISABLE_AUTO_TITLE")
-# A value that cannot be read may have been meant to forbid something, so it does.
+# The safe value of each setting that permits something, for when it cannot be read.
 _CAUTIOUS: dict[str, Any] = {"fastModel": None, "autoTitle": False, "writeBack": False}
 
 
@@ -132,7 +136,7 @@ def field_name(key: str) -> str:
 
 
 def load_settings(config_file: Path, given: object = None, given_by: str = EDITOR) -> Loaded:
-    """Merge the layers. A mistake is reported and read in the way that does least."""
+    """Merge the layers. A mistake is reported, and falls back to the safe value."""
     mistakes: list[str] = []
     warnings: list[str] = []
     values: dict[str, Any] = {}
@@ -179,7 +183,7 @@ def put_model_in_environment(flags: Mapping[str, str | None]) -> None:
 
 def _read_config(config_file: Path) -> object:
     """The file's table, or the error that says why there is none."""
-    # A link whose target is gone is a file that cannot be read, and may have forbidden something.
+    # A broken link counts as an unreadable file, not as no file: it may have turned things off.
     if not os.path.lexists(config_file):
         return {}
 

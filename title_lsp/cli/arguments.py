@@ -2,27 +2,49 @@
 
 import argparse
 import re
+import shlex
+from collections.abc import Callable, Collection
+from typing import Any
 
 from title_lsp import __version__
 from title_lsp.protocol.results import MAX_ROWS
 
 _MODEL_FLAGS = ("--model", "--base-url")
+_USE_A_MODEL = ("find", "rename", "title", "setup", "watch", "doctor", "serve")
+_EXAMPLES = """\
+With no command it opens the picker, or in a pipe speaks LSP.
+An ID is any unique prefix of one, or . for the session that the command runs in.
+
+examples:
+  title-lsp find invoice pdf blank     search, and resume with Enter
+  title-lsp find --all --file cart.py  the sessions that changed a file
+  title-lsp recap --since monday       what was done this week
+  title-lsp title --all                title the backlog; `undo` takes it back
+  title-lsp continue 3f2a --into codex carry on in another agent
+  title-lsp help find                  a command's options
+"""
+_QUERY_SYNTAX = """\
+query syntax:
+  invoice pdf        words, in any order and form; typos are allowed
+  "cart total"       this exact phrase
+  agent:codex  in:billing  branch:main  since:2w  until:monday
+  file:cart.py  commit:3f2a9c1  is:untitled  is:stale  is:short  is:waiting
+"""
 
 
 def parse(arguments: list[str], default: str) -> argparse.Namespace:
     """`default` is the command if none is given."""
-    model_flags = argparse.ArgumentParser(prog="title-lsp", add_help=False, allow_abbrev=False)
-    model_flags.add_argument(
-        "--model", help="the fast model: builtin, agent:NAME or PROVIDER:MODEL"
-    )
-    model_flags.add_argument("--base-url", metavar="URL", help="its endpoint; goes with --model")
     end = arguments.index("--") if "--" in arguments else len(arguments)
-    model, words = model_flags.parse_known_args(arguments[: _name_start(arguments[:end])])
+    model, words = _model_flags().parse_known_args(arguments[: _name_start(arguments[:end])])
     words += arguments[_name_start(arguments[:end]) :]
 
-    parser = _make_parser(model_flags)
+    parser, commands = make_parser()
+    if words[:1] == ["help"]:
+        words = [*words[1:2], "--help"]
     own, rest = words or [default], []
-    if words[:1] == ["rename"]:
+    if not own[0].startswith("-") and own[0] not in commands:
+        parser.error(_unknown_command(own, commands))
+    if own[0] == "rename":
         # What follows the id has the grammar of /rename, which argparse would take apart.
         own, rest = words[:2], words[2:]
         if rest[:1] in (["-h"], ["--help"]):
@@ -31,14 +53,24 @@ def parse(arguments: list[str], default: str) -> argparse.Namespace:
             parser.error(
                 f"a name that starts with a dash needs -- before it: rename ID -- {rest[0]!a}"
             )
-    elif words[:1] == ["resume"] and "--" in words:
+    elif own[0] == "resume" and "--" in words:
         own, rest = words[: words.index("--")], words[words.index("--") + 1 :]
     options = parser.parse_args(own)
     if model.base_url and not model.model:
-        parser.error("--base-url needs --model, so that a key never meets another model's host")
+        parser.error("--base-url needs --model, so that a key is never sent to the wrong host")
     options.args = rest
     options.flags = {"fastModel": model.model, "baseUrl": model.base_url}
     return options
+
+
+def _unknown_command(words: list[str], commands: Collection[str]) -> str:
+    from difflib import get_close_matches
+
+    message = f"{words[0]!r} is not a command."
+    if close := get_close_matches(words[0], commands, 1, 0.75):
+        message += f" Did you mean {close[0]}?"
+    query = shlex.join(word if word.isprintable() else ascii(word) for word in words)
+    return f"{message} To search, run: title-lsp find {query}"
 
 
 def _name_start(arguments: list[str]) -> int:
@@ -51,81 +83,126 @@ def _name_start(arguments: list[str]) -> int:
     return places[2] if len(places) > 2 and arguments[places[0]] == "rename" else len(arguments)
 
 
-def _make_parser(model_flags: argparse.ArgumentParser) -> argparse.ArgumentParser:
+def _model_flags() -> argparse.ArgumentParser:
+    flags = argparse.ArgumentParser(prog="title-lsp", add_help=False, allow_abbrev=False)
+    flags.add_argument("--model", help="the fast model: builtin, agent:NAME or PROVIDER:MODEL")
+    flags.add_argument("--base-url", metavar="URL", help="its endpoint; goes with --model")
+    return flags
+
+
+def make_parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
+    """The parser, and the parser of each command."""
+    layout = argparse.RawDescriptionHelpFormatter
     parser = argparse.ArgumentParser(
         prog="title-lsp",
         description="Titles for coding-agent sessions, and one searchable list of them.",
-        epilog="With no command it opens the picker, or in a pipe speaks LSP. An ID may be any "
-        "unique prefix, or . for the session that the command runs in.",
-        parents=[model_flags],
+        epilog=f"{_EXAMPLES}\n{_QUERY_SYNTAX}",
+        formatter_class=layout,
     )
     parser.add_argument("--version", action="version", version=f"title-lsp {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    model_flags = _model_flags()
 
-    def add(name: str, module: str, summary: str, *, one: bool = False) -> argparse.ArgumentParser:
+    def add(name: str, module: str, summary: str, **session: Any) -> Callable[..., object]:
+        """Returns the command's `add_argument`. `session` describes its ID argument."""
+        parents = [model_flags] if name in _USE_A_MODEL else []
         command = commands.add_parser(
-            name, help=summary, description=summary, parents=[model_flags]
+            name, help=summary, description=summary, parents=parents, formatter_class=layout
         )
         command.set_defaults(command=name, module=module, query=[])
-        if one:
-            command.add_argument("id", metavar="ID", help="a session's id, or a unique prefix")
-        return command
+        if session:
+            command.add_argument(metavar="ID", **session)
+        return command.add_argument
 
-    find = add("find", "listing", "find a half-remembered session, in the picker or a pipe")
-    find.add_argument("query", nargs="*", metavar="QUERY")
-    listing = add("list", "listing", "list this folder's sessions, newest first")
-    search = add("search", "listing", "list the sessions that have all of these words")
-    search.add_argument("query", nargs="+", metavar="QUERY")
-    show = add("show", "show", "print a session's dialog", one=True)
-    show.add_argument("--steps", action="store_true", help="with commands, files and errors")
-    resume = add("resume", "resume", "open a session in its agent")
-    resume.usage = "title-lsp resume [ID | TITLE] [--cwd DIR] [-- ARGS...]"
-    resume.add_argument("id", nargs="*", metavar="ID", help="an id, a unique prefix or a title")
-    resume.add_argument("--cwd", metavar="DIR", help="in this folder, and not the session's")
-    rename = add("rename", "rename", "name a session, or have the fast model do it", one=True)
-    rename.usage = "title-lsp rename ID [TITLE... | --auto | -- TITLE...]"
-    add("clear", "rename", "take a session's title away", one=True)
-    title = add("title", "title", "title the untitled sessions, newest first")
-    undo = add("undo", "undo", "take back the last rename, clear or title run")
-    undo.add_argument("id", nargs="?", metavar="ID", help="only this session's last title")
-    history = add("history", "undo", "list a session's past titles, newest first", one=True)
-    add("pin", "marks", "list a session first, and keep a copy of it", one=True)
-    add("unpin", "marks", "take the pin away", one=True)
-    add("hide", "marks", "leave a session out of lists", one=True)
-    add("unhide", "marks", "list it again", one=True)
-    forget = add("forget", "marks", "delete our kept copy of a session", one=True)
-    export = add("export", "export", "write a session to standard output", one=True)
-    export.add_argument("--format", choices=("markdown", "html", "json"), default="markdown")
-    export.add_argument("--unmasked", action="store_true", help="leave secrets in the dialog")
+    one = {"dest": "id", "help": "a session's id, or a unique prefix"}
+
+    option = add("find", "listing", "find a half-remembered session, in the picker or a pipe")
+    option("query", nargs="*", metavar="QUERY")
+    option("--reword", action="store_true", help="also search the fast model's wordings")
+    commands.choices["find"].epilog = _QUERY_SYNTAX
+    add("list", "listing", "list this folder's sessions, newest first")
+    option = add("search", "listing", "list the sessions that have all of these words")
+    option("query", nargs="+", metavar="QUERY")
+    add("recap", "recap", "say what was done, by day and project; the last 7 days by default")
+
+    option = add("show", "show", "print a session's dialog", **one)
+    option("--steps", action="store_true", help="with commands, files and errors")
+    option("--from", dest="start", type=_number, metavar="N", help="from entry N on")
+    option("--last", type=_number, metavar="N", help="the last N messages only")
+    named = {"dest": "id", "nargs": "*", "help": "an id, a unique prefix or a title"}
+    option = add("resume", "resume", "open a session in its agent", **named)
+    option("--cwd", metavar="DIR", help="in this folder, and not the session's")
+    option("--fork", action="store_true", help="as a new session, by the agent's own fork")
+    option = add("continue", "resume", "carry on with a session in another agent", **one)
+    option("--into", metavar="AGENT", help="the agent to start with a brief of the session")
+    option("--cwd", metavar="DIR", help="in this folder, and not the session's")
+    option("--print", action="store_true", help="only print the brief")
+    option = add("export", "export", "write a session to standard output", **one)
+    option("--format", choices=("markdown", "html", "json"), default="markdown")
+    option("--unmasked", action="store_true", help="leave secrets in the dialog")
+
+    add("rename", "rename", "name a session, or have the fast model do it", **one)
+    add("clear", "rename", "take a session's title away", **one)
+    option = add("title", "title", "title the untitled sessions, newest first")
+    option("--stale", action="store_true", help="also replace stale auto titles")
+    option("--redo", action="store_true", help="also replace our earlier auto titles")
+    option("--dry-run", action="store_true", help="count, and show builtin's titles")
+    last = {"dest": "id", "nargs": "?", "help": "only this session's last title"}
+    add("undo", "undo", "take back the last rename, clear, pin, hide or title run", **last)
+    add("redo", "undo", "take back the last undo")
+    add("history", "undo", "list a session's past titles, newest first", **one)
+    add("pin", "marks", "list sessions first, and keep a copy of each", **one)
+    add("unpin", "marks", "take the pin away", **one)
+    add("hide", "marks", "leave sessions out of lists", **one)
+    add("unhide", "marks", "list them again", **one)
+    add("forget", "marks", "delete our kept copy of a session", **one)
+
     add("setup", "setup", "choose the fast model, try it, and save it")
     add("watch", "watch", "title new replies in every project, with no editor")
-    current = add("current", "current", "print the label of the session that this runs in")
-    current.add_argument("--tmux", action="store_true", help="escaped for tmux's status line")
+    option = add("current", "current", "print the label of the session that this runs in")
+    option("--tmux", action="store_true", help="escaped for tmux's status line")
+    option = add("mcp", "mcp", "serve MCP on stdio, or register that with your agents")
+    option("action", nargs="?", choices=("install", "uninstall"))
+    option("agents", nargs="*", metavar="AGENT", help="default: every installed agent")
     add("doctor", "doctor", "check the agents, the settings, held titles and the model")
+    option = add("completion", "completion", "print a shell's completion script")
+    option("shell", choices=("bash", "zsh", "fish"))
     add("demo", "demo", "watch titles arrive in a temporary home")
     add("serve", "", "speak LSP on stdio")
+    add("help", "", "show this help, or a command's")
 
-    for command in (find, listing, search, title):
-        _add_filters(command)
-    for command in (find, listing, search, show, history, current):
-        command.add_argument("--json", action="store_true", help="print the result as JSON")
-    for command in (title, forget):
-        command.add_argument("--yes", action="store_true", help="do not ask")
-    title.add_argument("--redo", action="store_true", help="also replace our earlier guesses")
-    title.add_argument("--dry-run", action="store_true", help="count, and show builtin's titles")
-    return parser
+    by_name = commands.choices
+    by_name["resume"].usage = "title-lsp resume [ID | TITLE] [--cwd DIR] [--fork] [-- ARGS...]"
+    by_name["rename"].usage = "title-lsp rename ID [TITLE... | --auto | -- TITLE...]"
+    for name in ("find", "list", "search", "recap", "title"):
+        _add_filters(by_name[name])
+    for name in ("find", "list", "search", "recap", "show", "history", "current"):
+        by_name[name].add_argument("--json", action="store_true", help="print the result as JSON")
+    for name in ("title", "forget", "mcp"):
+        by_name[name].add_argument("--yes", action="store_true", help="do not ask")
+    return parser, by_name
 
 
 def _add_filters(command: argparse.ArgumentParser) -> None:
-    add = command.add_argument
+    add = command.add_argument_group("filters").add_argument
     add("--all", action="store_true", help="in every project")
     add("--limit", type=_limit, metavar="N", help="the first N only")
     add("--agent", action="append", default=[], metavar="NAME", help="of this agent; repeatable")
     add("--folder", metavar="DIR", help="in this folder, or in any whose path has this text")
     add("--branch", metavar="NAME", help="on this git branch")
-    add("--since", metavar="WHEN", help="last used since 2026-03-02, yesterday, 2w, ...")
-    add("--until", metavar="WHEN", help="last used until then")
+    add("--since", metavar="WHEN", help="used since 2026-03-02, monday, last week, 5m, 2w, ...")
+    add("--until", metavar="WHEN", help="used until then")
+    add("--file", metavar="PATH", help="that changed this file: a path, or its last parts")
+    add("--commit", metavar="HASH", help="that made this commit")
+    kinds = "untitled, stale, short or waiting; repeatable"
+    add("--is", dest="kinds", action="append", default=[], metavar="KIND", help=kinds)
     add("--hidden", action="store_true", help="the hidden sessions instead")
+
+
+def _number(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError("must be a whole number")
+    return int(text)
 
 
 def _limit(text: str) -> int:

@@ -1,3 +1,3 @@
 """Titles for coding-agent sessions, and one searchable list of them."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

@@ -18,12 +18,25 @@ Reason = Literal[
     "nothing_to_undo",
     "cannot_resume",
 ]
+Remedy = Literal["choose_model", "choose_folder", "choose_session", "edit_settings", "retry"]
+"""What a client can offer the user. An open set."""
+
+_USUAL_REMEDY: dict[Reason, Remedy] = {
+    "no_fast_model": "choose_model",
+    "model_error": "choose_model",
+    "not_found": "choose_session",
+}
 
 
 class Failure(Exception):
-    def __init__(self, reason: Reason, message: str) -> None:
-        super().__init__(message)
+    def __init__(
+        self, reason: Reason, cause: str, *, remedy: Remedy | None = None, advice: str = ""
+    ) -> None:
+        """`advice` names a command or `config.toml`. An editor shows a button in its place."""
+        super().__init__(f"{cause} {advice}" if advice else cause)
         self.reason: Reason = reason
+        self.cause = cause
+        self.remedy = remedy or _USUAL_REMEDY.get(reason)
 
 
 class ModelError(Failure):
@@ -38,5 +51,5 @@ class ModelError(Failure):
 
 
 def not_found(session_id: str) -> Failure:
-    shown = ascii(session_id[:128])
-    return Failure("not_found", f"There is no session {shown}. List the sessions to get its id.")
+    cause = f"There is no session {session_id[:128]!a}."
+    return Failure("not_found", cause, advice="List the sessions to get its id.")

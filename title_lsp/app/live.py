@@ -63,11 +63,11 @@ class Live:
             announce=self._feed.catch_up,
             complain=listener.problem,
         )
-        self._complaints: set[str] = set()
+        self._reported: set[str] = set()
         self._configuring = asyncio.Lock()
         self._stopping = Token()
         self._running: set[str] | None = None
-        self._complain()
+        self._report_settings()
         self._polling = [spawn(self._repeat(self._look_around)), spawn(self._repeat(self._deliver))]
 
     @classmethod
@@ -219,23 +219,26 @@ class Live:
         async with self._configuring:
             before = task_of(self.library.settings)
             await asyncio.to_thread(load)
-            self._complain()
+            self._report_settings()
             if task_of(self.library.settings) != before:
                 await self._feed.restart()
                 self._listener.list_changed()
 
-    def _complain(self) -> None:
+    def _report_settings(self) -> None:
         library = self.library
-        complaints = [*library.loaded.mistakes, *library.warnings]
+        problems = [
+            Failure("invalid_params", text, remedy="edit_settings")
+            for text in (*library.loaded.mistakes, *library.warnings)
+        ]
         try:
             if library.settings.fast_model:
                 library.model()
         except Failure as failure:
-            complaints.append(str(failure))
-        for complaint in complaints:
-            if complaint not in self._complaints:
-                self._listener.problem(complaint)
-        self._complaints = set(complaints)
+            problems.append(failure)
+        for problem in problems:
+            if str(problem) not in self._reported:
+                self._listener.problem(problem)
+        self._reported = set(map(str, problems))
 
     async def _repeat(self, poll: Callable[[], Awaitable[float]]) -> None:
         """`poll` gives the processor time that it took, which sets the pace."""

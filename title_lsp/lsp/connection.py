@@ -1,14 +1,13 @@
 """pygls's protocol, changed so that params arrive whole and every request gets a reply."""
 
 import asyncio
+import json
 import logging
 from collections.abc import Awaitable, Callable, Mapping
-from contextlib import suppress
 from typing import Any, NamedTuple
 from uuid import uuid4
 from weakref import WeakValueDictionary
 
-import msgspec
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.protocol import JsonRPCRequestMessage, LanguageServerProtocol
@@ -18,6 +17,7 @@ from title_lsp.app.cancellation import Cancelled, Token
 from title_lsp.errors import Failure, ModelError
 from title_lsp.lsp.framing import Received, Refused, RequestId
 from title_lsp.masking import mask_secrets
+from title_lsp.protocol.results import ErrorData
 from title_lsp.text import safe_line, shorten
 
 logger = logging.getLogger(__name__)
@@ -39,9 +39,18 @@ class Call(NamedTuple):
 Answer = Callable[[Call], Awaitable[object]]
 
 
+def error_data(failure: Failure) -> ErrorData:
+    data: ErrorData = {"reason": failure.reason}
+    if failure.remedy:
+        data["remedy"] = failure.remedy
+    if failure.cause != str(failure):
+        data["cause"] = failure.cause
+    return data
+
+
 def to_rpc_error(failure: Failure) -> JsonRpcException:
     code = Codes.InvalidParams if failure.reason in _INVALID else types.LSPErrorCodes.RequestFailed
-    return JsonRpcException(str(failure), code.value, {"reason": failure.reason})
+    return JsonRpcException(str(failure), code.value, error_data(failure))
 
 
 class Protocol(LanguageServerProtocol):
@@ -51,7 +60,7 @@ class Protocol(LanguageServerProtocol):
 
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
-        # A token lasts as long as work holds it, which for a turn is past the reply.
+        # Weak, because a turn's title can still be cancelled after the reply was sent.
         self._tokens: WeakValueDictionary[RequestId, Token] = WeakValueDictionary()
         self._opening: dict[str, Any] | None = None
         self._closing = False
@@ -73,7 +82,7 @@ class Protocol(LanguageServerProtocol):
         if method is None and ("result" in message or "error" in message):
             self._take_response(message)
         elif message.get("jsonrpc") != "2.0" or not isinstance(method, str):
-            self._refuse(request_id, (Codes.InvalidRequest, "That is no JSON-RPC 2.0 request."))
+            self._refuse(request_id, (Codes.InvalidRequest, "That is not a JSON-RPC request."))
         elif request_id is None:
             self._take_notification(method, message.get("params"))
         else:
@@ -108,17 +117,11 @@ class Protocol(LanguageServerProtocol):
             self.notify(types.CANCEL_REQUEST, types.CancelParams(request_id))
             raise
 
-    def _send_response(
-        self, msg_id: RequestId, result: Any = None, error: types.ResponseError | None = None
-    ) -> None:
-        if error is None and isinstance(result, dict) and self.writer:
-            # It is plain JSON, on a page of which pygls would spend longer than the query did.
-            with suppress(UnicodeEncodeError):
-                body = msgspec.json.encode({"jsonrpc": "2.0", "id": msg_id, "result": result})
-                self._result_types.pop(msg_id, None)
-                self.writer.write(_HEADERS % len(body) + body)
-                return
-        super()._send_response(msg_id, result, error)
+    def send(self, **message: object) -> None:
+        """For what pygls cannot send: a null id, or a field that LSP's types lack."""
+        assert self.writer
+        body = json.dumps({"jsonrpc": "2.0", **message}).encode()
+        self.writer.write(_HEADERS % len(body) + body)
 
     def _take_request(self, request_id: RequestId, method: str, params: Any, size: int) -> None:
         if self._closing:
@@ -169,8 +172,5 @@ class Protocol(LanguageServerProtocol):
     ) -> None:
         if isinstance(error, tuple):
             error = JsonRpcException(error[1], error[0].value)
-        if request_id is None:
-            # pygls would leave out an id that is null.
-            self._send_data({"jsonrpc": "2.0", "id": None, "error": error.to_response_error()})
-        else:
-            self._send_response(request_id, error=error.to_response_error())
+        data = {"data": error.data} if error.data else {}
+        self.send(id=request_id, error={"code": error.code, "message": error.message, **data})

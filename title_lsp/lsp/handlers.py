@@ -7,13 +7,13 @@ from math import ceil
 from typing import TypeVar
 
 from title_lsp.app.live import Live
+from title_lsp.app.sessions.filters import Filters
 from title_lsp.app.titles.backlog import RunProgress
-from title_lsp.app.titles.rename_args import RenameRequest, Typed
+from title_lsp.app.titles.rename_args import RenameRequest, Typed, parse_args
 from title_lsp.lsp.connection import Call
 from title_lsp.lsp.progress import Progress
 from title_lsp.protocol import params as wire
 from title_lsp.protocol import results
-from title_lsp.protocol.params import read_params
 from title_lsp.session import Handle
 
 T = TypeVar("T")
@@ -31,35 +31,30 @@ class Handlers:
         self._drained = drained
         self._pages = asyncio.Semaphore(_PAGES_AT_ONCE)
 
-    async def turn(self, call: Call) -> results.TurnResult:
-        params = read_params(wire.TurnParams, call.params)
+    async def turn(self, params: wire.TurnParams, call: Call) -> results.TurnResult:
         messages = [message.fed() for message in params.messages]
         return await self.live.turn(
             params.session_id, messages, params.cwd, params.interactive, call.token
         )
 
-    async def rename(self, call: Call) -> results.RenameResult:
-        params = read_params(wire.RenameParams, call.params)
-        return await self._rename(call, params, params.wish())
+    async def rename(self, params: wire.RenameParams, call: Call) -> results.RenameResult:
+        return await self._rename(call, params, _rename_request(params))
 
-    async def rename_auto(self, call: Call) -> results.RenameResult:
-        return await self._rename(call, read_params(wire.SessionParams, call.params), "sentence")
+    async def rename_auto(self, params: wire.SessionParams, call: Call) -> results.RenameResult:
+        return await self._rename(call, params, "sentence")
 
-    async def close(self, call: Call) -> results.CloseResult:
-        params = read_params(wire.SessionParams, call.params)
+    async def close(self, params: wire.SessionParams, call: Call) -> results.CloseResult:
         return await self.live.close(params.session_id, params.agent, call.token)
 
-    async def list(self, call: Call) -> results.ListResult:
-        params = read_params(wire.ListParams, call.params)
-        page = params.filters(), params.query, params.limit, params.cursor
+    async def list_sessions(self, params: wire.ListParams, call: Call) -> results.ListResult:
+        page = _filters(params), params.query, params.limit, params.cursor
         async with self._room_for_page(call):
             return await asyncio.to_thread(
                 self._library.list_sessions, *page, pinned_first=params.pinned_first
             )
 
-    async def search(self, call: Call) -> results.ListResult:
-        params = read_params(wire.SearchParams, call.params)
-        page = params.filters(), params.query, params.limit, params.cursor
+    async def search(self, params: wire.SearchParams, call: Call) -> results.ListResult:
+        page = _filters(params), params.query, params.limit, params.cursor
         async with self._room_for_page(call):
             return await asyncio.to_thread(
                 self._library.search,
@@ -68,70 +63,60 @@ class Handlers:
                 filter_words=params.filter_words,
             )
 
-    async def matches(self, call: Call) -> results.MatchesResult:
-        params = read_params(wire.MatchesParams, call.params)
+    async def matches(self, params: wire.MatchesParams, call: Call) -> results.MatchesResult:
         return await self._ask(
             call, params, lambda s: self._library.matches(s, params.query, params.filter_words)
         )
 
-    async def get(self, call: Call) -> results.SessionRow:
-        params = read_params(wire.SessionParams, call.params)
+    async def get(self, params: wire.SessionParams, call: Call) -> results.SessionRow:
         return await self._ask(call, params, self._library.row)
 
-    async def read(self, call: Call) -> results.ReadResult:
-        params = read_params(wire.ReadParams, call.params)
+    async def read(self, params: wire.ReadParams, call: Call) -> results.ReadResult:
         page = params.limit, params.cursor, params.start, params.steps
         return await self._ask(call, params, lambda session: self._library.read(session, *page))
 
-    async def export(self, call: Call) -> results.ExportResult:
-        params = read_params(wire.ExportParams, call.params)
+    async def export(self, params: wire.ExportParams, call: Call) -> results.ExportResult:
         return await self._ask(call, params, lambda s: self._library.export(s, params.format))
 
-    async def history(self, call: Call) -> results.HistoryResult:
-        params = read_params(wire.SessionParams, call.params)
+    async def history(self, params: wire.SessionParams, call: Call) -> results.HistoryResult:
         return await self._ask(call, params, self._library.history)
 
-    async def undo(self, call: Call) -> results.UndoResult:
-        params = read_params(wire.UndoParams, call.params)
+    async def undo(self, params: wire.UndoParams, call: Call) -> results.UndoResult:
         if params.session_id is None:
             return await self.live.undo_last(call.token, run_only=params.run)
         return await self.live.change(
             params.session_id, params.agent, call.token, self._library.undo
         )
 
-    async def mark(self, call: Call) -> results.SessionRow:
-        params = read_params(wire.MarkParams, call.params)
+    async def mark(self, params: wire.MarkParams, call: Call) -> results.SessionRow:
         return await self._change(
             call, params, lambda session: self._library.mark(session, params.pinned, params.hidden)
         )
 
-    async def resume(self, call: Call) -> results.ResumeResult:
-        params = read_params(wire.ResumeParams, call.params)
+    async def resume(self, params: wire.ResumeParams, call: Call) -> results.ResumeResult:
         return await self._change(call, params, lambda s: self._library.resume(s, params.cwd))
 
-    async def model(self, call: Call) -> results.ModelResult:
+    async def model(self, params: wire.NoParams, call: Call) -> results.ModelResult:
         return self._library.model()
 
-    async def describe(self, call: Call) -> results.DescribeResult:
+    async def describe(self, params: wire.NoParams, call: Call) -> results.DescribeResult:
         return await asyncio.to_thread(self._library.describe)
 
-    async def try_model(self, call: Call) -> results.TrialResult:
-        overrides = read_params(wire.TrialParams, call.params).settings()
+    async def try_model(self, params: wire.TrialParams, call: Call) -> results.TrialResult:
+        overrides = params.model_dump(by_alias=True)
         return await self.live.until_stopped(self._library.try_model(overrides), call.token)
 
-    async def title_all(self, call: Call) -> results.TitleAllResult:
-        params = read_params(wire.TitleAllParams, call.params)
-
-        def say(headway: RunProgress) -> None:
-            done, total, waiting = headway
+    async def title_all(self, params: wire.TitleAllParams, call: Call) -> results.TitleAllResult:
+        def say(progress: RunProgress) -> None:
+            done, total, waiting = progress
             pause = f"; waiting {ceil(waiting)} s" if waiting else ""
-            report(f"{done} of {total}{pause}", 100 * done // total if total else 100)
+            report(f"{done} of {total}{pause}", done, total)
 
         async with self._progress.shown(
             call, "Titling sessions", create=not params.dry_run
         ) as report:
             return await self.live.title_all(
-                params.filters(),
+                _filters(params),
                 limit=params.limit,
                 redo=params.redo,
                 dry_run=params.dry_run,
@@ -140,13 +125,12 @@ class Handlers:
             )
 
     async def _rename(
-        self, call: Call, params: wire.SessionParams, wish: RenameRequest
+        self, call: Call, params: wire.SessionParams, request: RenameRequest
     ) -> results.RenameResult:
-        title = (
-            "Renaming session" if isinstance(wish, Typed) or wish == "clear" else "Making a title"
-        )
+        asks_model = request in ("sentence", "kebab")
+        title = "Making a title" if asks_model else "Renaming session"
         async with self._progress.shown(call, title):
-            return await self.live.rename(params.session_id, params.agent, wish, call.token)
+            return await self.live.rename(params.session_id, params.agent, request, call.token)
 
     async def _ask(self, call: Call, params: wire.SessionParams, ask: Callable[[Handle], T]) -> T:
         session = await self.live.find(params.session_id, params.agent, call.token)
@@ -160,8 +144,20 @@ class Handlers:
 
     @asynccontextmanager
     async def _room_for_page(self, call: Call) -> AsyncIterator[None]:
-        """Pages are large, so none is made for a client that has stopped reading."""
+        """Backpressure: pages are large, so wait until the client has read the last ones."""
         async with self._pages:
             await self._drained()
             call.token.check()
             yield
+
+
+def _filters(params: wire.FilterParams) -> Filters:
+    return Filters(*(getattr(params, name) for name in Filters._fields))
+
+
+def _rename_request(params: wire.RenameParams) -> RenameRequest:
+    if params.clear:
+        return "clear"
+    if params.title is not None:
+        return Typed(params.title)
+    return "sentence" if params.args is None else parse_args(params.args)

@@ -1,4 +1,4 @@
-"""What the server tells the client unasked."""
+"""The notifications that the server sends."""
 
 import asyncio
 import logging
@@ -7,13 +7,14 @@ from typing import Any
 
 from lsprotocol import types
 
-from title_lsp.lsp.connection import Protocol
+from title_lsp.errors import Failure
+from title_lsp.lsp.connection import Protocol, error_data
 from title_lsp.protocol.results import TitleChanged
 from title_lsp.text import safe_line
 
 logger = logging.getLogger(__name__)
 
-_QUIET_SECONDS = 0.2
+_THROTTLE_SECONDS = 0.2
 
 
 class Notices:
@@ -21,7 +22,7 @@ class Notices:
         self.on_list_changed: Callable[[], object] = lambda: None
         self._protocol = protocol
         self._before_reply: list[tuple[str, Any]] | None = []
-        self._quiet = self._list_owed = False
+        self._throttled = self._list_changed = False
 
     def open(self) -> None:
         """LSP allows no notification before the reply to `initialize`."""
@@ -33,32 +34,33 @@ class Notices:
         self._send("session/titleChanged", change)
 
     def list_changed(self) -> None:
-        self._list_owed = True
-        if not self._quiet:
-            self._quiet = True
+        self._list_changed = True
+        if not self._throttled:
+            self._throttled = True
             asyncio.get_running_loop().call_soon(self._send_list_changed)
 
-    def problem(self, message: str) -> None:
+    def problem(self, message: str | Failure) -> None:
         logger.warning("%s", message)
         self._show(types.MessageType.Warning, message)
 
     def inform(self, message: str) -> None:
         self._show(types.MessageType.Info, message)
 
-    def _show(self, kind: types.MessageType, message: str) -> None:
+    def _show(self, kind: types.MessageType, message: str | Failure) -> None:
         # VS Code makes a live link of [text](command:...), and a path may hold one.
-        text = "title-lsp: " + safe_line(message).replace("](", "] (")
-        self._send(types.WINDOW_SHOW_MESSAGE, types.ShowMessageParams(kind, text))
+        text = "title-lsp: " + safe_line(str(message)).replace("](", "] (")
+        data = {"data": error_data(message)} if isinstance(message, Failure) else {}
+        self._send(types.WINDOW_SHOW_MESSAGE, {"type": kind.value, "message": text, **data})
 
     def _send_list_changed(self) -> None:
-        self._quiet, self._list_owed = self._list_owed, False
-        if self._quiet:
+        self._throttled, self._list_changed = self._list_changed, False
+        if self._throttled:
             self._send("session/listChanged", {})
             self.on_list_changed()
-            asyncio.get_running_loop().call_later(_QUIET_SECONDS, self._send_list_changed)
+            asyncio.get_running_loop().call_later(_THROTTLE_SECONDS, self._send_list_changed)
 
     def _send(self, method: str, params: Any) -> None:
         if self._before_reply is None:
-            self._protocol.notify(method, params)
+            self._protocol.send(method=method, params=params)
         else:
             self._before_reply.append((method, params))

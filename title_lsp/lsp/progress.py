@@ -15,8 +15,8 @@ from title_lsp.lsp.framing import RequestId
 
 _CREATE_SECONDS = 5
 
-Report = Callable[[str, int], None]
-"""Takes a message and a percentage."""
+Report = Callable[[str, int, int], None]
+"""Takes a message, how many are done, and of how many."""
 
 
 class Progress:
@@ -37,14 +37,15 @@ class Progress:
         if name is None and create and self.client_creates:
             name = await self._create(call.token)
         if name is None:
-            yield lambda message, percentage: None
+            yield lambda message, done, total: None
             return
 
         def send(**value: object) -> None:
             self._protocol.notify(types.PROGRESS, types.ProgressParams(name, value))
 
-        def report(message: str, percentage: int) -> None:
-            send(kind="report", message=message, percentage=percentage)
+        def report(message: str, done: int, total: int) -> None:
+            percentage = 100 * done // total if total else 100
+            send(kind="report", message=message, percentage=percentage, done=done, total=total)
 
         self._tokens[name] = call.token
         send(kind="begin", title=title, cancellable=True)

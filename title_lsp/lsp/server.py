@@ -5,7 +5,7 @@ import logging
 import os
 import signal
 import sys
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -28,42 +28,15 @@ from title_lsp.lsp.notices import Notices
 from title_lsp.lsp.progress import Progress
 from title_lsp.lsp.stdio import Frame, Input, Output
 from title_lsp.lsp.symbols import Symbols
+from title_lsp.protocol import methods
+from title_lsp.protocol.params import read_params
 from title_lsp.tasks import spawn
 
 logger = logging.getLogger(__name__)
 
-PROTOCOL_VERSION = 1
-
-Handler = Callable[[Handlers, Call], Awaitable[object]]
-
-REQUESTS: dict[str, Handler] = {
-    "session/turn": Handlers.turn,
-    "session/rename": Handlers.rename,
-    "session/list": Handlers.list,
-    "session/search": Handlers.search,
-    "session/matches": Handlers.matches,
-    "session/get": Handlers.get,
-    "session/read": Handlers.read,
-    "session/history": Handlers.history,
-    "session/undo": Handlers.undo,
-    "session/mark": Handlers.mark,
-    "session/export": Handlers.export,
-    "session/resume": Handlers.resume,
-    "session/close": Handlers.close,
-    "session/fastModel": Handlers.model,
-    "session/describe": Handlers.describe,
-    "session/tryModel": Handlers.try_model,
-}
-COMMANDS: dict[str, Handler] = {
-    "title-lsp.rename": Handlers.rename,
-    "title-lsp.renameAuto": Handlers.rename_auto,
-    "title-lsp.list": Handlers.list,
-    "title-lsp.titleAll": Handlers.title_all,
-}
-
 _THREADS = 16
 _PENDING_BYTES = 64 * 1024 * 1024
-_LEAST_WEIGHT = 16 * 1024
+_MIN_WEIGHT = 16 * 1024
 _LAST_WRITES_SECONDS = 10
 _LAST_REPLIES_SECONDS = 1
 _WAIT_STEP = 0.005
@@ -81,7 +54,7 @@ class Server(LanguageServer):
         self._live: Live | None = None
         self._symbols: Symbols | None = None
         self._preparing: asyncio.Task[None] | None = None
-        """Reads settings, which every later message must see."""
+        """Loads settings. Later messages wait for it, so that they see them."""
         self._pending_bytes = 0
         self._exit_code: asyncio.Future[int] = asyncio.get_running_loop().create_future()
         self.protocol.set_writer(output)
@@ -89,7 +62,7 @@ class Server(LanguageServer):
         self.protocol.on_ready = self._ready
         self.protocol.on_exit = self.exit
         features = self.protocol.fm.features
-        features[types.SHUTDOWN] = self._wind_down
+        features[types.SHUTDOWN] = self._shut_down
         features[types.WORKSPACE_DID_CHANGE_CONFIGURATION] = self._configure
         features[types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS] = self._change_folders
         features[types.WINDOW_WORK_DONE_PROGRESS_CANCEL] = self._progress.cancel
@@ -118,7 +91,7 @@ class Server(LanguageServer):
 
     async def run_until_exit(self) -> int:
         code = await self._exit_code
-        await self._wind_down()
+        await self._shut_down()
         with suppress(TimeoutError):
             await asyncio.wait_for(_until(lambda: not self._output.backlog), _LAST_REPLIES_SECONDS)
         return code
@@ -136,7 +109,7 @@ class Server(LanguageServer):
         library = await asyncio.to_thread(Library, options, folders=folders, ask_editor=ask)
         self._live = await Live.start(library, self._notices, self._indexer)
         handlers = Handlers(self._live, self._progress, self._drained)
-        requests, commands = _bound(REQUESTS, handlers), _bound(COMMANDS, handlers)
+        requests, commands = _bind(methods.REQUESTS, handlers), _bind(methods.COMMANDS, handlers)
         if library.settings.symbols:
             self._symbols = Symbols(self._live, self._notices, self._progress)
             self._notices.on_list_changed = self._symbols.list_changed
@@ -155,7 +128,7 @@ class Server(LanguageServer):
         await self._prepared()
         assert self._live
         await self._live.started()
-        # The reply is sent from this task's completion, which this timer cannot precede.
+        # A timer fires only after this task has ended, and so after the reply is sent.
         asyncio.get_running_loop().call_later(_WAIT_STEP, self._notices.open)
         return types.InitializeResult(self._capabilities(), self.protocol.server_info)
 
@@ -169,7 +142,7 @@ class Server(LanguageServer):
                 list(self.protocol.fm.commands), work_done_progress=True
             ),
             workspace=types.WorkspaceOptions(folders),
-            experimental={"sessionTitles": {"version": PROTOCOL_VERSION}},
+            experimental={"sessionTitles": {"version": methods.VERSION}},
         )
         if self._symbols:
             self._symbols.announce(capabilities)
@@ -185,8 +158,8 @@ class Server(LanguageServer):
             added, removed = folder_paths(event.get("added")), folder_paths(event.get("removed"))
             self._live.change_folders(added, removed)
 
-    async def _wind_down(self, *call: Call) -> None:
-        """Generations end at once. What is being recorded is finished."""
+    async def _shut_down(self, *call: Call) -> None:
+        """Cancel the calls to the model, and finish the writes that are under way."""
         if self._live:
             self._live.stop()
             if self._symbols:
@@ -201,7 +174,7 @@ class Server(LanguageServer):
 
     def _answering(self, handler: Answer) -> Answer:
         async def answer(call: Call) -> object:
-            weight = max(call.size, _LEAST_WEIGHT)
+            weight = max(call.size, _MIN_WEIGHT)
             self._pending_bytes += weight
             try:
                 return await handler(call)
@@ -219,8 +192,12 @@ class Server(LanguageServer):
         return answer
 
 
-def _bound(table: dict[str, Handler], handlers: Handlers) -> dict[str, Answer]:
-    return {name: partial(handler, handlers) for name, handler in table.items()}
+def _bind(table: dict[str, methods.Method], handlers: Handlers) -> dict[str, Answer]:
+    async def dispatch(method: methods.Method, call: Call) -> object:
+        params = read_params(method.params, call.params)
+        return await getattr(handlers, method.handler)(params, call)
+
+    return {name: partial(dispatch, method) for name, method in table.items()}
 
 
 async def _until(condition: Callable[[], bool]) -> None:
@@ -239,7 +216,7 @@ async def _serve(source: Input, output: Output, indexer: IndexerProcess | None) 
     source.deliver_to(
         lambda frame: asyncio.run_coroutine_threadsafe(server.take(frame), loop).result()
     )
-    # A thread may be deep in a read that nobody wants any more, and nothing waits for it.
+    # Exit without joining threads, which may be in a long read that was cancelled.
     os._exit(await server.run_until_exit())
 
 

@@ -8,8 +8,8 @@ from contextlib import suppress
 
 from title_lsp.lsp.framing import Received, Refused, read_frames
 
-_BACKLOG_LIMIT = 8 * 1024 * 1024
-_HOPELESS_BACKLOG = 256 * 1024 * 1024
+_CONGESTED_BACKLOG = 8 * 1024 * 1024
+_MAX_BACKLOG = 256 * 1024 * 1024
 
 Frame = Received | Refused | None
 """None is the end of input."""
@@ -58,10 +58,10 @@ class Output:
 
     @property
     def congested(self) -> bool:
-        return self.backlog > _BACKLOG_LIMIT
+        return self.backlog > _CONGESTED_BACKLOG
 
     def write(self, data: bytes) -> None:
-        if self.backlog > _HOPELESS_BACKLOG:
+        if self.backlog > _MAX_BACKLOG:
             self.on_lost()
         else:
             self._queued += len(data)

@@ -21,8 +21,8 @@ from title_lsp.session import Key
 from title_lsp.tasks import spawn
 
 # An editor previews every symbol's file, so each one is written before the reply.
-_MOST_SYMBOLS = 20
-_SCAN_PATIENCE = 5
+_MAX_SYMBOLS = 20
+_SCAN_TIMEOUT = 5
 _SCAN_STEP = 0.2
 _AUTO_TITLE = "title-lsp.rendering.renameAuto"
 _UNDO = "title-lsp.rendering.undo"
@@ -34,7 +34,7 @@ class Symbols:
         self._renderings = live.library.renderings
         self._notices, self._progress = notices, progress
         self._rendering = asyncio.Lock()
-        self._prune_owed = False
+        self._prune_queued = False
         self.requests: dict[str, Answer] = {
             types.WORKSPACE_SYMBOL: self._search,
             types.TEXT_DOCUMENT_PREPARE_RENAME: self._prepare_rename,
@@ -49,19 +49,19 @@ class Symbols:
         capabilities.code_action_provider = True
 
     def list_changed(self) -> None:
-        if not self._prune_owed:
-            self._prune_owed = True
+        if not self._prune_queued:
+            self._prune_queued = True
             spawn(self._prune())
 
     async def _prune(self) -> None:
         async with self._rendering:
-            self._prune_owed = False
+            self._prune_queued = False
             await asyncio.to_thread(self._renderings.prune)
 
     async def _search(self, call: Call) -> list[types.SymbolInformation]:
         query = read_params(wire.SymbolParams, call.params).query
         loop = asyncio.get_running_loop()
-        end = loop.time() + _SCAN_PATIENCE
+        end = loop.time() + _SCAN_TIMEOUT
         # No notification makes an editor ask again, so an early answer would stay incomplete.
         while (found := await asyncio.to_thread(self._find, query))[
             "indexing"
@@ -84,7 +84,7 @@ class Symbols:
     def _find(self, query: str) -> ListResult:
         def search(filters: Filters) -> ListResult:
             return self._library.search(
-                filters, query, _MOST_SYMBOLS, pinned_first=True, filter_words=True
+                filters, query, _MAX_SYMBOLS, pinned_first=True, filter_words=True
             )
 
         here = search(Filters())
@@ -101,7 +101,9 @@ class Symbols:
     async def _rename(self, call: Call) -> types.WorkspaceEdit:
         params = read_params(wire.NewNameParams, call.params)
         if not (key := self._session_in(params)):
-            raise Failure("not_found", "This file is no session. Open one as a workspace symbol.")
+            raise Failure(
+                "not_found", "This file is not a session. Open one as a workspace symbol."
+            )
         await self._live.rename(key.id, key.agent, Typed(params.new_name), call.token)
         await self._show(key, call, "Renamed to")
         # An edit would leave the editor with unsaved changes to a read-only file.
@@ -120,29 +122,30 @@ class Symbols:
         ]
 
     async def _rename_auto(self, call: Call) -> None:
-        async def rename(session_id: str, agent: str) -> None:
+        async def rename(session_id: str, agent: str | None) -> None:
             async with self._progress.shown(call, "Making a title", create=True):
                 await self._live.rename(session_id, agent, "sentence", call.token)
 
         await self._command(call, rename, "Renamed to")
 
     async def _undo(self, call: Call) -> None:
-        def undo(session_id: str, agent: str) -> Awaitable[object]:
+        def undo(session_id: str, agent: str | None) -> Awaitable[object]:
             return self._live.change(session_id, agent, call.token, self._library.undo)
 
         await self._command(call, undo, "Back to")
 
     async def _command(
-        self, call: Call, act: Callable[[str, str], Awaitable[object]], outcome: str
+        self, call: Call, act: Callable[[str, str | None], Awaitable[object]], outcome: str
     ) -> None:
-        params = read_params(wire.KeyParams, call.params)
+        params = read_params(wire.SessionParams, call.params)
         try:
             await act(params.session_id, params.agent)
         except Failure as failure:
             # Helix puts a command's error in its log alone.
             self._notices.problem(str(failure))
         else:
-            await self._show(Key(params.agent, params.session_id), call, outcome)
+            session = await self._live.find(params.session_id, params.agent, call.token)
+            await self._show(session.key, call, outcome)
 
     async def _show(self, key: Key, call: Call, outcome: str) -> None:
         row = await self._row(key, call)

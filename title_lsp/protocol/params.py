@@ -1,50 +1,73 @@
-"""The wire models of the requests' params."""
+"""The params of each request. Loads pydantic, so only servers import this."""
 
 import json
 import os
 import re
-from typing import Annotated, Any, Literal, TypeVar, get_args
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-import msgspec
-from msgspec import Meta
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+from pydantic.alias_generators import to_camel
 
-from title_lsp.app.sessions.filters import Filters
-from title_lsp.app.titles.rename_args import RenameRequest, Typed, parse_args
 from title_lsp.errors import Failure
 from title_lsp.protocol.results import MAX_QUERY, MAX_ROWS
 from title_lsp.session import FedMessage
 
-MOST_MESSAGES = 50_000
-
-Limit = Annotated[int, Meta(ge=1, le=MAX_ROWS)]
-Query = Annotated[str, Meta(max_length=MAX_QUERY)]
-Folder = Annotated[str, Meta(max_length=4096)]
-Text = Annotated[str, Meta(max_length=4096, pattern=r"^[^\x00]*$")]
-Role = Literal["user", "assistant", "model", "tool"]
-Format = Literal["markdown", "html", "json"]
-Scope = Literal["workspace", "all"]
-
-_CHOICES = {"role": Role, "format": Format, "scope": Scope}
+MAX_MESSAGES = 50_000
+MAX_SESSIONS = 50_000
 
 
-def _checked_folder(cwd: str | None) -> str | None:
-    if cwd is not None and (not os.path.isabs(cwd) or "\0" in cwd):
-        raise ValueError("cwd: must be an absolute path")
-    return cwd and os.path.normpath(cwd)
+def _without_nul(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("must not contain a NUL character")
+    return text
 
 
-class Params(msgspec.Struct, rename="camel"):
+def _absolute(path: str) -> str:
+    if not os.path.isabs(path):
+        raise ValueError("must be an absolute path")
+    return os.path.normpath(path)
+
+
+Limit = Annotated[int, Field(ge=1, le=MAX_ROWS)]
+Query = Annotated[str, Field(max_length=MAX_QUERY)]
+Text = Annotated[str, Field(max_length=4096), AfterValidator(_without_nul)]
+AbsolutePath = Annotated[Text, AfterValidator(_absolute)]
+Index = Annotated[int, Field(ge=0, lt=2**31)]
+
+
+class Params(BaseModel):
+    # Each model is compiled on first use, which keeps that time out of the server's start.
+    model_config = ConfigDict(
+        strict=True, alias_generator=to_camel, hide_input_in_errors=True, defer_build=True
+    )
+
+
+class NoParams(Params):
     pass
 
 
-class WireMessage(Params):
-    role: Role
+class TurnMessage(Params):
+    """Has exactly one of `text` and `parts`."""
+
+    role: Literal["user", "assistant", "model", "tool"]
     text: str | None = None
     parts: list[dict[str, Any]] | None = None
+    """In the Gemini API's form."""
     id: str | int | None = None
+    """A message whose id is already stored is skipped."""
     regenerated: bool = False
+    """This reply replaces the last one."""
 
-    def __post_init__(self) -> None:
+    @model_validator(mode="after")
+    def _check(self) -> Self:
         if (self.text is None) == (self.parts is None):
             raise ValueError("needs exactly one of text and parts")
         if self.regenerated and self.role in ("user", "tool"):
@@ -52,7 +75,8 @@ class WireMessage(Params):
         for number, part in enumerate(self.parts or ()):
             if not isinstance(part.get("text", ""), str):
                 raise ValueError(f"parts.{number}: text must be a string")
-            json.dumps(part, allow_nan=False)  # 1e999 parses, and could not be stored.
+            json.dumps(part, allow_nan=False)  # 1e999 parses as infinity, which cannot be stored.
+        return self
 
     def fed(self) -> FedMessage:
         return FedMessage(
@@ -65,45 +89,61 @@ class WireMessage(Params):
 
 class TurnParams(Params):
     session_id: str
-    messages: list[WireMessage]
-    cwd: Folder | None = None
+    messages: list[TurnMessage]
+    cwd: AbsolutePath | None = None
     interactive: bool = True
 
-    def __post_init__(self) -> None:
-        is_id = re.fullmatch("[a-z0-9][a-z0-9._-]{0,127}", self.session_id)
-        if not is_id or self.session_id == "latest":
-            raise ValueError("sessionId: must match [a-z0-9][a-z0-9._-]{0,127} and not be 'latest'")
-        self.cwd = _checked_folder(self.cwd)
+    @field_validator("session_id")
+    @classmethod
+    def _check_id(cls, value: str) -> str:
+        if value == "latest" or not re.fullmatch("[a-z0-9][a-z0-9._-]{0,127}", value):
+            raise ValueError("must match [a-z0-9][a-z0-9._-]{0,127} and not be 'latest'")
+        return value
+
+    @field_validator("messages", mode="before")
+    @classmethod
+    def _check_length(cls, value: object) -> object:
+        if isinstance(value, list) and len(value) > MAX_MESSAGES:
+            raise Failure(
+                "too_large",
+                f"A turn may have {MAX_MESSAGES} messages, and this has {len(value)}. "
+                "Send them in several turns.",
+            )
+        return value
 
 
-class SessionParams(Params, kw_only=True):
+class SessionParams(Params):
     session_id: str
     agent: str | None = None
+    """Needed only when two agents use the same id."""
+
+
+Sessions = Annotated[list[SessionParams], Field(max_length=MAX_SESSIONS)]
 
 
 class RenameParams(SessionParams):
+    """Has exactly one of `title`, `auto`, `args` and `clear`."""
+
     title: str | None = None
     auto: bool = False
     args: str | None = None
+    """The text after `/rename`."""
     clear: bool = False
 
-    def __post_init__(self) -> None:
-        if (self.title is not None) + self.auto + (self.args is not None) + self.clear != 1:
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        given = [self.title is not None, self.auto, self.args is not None, self.clear]
+        if given.count(True) != 1:
             raise ValueError("needs exactly one of title, auto: true, args and clear: true")
-
-    def wish(self) -> RenameRequest:
-        if self.clear:
-            return "clear"
-        if self.title is not None:
-            return Typed(self.title)
-        return "sentence" if self.args is None else parse_args(self.args)
+        return self
 
 
 class ReadParams(SessionParams):
     limit: Limit = 100
     cursor: str | None = None
     steps: bool = False
-    start: Annotated[int, Meta(ge=0)] = msgspec.field(default=0, name="from")
+    start: Annotated[int, Field(ge=0, alias="from")] = 0
+    """The number of the first entry to read."""
 
 
 class MatchesParams(SessionParams):
@@ -116,21 +156,46 @@ class MarkParams(SessionParams):
     hidden: bool | None = None
 
 
+class MarkAllParams(Params):
+    sessions: Sessions
+    pinned: bool | None = None
+    hidden: bool | None = None
+
+
 class ExportParams(SessionParams):
-    format: Format = "markdown"
+    format: Literal["markdown", "html", "json"] = "markdown"
 
 
 class ResumeParams(SessionParams):
-    cwd: Folder | None = None
+    cwd: AbsolutePath | None = None
+    """A folder to use in place of the session's."""
+    fork: bool = False
 
-    def __post_init__(self) -> None:
-        self.cwd = _checked_folder(self.cwd)
+
+class ContinueParams(SessionParams):
+    into: str
+    """The agent to start."""
+    cwd: AbsolutePath | None = None
 
 
 class UndoParams(Params):
+    change: str | None = None
+    """Take back this change and nothing else."""
     session_id: str | None = None
     agent: str | None = None
     run: bool = False
+    """Take back the last title-all run."""
+
+
+class RedoParams(Params):
+    change: str | None = None
+    """Make this change again. Default: the one that was undone last."""
+
+
+class SetModelParams(Params):
+    fast_model: str
+    base_url: str | None = None
+    api_key_env: str | None = None
 
 
 class TrialParams(Params):
@@ -140,26 +205,29 @@ class TrialParams(Params):
     api_key_env: str | None = None
     extra_body: dict[str, Any] | None = None
 
-    def settings(self) -> dict[str, Any]:
-        return dict(msgspec.to_builtins(self))
 
-
-class ScopedParams(Params):
-    scope: Scope = "workspace"
+class FilterParams(Params):
+    scope: Literal["workspace", "all"] = "workspace"
     agents: list[str] | None = None
     folder: Text | None = None
     branch: Text | None = None
     since: Text | None = None
     until: Text | None = None
+    file: Text | None = None
+    """Sessions that changed this file: a path, or its last parts."""
+    commit: Text | None = None
+    """The session that made this commit: 7 or more characters of its hash."""
+    kinds: Annotated[
+        list[Literal["untitled", "stale", "short", "waiting"]] | None, Field(alias="is")
+    ] = None
     headless: bool | None = None
+    """False leaves headless runs out."""
     hidden: bool = False
+    """True takes the hidden sessions instead."""
     pinned: bool | None = None
 
-    def filters(self) -> Filters:
-        return Filters(*(getattr(self, name) for name in Filters._fields))
 
-
-class ListParams(ScopedParams):
+class ListParams(FilterParams):
     query: Query = ""
     limit: Limit = 100
     cursor: str | None = None
@@ -168,17 +236,33 @@ class ListParams(ScopedParams):
 
 class SearchParams(ListParams):
     filter_words: bool = False
+    """Read words such as `agent:codex` in the query as filters."""
+    reword: bool = False
+    """Send the query to the fast model, and also search its wordings."""
 
 
-class TitleAllParams(ScopedParams):
+class BlameParams(Params):
+    path: AbsolutePath
+    line: Annotated[int, Field(ge=1, lt=2**31)]
+    """Counted from 1."""
+    contents: str | None = None
+    """The editor's text, if it has unsaved changes."""
+
+
+class TitleAllParams(FilterParams):
+    sessions: Sessions | None = None
+    """Only these sessions, in whichever project."""
     limit: Limit | None = None
     redo: bool = False
+    """Also replace the auto titles that title-lsp made unasked."""
+    stale: bool = False
+    """Also replace stale auto titles."""
     dry_run: bool = False
+    change: Annotated[str, Field(pattern=r"^[A-Za-z0-9-]{16,64}$")] | None = None
+    """A new id for the run, such as a UUID, so that it can be undone even if no result comes."""
 
 
-class KeyParams(Params):
-    session_id: str
-    agent: str
+# The parts of standard LSP params that we read.
 
 
 class SymbolParams(Params):
@@ -194,8 +278,8 @@ class DocumentParams(Params):
 
 
 class Position(Params):
-    line: Annotated[int, Meta(ge=0, lt=2**31)]
-    character: Annotated[int, Meta(ge=0, lt=2**31)]
+    line: Index
+    character: Index
 
 
 class PositionParams(DocumentParams):
@@ -213,27 +297,13 @@ def read_params(model: type[P], raw: object) -> P:
     """Null counts as absent, and so does the `[]` that Lua sends for an empty table."""
     if isinstance(raw, dict):
         raw = {name: value for name, value in raw.items() if value is not None}
-        if model is TurnParams:
-            _check_length(raw.get("messages"))
     try:
-        return msgspec.convert({} if raw is None or raw == [] else raw, model)
-    except msgspec.ValidationError as error:
-        raise Failure("invalid_params", _explained(error)) from None
-
-
-def _check_length(messages: object) -> None:
-    if isinstance(messages, list) and len(messages) > MOST_MESSAGES:
-        raise Failure(
-            "too_large",
-            f"A turn may have {MOST_MESSAGES} messages, and this has {len(messages)}. "
-            "Send them in several turns.",
-        )
-
-
-def _explained(error: msgspec.ValidationError) -> str:
-    """Starts with the field, as in `messages.0.role`. It quotes no value, which may be a key."""
-    fault, at, path = str(error).rpartition(" - at `$")
-    names = re.findall(r"\w+", path) if at else []
-    if names and names[-1] in _CHOICES:
-        fault = f"must be one of {', '.join(get_args(_CHOICES[names[-1]]))}"
-    return f"{'.'.join(names)}: {fault}." if names else f"{error}."
+        return model.model_validate({} if raw is None or raw == [] else raw)
+    except ValidationError as invalid:
+        # The message names the field and never quotes its value, which may be a key.
+        error = invalid.errors(include_input=False)[0]
+        field = ".".join(map(str, error["loc"])) or "params"
+        problem = error["msg"].removeprefix("Value error, ")
+        if error["type"] == "model_type":
+            problem = "must be an object"
+        raise Failure("invalid_params", f"{field}: {problem}.") from None

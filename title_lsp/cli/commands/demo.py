@@ -16,6 +16,7 @@ from title_lsp.app.sessions.filters import EVERYTHING
 from title_lsp.app.titles.rename_args import Typed
 from title_lsp.cli.prompts import Refusal
 from title_lsp.cli.table import print_table
+from title_lsp.errors import Failure
 from title_lsp.protocol.results import TitleChanged
 from title_lsp.session import FedMessage
 from title_lsp.settings import COMMAND_LINE
@@ -49,7 +50,7 @@ class _Editor:
     def list_changed(self) -> None:
         pass
 
-    def problem(self, message: str) -> None:
+    def problem(self, message: str | Failure) -> None:
         pass
 
 

@@ -10,6 +10,7 @@ from title_lsp.app.library import Library
 from title_lsp.app.live import Live
 from title_lsp.cli.context import make_library, refuse_mistakes
 from title_lsp.cli.prompts import warn
+from title_lsp.errors import Failure
 from title_lsp.protocol.results import TitleChanged
 from title_lsp.times import epoch_time
 
@@ -24,8 +25,8 @@ class _Log:
     def list_changed(self) -> None:
         pass
 
-    def problem(self, message: str) -> None:
-        warn(message)
+    def problem(self, message: str | Failure) -> None:
+        warn(str(message))
 
 
 def run(options: Namespace) -> int:

@@ -142,8 +142,8 @@ class Picker(App[Handle]):
             self._refresh_is_due = True
             self.set_timer(_QUIET_SECONDS, self._refresh_soon)
 
-    def problem(self, message: str) -> None:
-        self._say(message)
+    def problem(self, message: str | Failure) -> None:
+        self._say(str(message))
 
     # What the user does
 

@@ -1,4 +1,4 @@
-"""The `title-lsp` executable. Each side is imported only when it runs, since both are slow to."""
+"""The `title-lsp` executable. It imports only the front end that runs, to start quickly."""
 
 import gc
 import io
@@ -7,11 +7,15 @@ import sys
 
 
 def main() -> int:
-    gc.set_threshold(50_000)  # Loading and parsing make many objects, and next to no cycles.
+    gc.set_threshold(50_000)  # Loading and parsing make many objects, and few cycles.
     for stream in (sys.stdout, sys.stderr) if os.name == "nt" else ():
         # Windows would write a pipe in its legacy code page.
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors=stream.errors)
+    if "_ARGCOMPLETE" in os.environ:
+        from title_lsp.cli.commands.completion import complete
+
+        complete()
     arguments = sys.argv[1:]
     words = _without_editors_flags(arguments)
     is_at_terminal = words == arguments and os.isatty(0)
@@ -22,7 +26,7 @@ def main() -> int:
     if words in (["current"], ["current", "--tmux"]):
         from title_lsp.cli.commands.current import print_if_indexed
 
-        # A status line asks every few seconds, so the usual answer loads next to nothing.
+        # A status line asks every few seconds, so try the index before loading the rest.
         if print_if_indexed(for_tmux=len(words) > 1):
             return 0
 

@@ -43,11 +43,20 @@ class ModelError(Failure):
     """The endpoint gave no usable answer. `status` is None when no HTTP reply came."""
 
     def __init__(
-        self, message: str, *, status: int | None = None, retry_after: float | None = None
+        self,
+        message: str,
+        *,
+        status: int | None = None,
+        retry_after: float | None = None,
+        needs_setup: bool = False,
+        advice: str = "",
     ) -> None:
-        super().__init__("model_error", message)
+        super().__init__("model_error", message, advice=advice)
         self.status = status
         self.retry_after = retry_after
+        self.needs_setup = needs_setup or status in (401, 402, 403, 404)
+        """Retrying cannot help until the user changes something."""
+        self.asks_to_wait = status in (429, 503, 529) and not needs_setup
 
 
 def not_found(session_id: str) -> Failure:

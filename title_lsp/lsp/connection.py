@@ -111,8 +111,11 @@ class Protocol(LanguageServerProtocol):
         except JsonRpcException as error:
             said = shorten(mask_secrets(safe_line(str(error.message))), 300)
             # An editor that has no models to offer does not know the request.
-            status = 404 if error.code == Codes.MethodNotFound.value else None
-            raise ModelError(f"The editor's model gave no answer: {said}", status=status) from None
+            needs_setup = error.code == Codes.MethodNotFound.value or (
+                isinstance(error.data, dict) and error.data.get("reason") == "cannot_work"
+            )
+            message = f"The editor's model gave no answer: {said}"
+            raise ModelError(message, needs_setup=needs_setup) from None
         except asyncio.CancelledError:
             self.notify(types.CANCEL_REQUEST, types.CancelParams(request_id))
             raise

@@ -25,11 +25,21 @@ def events(name, says, fails):
     return [{"type": "result", "is_error": bool(fails), "result": fails or says}]
 
 
+def answer(text):
+    """Names each excerpt by its first words."""
+    sys.path.insert(0, str(Path(__file__).parents[2]))
+    from tests.support.model import answer_to
+
+    return json.dumps(answer_to("", text))
+
+
 def main(name, *arguments):
     home = Path.home()
     plan = json.loads((home / "plan.json").read_text())
     if "crashes" in plan:
         sys.exit(plan["crashes"])
+    with open(home / "launches.txt", "a") as launches:
+        print(name, arguments[0], file=launches)
     if arguments[0] in ("debug", "mcp"):
         print(json.dumps({"models": CATALOG} if arguments[0] == "debug" else [{"name": "a.b"}]))
         return
@@ -40,16 +50,18 @@ def main(name, *arguments):
             signal.pause()
         pids.append(child)
     call = {"name": name, "arguments": arguments, "input": sys.stdin.read(), "pids": pids}
-    call |= {"cwd": os.getcwd(), "variables": list(os.environ)}
-    (home / "call.part").write_text(json.dumps(call))
-    (home / "call.part").rename(home / "call.json")
+    call |= {"cwd": os.getcwd(), "variables": dict(os.environ)}
+    with open(home / "calls.jsonl", "a") as calls:
+        print(json.dumps(call), file=calls)
+    (part := home / f"call.{os.getpid()}").write_text(json.dumps(call))
+    part.rename(home / "call.json")
     if "logs" in plan:
         (log := Path(arguments[arguments.index("--openai-logging-dir") + 1])).mkdir()
         (log / "1.json").write_text(json.dumps({"error": {"message": plan["logs"]}}))
     if "hangs" in plan:
         signal.pause()
     print("A line that is no JSON")
-    for event in events(name, plan.get("says"), plan.get("fails")):
+    for event in events(name, plan.get("says") or answer(call["input"]), plan.get("fails")):
         print(json.dumps(event))
 
 

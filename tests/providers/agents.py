@@ -14,6 +14,7 @@ _SCRIPT = Path(__file__).with_name("agent_stand_in.py")
 
 
 def install_stand_ins(*names, **plan):
+    """With `says=None`, they answer batches too, and name each excerpt by its first words."""
     home = Path.home()
     (home / "bin").mkdir(exist_ok=True)
     # Only these, whatever this machine has installed.
@@ -29,6 +30,11 @@ def last_call():
     with suppress(FileNotFoundError):
         return json.loads((Path.home() / "call.json").read_text())
     return None
+
+
+def all_calls():
+    file = Path.home() / "calls.jsonl"
+    return list(map(json.loads, file.read_text().splitlines())) if file.exists() else []
 
 
 def is_running(pid):

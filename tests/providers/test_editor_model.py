@@ -57,4 +57,4 @@ async def test_with_no_editor_it_cannot_work():
     assert model_info(settings).host
     with pytest.raises(ModelError, match="only inside an editor") as raised:
         await Titler().title(DIALOG, settings)
-    assert raised.value.status == 404
+    assert (raised.value.needs_setup, raised.value.remedy) == (True, "choose_model")

@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from tests.support.model import failing
 from title_lsp.errors import Failure, ModelError
 from title_lsp.providers.targets import resolve_target
 from title_lsp.settings import Settings
@@ -91,10 +92,10 @@ async def test_the_key_comes_from_the_providers_variable(
 ):
     with pytest.raises(ModelError, match=variable) as raised:
         await ask(provider, api_key=None)
-    assert (raised.value.status, model.calls) == (401, [])
+    assert (raised.value.needs_setup, model.calls) == (True, [])
 
     monkeypatch.setenv(variable, "abc\n")
-    model.default.status = 503
+    model.default = failing(503)
     with pytest.raises(ModelError, match="503"):
         await ask(provider, api_key=None)
     assert {name: v for name, v in model.calls[0].headers.items() if v == value} == {header: value}

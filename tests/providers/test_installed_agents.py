@@ -26,7 +26,9 @@ def qwen_settings(home):
 
 
 def title(fast_model, agent=None, dialog=DIALOG, **settings):
-    return Titler().title(dialog, Settings(fast_model=fast_model, **settings), agent=agent)
+    return Titler(None, ["CLAUDECODE"]).title(
+        dialog, Settings(fast_model=fast_model, **settings), agent=agent
+    )
 
 
 def leftovers(home):
@@ -113,14 +115,21 @@ def test_every_choice_but_builtin_says_where_text_goes():
         ("claude", "fails", "Not logged in · Please run /login", 401),
         ("claude", "fails", "You've hit your limit · resets 3pm", 402),
         ("claude", "fails", "API Error: 529 Overloaded", 529),
-        ("claude", "crashes", "error: unknown option '--safe-mode'", 404),
+        ("claude", "crashes", "error: unknown option '--safe-mode'", "setup"),
         ("claude", "crashes", "Segmentation fault", None),
         ("codex", "fails", "unexpected status 401 Unauthorized: Missing bearer", 401),
         ("codex", "fails", "You’ve hit your usage limit", 402),
         ("codex", "fails", "exceeded retry limit, last status: 429 Too Many Requests", 429),
-        ("codex", "fails", "unexpected status 400 Bad Request: this model is not supported", 404),
-        ("codex", "crashes", "error: unrecognized subcommand 'models'", 404),
+        (
+            "codex",
+            "fails",
+            "unexpected status 400 Bad Request: this model is not supported",
+            "setup",
+        ),
+        ("codex", "crashes", "error: unrecognized subcommand 'models'", "setup"),
         ("qwen", "fails", "Missing API key for OpenAI-compatible auth", 401),
+        ("qwen", "fails", "429 Allocated quota exceeded, please increase your quota limit", 429),
+        ("qwen", "fails", "400 Access denied, make sure your account is in good standing", 402),
         ("qwen", "fails", "[API Error: Connection error]", None),
     ],
 )
@@ -128,13 +137,15 @@ async def test_a_failure_has_the_agents_words_and_says_whether_to_go_on(name, ho
     install_stand_ins(name, **{how: words})
     with pytest.raises(ModelError) as raised:
         await title(f"agent:{name}")
-    assert (words in str(raised.value), raised.value.status) == (True, status)
+    assert words in str(raised.value)
+    assert raised.value.needs_setup == (status in ("setup", 401, 402))
+    assert status in ("setup", raised.value.status)
 
 
 async def test_the_agents_words_are_made_safe(monkeypatch):
     monkeypatch.setenv("SOME_API_KEY", "plain words")
     install_stand_ins("claude", fails="\x1b[31mRefused plain words\n" + "again " * 999)
-    with pytest.raises(ModelError, match=r"title: Refused \[secret\] again") as raised:
+    with pytest.raises(ModelError, match=r"failed: Refused \[secret\] again") as raised:
         await title("agent:claude")
     assert len(str(raised.value)) < 500
 
@@ -143,12 +154,12 @@ async def test_a_missing_or_broken_program(home):
     install_stand_ins("codex")
     with pytest.raises(ModelError, match="no claude on the PATH") as raised:
         await title("agent:claude")
-    assert raised.value.status == 404
+    assert raised.value.needs_setup
     for interpreter in ("/nowhere/node", "/usr/bin/env node"):
         (home / "bin" / "codex").write_text(f"#!{interpreter}\n")
         with pytest.raises(ModelError, match="Codex could not be started") as raised:
             await title("agent:codex")
-        assert raised.value.status == 404
+        assert raised.value.needs_setup
 
 
 async def test_an_answer_that_is_no_title():

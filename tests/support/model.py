@@ -9,6 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 PATIENCE = 60
 TITLE = "Fix coupon rounding in cart total"
+WORDINGS = ("login failure", "authentication error", "session token expired")
 
 
 @dataclass
@@ -22,7 +23,45 @@ class Reply:
 
 def titled(title=TITLE):
     """A chat completion that calls the title function."""
-    call = {"type": "function", "function": {"arguments": json.dumps({"title": title})}}
+    return answering({"title": title})
+
+
+def reworded(*queries):
+    return answering({"queries": list(queries or WORDINGS)})
+
+
+def batch_in(text):
+    """The `{id, excerpt}` objects of a batch's user message, or None for any other message."""
+    return json.loads(text) if text.startswith('[{"id": 1, "excerpt": ') else None
+
+
+def title_of(excerpt):
+    """A title that shows which excerpt it is for: the first words that the user typed."""
+    return " ".join(excerpt.removeprefix("User: ").partition("\n")[0].split()[:7])[:100]
+
+
+def answer_to(instructions, text, title=title_of):
+    """The JSON that a good model gives for one title, a batch of titles or a rewording."""
+    if '"queries"' in instructions:
+        return {"queries": list(WORDINGS)}
+    if batch := batch_in(text):
+        return {"titles": [{"id": each["id"], "title": title(each["excerpt"])} for each in batch]}
+    return {"title": title(text.removeprefix("The conversation:\n"))}
+
+
+def editor_answer(params, title=title_of):
+    """The result of `session/complete`."""
+    first, *_, last = (message["content"] for message in params["messages"])
+    return {"text": json.dumps(answer_to(first, last, title))}
+
+
+def usual_reply(call):
+    """`WORDINGS` for a rewording, and `TITLE` for anything else."""
+    return reworded() if '\\"queries\\": an array' in json.dumps(call.body) else titled()
+
+
+def answering(answer):
+    call = {"type": "function", "function": {"arguments": json.dumps(answer)}}
     message = {"role": "assistant", "content": None, "tool_calls": [call]}
     return Reply({"choices": [{"message": message, "finish_reason": "tool_calls"}]})
 
@@ -59,7 +98,7 @@ class ScriptedModel:
 
     def __init__(self):
         self.script = []
-        self.default = titled()
+        self.default = usual_reply
         self.holding = False
         self.calls = []
         self._arrival = threading.Condition()

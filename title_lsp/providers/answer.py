@@ -1,16 +1,19 @@
-"""Finds the title in a model's reply, wherever the model put it."""
+"""Finds the JSON answer in a model's reply, wherever the model put it."""
 
+import json
 import re
+from contextlib import suppress
+from typing import Any
 
-from title_lsp.providers.http.exchange import Reply, dig
-from title_lsp.providers.http.faults import parse_json
+from title_lsp.providers.prompt import Form, Json
 
 _TAG = "(?:think|thinking|thought|reasoning)>"
 _THOUGHT = re.compile(f"(?is)<{_TAG}(?:(?!<{_TAG}).)*?</{_TAG}")
 # Some chat templates open the block themselves, and the token limit can leave it open.
-# A tag within a sentence is a subject: "Strip </think> from replies".
+# A tag within a sentence is kept: "Strip </think> from replies".
 _HALF_A_THOUGHT = re.compile(rf"(?is)\A(?:.*</{_TAG}(?!(?-i: [a-z]))|\s*+<{_TAG}.*)")
-_TITLE_FIELD = re.compile(r'"title"\s{0,20}:\s{0,20}("(?:[^"\\]|\\.){0,2000}+")', re.IGNORECASE)
+# Not strict: models put raw line breaks in strings.
+_DECODER = json.JSONDecoder(strict=False)
 _REFUSAL = re.compile(
     r"""(?x)
       (?:sorry|unfortunately|apologies|my\ apologies)(?:,|\ (?:i|but)\b|$) | as\ an\ ai\b
@@ -23,36 +26,58 @@ _REFUSAL = re.compile(
 
 
 class NoAnswer(Exception):
-    """The model replied, with nothing to take a title from. The argument says how."""
+    """The model replied, but gave no answer. The argument says why."""
 
 
 def without_thoughts(text: str) -> str:
     return _HALF_A_THOUGHT.sub("", _THOUGHT.sub("", text)).strip()
 
 
-def structured_title(reply: Reply) -> str | None:
-    """The `title` of the function call, or else of JSON anywhere in the text."""
-    if isinstance(reply.arguments, dict):
-        title = dig(reply.arguments, "title")
-        return title if isinstance(title, str) else None
-    for text in reply.arguments, without_thoughts(reply.text):
-        if isinstance(text, str) and (field := _TITLE_FIELD.search(text)):
-            title = parse_json(field[1].replace("\n", r"\n"))
-            if isinstance(title, str):
-                return title
-    return None
-
-
-def visible_text(reply: Reply) -> str:
-    arguments = reply.arguments if isinstance(reply.arguments, str) else ""
-    return arguments or without_thoughts(reply.text)
-
-
 def is_refusal(text: str) -> bool:
     return bool(_REFUSAL.match(text[:200].lower().replace("’", "'")))
 
 
-def answer_in(text: str) -> str:
-    """For a model that gives only text: the title in its JSON, or else the text itself."""
-    title = structured_title(Reply(text=text))
-    return text if title is None else title
+def find_answer(text: str, form: Form) -> Json | None:
+    """The form's field, from JSON anywhere in the text. The JSON around it may be broken."""
+    if name := re.search(rf'(?i)"{form.field}"\s*+:\s*+', text):
+        with suppress(ValueError, RecursionError):
+            value, _ = _DECODER.raw_decode(text, name.end())
+            if form.accepts(value):
+                return {form.field: value}
+    return None
+
+
+def read_answer(text: str, form: Form) -> Json:
+    """For a reply that is only text. It may also be the field's value alone."""
+    text = without_thoughts(text)
+    if answer := find_answer(text, form):
+        return answer
+    if form.accepts(text):
+        return {form.field: text}
+    if form.accepts(value := parse_json(re.sub(r"\A```\w*|```\Z", "", text))):
+        return {form.field: value}
+    raise NoAnswer("it is a refusal" if is_refusal(text) else "it is not the JSON asked for")
+
+
+def parse_json(text: str | bytes) -> object:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def dig(value: object, *path: str | int) -> Any:
+    """Follow a path through JSON of any shape. None if the path does not exist."""
+    for step in path:
+        if isinstance(value, dict):
+            value = value.get(step)
+        elif isinstance(value, list) and isinstance(step, int) and step < len(value):
+            value = value[step]
+        else:
+            return None
+    return value
+
+
+def objects(value: object) -> list[dict[str, Any]]:
+    """The objects in what should be a list of them."""
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

@@ -1,9 +1,10 @@
-"""The providers, one row each. What differs between a provider's models is learned, not listed."""
+"""The providers, one row each. Differences between their models are learned from errors."""
 
 from typing import NamedTuple, Protocol
 
 from title_lsp.providers.http import anthropic, chat, gemini
-from title_lsp.providers.http.exchange import Json, Prompt, Reply, Request, Shape
+from title_lsp.providers.http.exchange import Reply, Request, Shape
+from title_lsp.providers.prompt import Json, Prompt
 
 
 class WireFormat(Protocol):

@@ -5,20 +5,17 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from title_lsp.providers.disclosure import NOTHING
-from title_lsp.providers.http.exchange import Prompt
+from title_lsp.providers.prompt import Json, Prompt
 from title_lsp.providers.targets import resolve_target
 from title_lsp.settings import Settings
 
 AskEditor = Callable[[Mapping[str, object]], Awaitable[object]]
 """Sends `session/complete` with these params, and gives its result or raises ModelError."""
-
-CANNOT_WORK = 404
-"""The status of a `ModelError` that no HTTP reply caused, and that no retry will mend."""
+Check = Callable[[], Awaitable[object]]
+"""Runs before each request, and raises if it must not be sent any more."""
 
 
 class ModelInfo(NamedTuple):
-    name: str
-    """As `fastModel` spells it."""
     host: str | None
     """Where excerpts go. None for the built-in titler alone."""
     sends: str
@@ -28,14 +25,20 @@ class ModelInfo(NamedTuple):
 
 @dataclass
 class Budget:
-    """What one title may still spend, over all its prompts."""
+    """The requests that one task may still make, over all its prompts."""
 
-    requests: int
+    check: Check | None = None
+    requests: int = 4
+
+    async def spend(self) -> None:
+        if self.check:
+            await self.check()
+        self.requests -= 1
 
 
 class Model(Protocol):
-    async def complete(self, prompt: Prompt, budget: Budget) -> str:
-        """What the model offers as the title, unchecked. Raises `ModelError` or `NoAnswer`.
+    async def complete(self, prompt: Prompt, budget: Budget) -> Json:
+        """An object with the field of the prompt's form. Raises `ModelError` or `NoAnswer`.
 
         Cancelling it closes its socket, or ends its process.
         """
@@ -43,7 +46,6 @@ class Model(Protocol):
 
 def model_info(settings: Settings, agent: str | None = None) -> ModelInfo:
     """The model for a session of `agent`, or in general. Raises `no_fast_model`. Opens no file."""
-    name = settings.fast_model or ""
     if not (target := resolve_target(settings, agent)):
-        return ModelInfo(name, None, NOTHING, 1)
-    return ModelInfo(name, target.host, target.sends, target.calls_at_once)
+        return ModelInfo(None, NOTHING, 1)
+    return ModelInfo(target.host, target.sends, target.calls_at_once)

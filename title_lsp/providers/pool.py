@@ -1,16 +1,16 @@
 """Opens the model for a target, and keeps what its calls share."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING
+from collections.abc import Awaitable, Callable, Collection
+from typing import TYPE_CHECKING, TypeVar
 
 from title_lsp.errors import ModelError
+from title_lsp.providers.answer import dig, objects, parse_json
 from title_lsp.providers.editor import EditorModel
 from title_lsp.providers.http.endpoint import Endpoint
-from title_lsp.providers.http.exchange import Request, Shape, dig, objects
-from title_lsp.providers.http.faults import parse_json
+from title_lsp.providers.http.exchange import Request, Shape
 from title_lsp.providers.http.model import HttpModel
-from title_lsp.providers.installed.agent_model import AgentModel
+from title_lsp.providers.installed.agent_model import InstalledAgents
 from title_lsp.providers.model import AskEditor, Model
 from title_lsp.providers.slots import Slots
 from title_lsp.providers.targets import AgentTarget, EditorTarget, Target
@@ -18,24 +18,31 @@ from title_lsp.providers.targets import AgentTarget, EditorTarget, Target
 if TYPE_CHECKING:
     from title_lsp.providers.http.transport import Transport
 
+T = TypeVar("T")
+
 _LISTING_SECONDS = 5
 
 
 class ModelPool:
-    def __init__(self, ask_editor: AskEditor | None) -> None:
+    def __init__(
+        self, ask_editor: AskEditor | None, session_variables: Collection[str] = ()
+    ) -> None:
+        """`session_variables` are removed from the environment of an installed agent."""
         self._ask_editor = ask_editor
+        self._agents = InstalledAgents(session_variables)
         self._slots: dict[tuple[str, int], Slots] = {}
         self._shapes: dict[str, Shape] = {}
         self._transports: dict[str | None, Transport] = {}
+        self._editors: dict[str | None, EditorModel] = {}
         self._opening = asyncio.Lock()
 
     async def use(
-        self, target: Target, work: Callable[[Model], Awaitable[str]], *, urgent: bool
-    ) -> str:
+        self, target: Target, work: Callable[[Model], Awaitable[T]], *, urgent: bool
+    ) -> T:
         """Run `work` in its turn, under the target's deadline. Unless urgent, it may run twice."""
-        model = await self._open(target)
+        model = await self.open(target)
 
-        async def in_time() -> str:
+        async def in_time() -> T:
             async with asyncio.timeout(target.timeout_seconds):
                 return await work(model)
 
@@ -45,9 +52,14 @@ class ModelPool:
             return await slots.run(in_time, urgent=urgent)
         except TimeoutError:
             raise ModelError(
-                f"No title came from {target.host} within {target.timeout_seconds:g} seconds. "
+                f"No answer came from {target.host} within {target.timeout_seconds:g} seconds. "
                 "Raise timeoutSeconds, or choose a faster model."
             ) from None
+
+    def editor_refusal(self, target: Target) -> str | None:
+        """Why the editor's model cannot work, if that was its last answer."""
+        editor = self._editors.get(target.model) if isinstance(target, EditorTarget) else None
+        return editor.refusal if editor else None
 
     async def served_models(self, endpoint: Endpoint) -> list[str]:
         """The names that a chat-completions server lists, if it lists any."""
@@ -64,12 +76,13 @@ class ModelPool:
         while self._transports:
             await self._transports.popitem()[1].aclose()
 
-    async def _open(self, target: Target) -> Model:
-        """Does the slow work of a first call, which stays out of the deadline."""
+    async def open(self, target: Target) -> Model:
+        """Does the slow work of a first call, outside the deadline. Sends nothing."""
         if isinstance(target, EditorTarget):
-            return EditorModel(target.model, self._ask_editor)
+            editor = EditorModel(target.model, self._ask_editor)
+            return self._editors.setdefault(target.model, editor)
         if isinstance(target, AgentTarget):
-            return await asyncio.to_thread(AgentModel, target)
+            return await asyncio.to_thread(self._agents.open, target)
         target.require_key()
         async with self._opening:
             transport = await asyncio.to_thread(self._transport, target)

@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 class Slots:
-    """A semaphore under which a waiting user never waits for background work."""
+    """A semaphore in which urgent work interrupts background work."""
 
     def __init__(self, count: int) -> None:
         self._free = count
@@ -22,7 +22,7 @@ class Slots:
         """Background `work` may be cancelled to make room, and is then started again."""
         if urgent:
             if not self._free and self._interruptible:
-                # The newest has the least to lose.
+                # Interrupt the newest call, which loses the least work.
                 self._interruptible.pop().reschedule(0)
             async with self._hold(self._urgent.append):
                 return await work()
@@ -30,7 +30,7 @@ class Slots:
         while True:
             async with self._hold(join):
                 join = self._background.appendleft
-                # A user may have come after this turn was given, and before this task woke.
+                # Urgent work may have arrived between getting the slot and waking up.
                 if any(not turn.cancelled() for turn in self._urgent):
                     continue
                 interruption = asyncio.timeout(None)
@@ -54,7 +54,7 @@ class Slots:
             await turn
             yield
         finally:
-            # A task can be cancelled after its turn came and before it woke.
+            # A task can be cancelled between getting the slot and waking up.
             if turn.done() and not turn.cancelled():
                 self._free += 1
                 self._admit()

@@ -1,12 +1,14 @@
 """Turns `fastModel` into the one place that a session's excerpt may go. Opens no file."""
 
 import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from title_lsp.errors import Failure
 from title_lsp.masking import mask_secrets
 from title_lsp.providers.catalog import PROVIDERS
-from title_lsp.providers.disclosure import excerpt_goes_to
+from title_lsp.providers.disclosure import BATCH_SIZE, what_goes_to
 from title_lsp.providers.http.endpoint import Endpoint, endpoint_of
 from title_lsp.settings import Settings
 from title_lsp.text import safe_line, shorten
@@ -18,13 +20,15 @@ class AgentProgram(NamedTuple):
     display_name: str
     adds: str
     """What it sends of its own accord, and cannot be told not to."""
+    added_tokens: int
+    """About how much that is in each call."""
 
 
 _PLACE = "your system's name and the path of an empty folder"
 AGENTS = {
-    "claude": AgentProgram("Claude Code", f"its device id, {_PLACE}"),
-    "codex": AgentProgram("Codex", "its installation id and the AGENTS.md in its home folder"),
-    "qwen": AgentProgram("Qwen Code", f"a list of its bundled skills, {_PLACE}"),
+    "claude": AgentProgram("Claude Code", f"its device id, {_PLACE}", 300),
+    "codex": AgentProgram("Codex", "its installation id and the AGENTS.md in its home folder", 100),
+    "qwen": AgentProgram("Qwen Code", f"a list of its bundled skills, {_PLACE}", 1600),
 }
 _CHOICES = (
     f"{BUILTIN}, {EDITOR}, {AGENT}, {', '.join(f'{AGENT}:{name}' for name in AGENTS)}, "
@@ -34,60 +38,82 @@ _CHOICES = (
 _AGENTS_MODEL = re.compile(r"(?:\w[\w./:@+\[\]-]*)?")
 
 
-class AgentTarget(NamedTuple):
+@dataclass(frozen=True)
+class AgentTarget:
     name: str | None
-    """None for `agent`, where no session says which."""
+    """None for `agent` when there is no session to say which."""
     model: str | None = None
     is_sessions_own: bool = False
+    home: tuple[tuple[str, str], ...] = ()
+    """The variables that select a home other than the default, and so its account."""
     timeout_seconds: float = 90
-    calls_at_once: int = 2
+
+    calls_at_once = 2
+    batch_size = BATCH_SIZE
+
+    @property
+    def display_name(self) -> str:
+        return AGENTS[self.name].display_name if self.name else "an installed agent"
+
+    @property
+    def added_tokens(self) -> int:
+        return AGENTS[self.name].added_tokens if self.name else 0
 
     @property
     def host(self) -> str:
         if self.name is None:
             return "the model provider of each session's own agent"
-        return f"{AGENTS[self.name].display_name}'s model provider"
+        return f"{self.display_name}'s model provider"
 
     @property
     def sends(self) -> str:
         if self.name is None:
             besides = (
-                "Each agent uses your sign-in, spends your allowance, and adds some facts about "
-                f"this machine; Codex adds {AGENTS['codex'].adds}. Only sessions of "
-                f"{_names()} are titled."
+                "Each agent uses the sign-in of the session's home, spends its allowance, and adds "
+                f"some facts about this machine; Codex adds {AGENTS['codex'].adds}. Only sessions "
+                f"of {_names()} are titled. A search goes to the agent with the most sessions."
             )
         else:
-            shown, adds = AGENTS[self.name]
-            besides = f"{shown} uses your sign-in and spends your allowance. It adds {adds}."
-        return excerpt_goes_to(self.host, besides)
+            besides = (
+                f"{self.display_name} uses your sign-in and spends your allowance. "
+                f"It adds {AGENTS[self.name].adds}."
+            )
+        return f"{what_goes_to(self.host, in_batches=True)} {besides}"
 
 
-class EditorTarget(NamedTuple):
+@dataclass(frozen=True)
+class EditorTarget:
     model: str | None = None
     # The editor may first ask the user's consent.
     timeout_seconds: float = 90
-    calls_at_once: int = 2
 
-    @property
-    def host(self) -> str:
-        return "the editor's model provider"
-
-    @property
-    def sends(self) -> str:
-        return excerpt_goes_to(self.host, "It uses the editor's sign-in and spends your allowance.")
+    calls_at_once = 2
+    batch_size = BATCH_SIZE
+    added_tokens = 0
+    display_name = "the editor's model"
+    host = "the editor's model provider"
+    sends = (
+        f"{what_goes_to(host, in_batches=True)} "
+        "It uses the editor's sign-in and spends your allowance."
+    )
 
 
 Target = Endpoint | AgentTarget | EditorTarget
 
 
-def resolve_target(settings: Settings, agent: str | None = None) -> Target | None:
-    """For a session of `agent`, or in general. None stands for the built-in titler."""
+def resolve_target(
+    settings: Settings, agent: str | None = None, environment: Mapping[str, str] | None = None
+) -> Target | None:
+    """For a session of `agent` from the home that `environment` selects, or in general.
+
+    None stands for the built-in titler.
+    """
     fast_model = (settings.fast_model or "").strip()
     if not fast_model:
         raise Failure(
             "no_fast_model",
-            "No fast model is set. Choose one in your editor or with `title-lsp setup`. "
-            f"Set fastModel to {BUILTIN} to make titles offline.",
+            "No fast model is set.",
+            advice="Set fastModel, or choose one in your editor or with `title-lsp setup`.",
         )
     if fast_model == BUILTIN:
         return None
@@ -99,11 +125,11 @@ def resolve_target(settings: Settings, agent: str | None = None) -> Target | Non
         if kind == EDITOR:
             target = EditorTarget(rest or None)
         elif kind == AGENT:
-            target = _named_agent(rest) if rest else _own_agent(agent)
+            target = _named_agent(rest) if rest else _own_agent(agent, environment or {})
     if target is None:
         shown = shorten(mask_secrets(safe_line(fast_model)), 60)
         raise Failure("no_fast_model", f'fastModel cannot be "{shown}". Set it to {_CHOICES}.')
-    return target._replace(timeout_seconds=settings.timeout_seconds or target.timeout_seconds)
+    return replace(target, timeout_seconds=settings.timeout_seconds or target.timeout_seconds)
 
 
 def _split(text: str) -> tuple[str, str]:
@@ -119,14 +145,14 @@ def _named_agent(text: str) -> AgentTarget | None:
     return AgentTarget(name, model or None) if _AGENTS_MODEL.fullmatch(model) else None
 
 
-def _own_agent(name: str | None) -> AgentTarget:
+def _own_agent(name: str | None, environment: Mapping[str, str]) -> AgentTarget:
     if name is not None and name not in AGENTS:
         raise Failure(
             "no_fast_model",
             f'With the fast model "{AGENT}", each session is titled by its own agent. '
             f"{_why_not(name)} Type a title, or choose another fast model.",
         )
-    return AgentTarget(name, is_sessions_own=True)
+    return AgentTarget(name, is_sessions_own=True, home=tuple(sorted(environment.items())))
 
 
 def _why_not(name: str) -> str:
@@ -134,7 +160,9 @@ def _why_not(name: str) -> str:
         return (
             "Gemini CLI cannot make titles: it would run your hooks and leave a session each time."
         )
-    return f"Only {_names()} can make titles, as they can be held to no tools and no session."
+    return (
+        f"Only {_names()} can make titles, because they can run with tools and saving turned off."
+    )
 
 
 def _names() -> str:

@@ -1,4 +1,4 @@
-"""Decides whether what a model wrote is a title. What is not is rejected, never clipped."""
+"""Checks that what a model wrote is a title. A bad one is rejected, never shortened."""
 
 import re
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from title_lsp.titling.scripts import is_written_in
 MAX_WORDS = 12
 MAX_CHARACTERS = 100
 
-# No decoration is this long, so there is no need to clean more.
+# Cleaning could not bring anything longer down to a title.
 _MAX_RAW_CHARACTERS = 2000
 _BARE_ANSWER = re.compile(
     r"""(?x)
@@ -33,20 +33,21 @@ class NoTitle(Failure):
         super().__init__(
             "empty_result",
             f"The model gave no usable title: {fault}. Try again, or type a title.",
+            remedy="retry",
         )
         self.fault = fault
 
 
 class StrayTitle(NoTitle):
-    """A well-formed title that the prompt's examples may have led astray: worth one more try."""
+    """A well-formed title that the prompt's examples may have caused, so it is retried once."""
 
 
 class Expectation(NamedTuple):
-    """What a title is held against."""
+    """What a title is checked against."""
 
     excerpt: str
     scripts: set[str]
-    """Empty when any will do."""
+    """Empty if any script is allowed."""
     key: str | None
 
 
@@ -65,8 +66,8 @@ def checked_title(raw: str, expected: Expectation) -> str:
         raise NoTitle("it is too long")
     if _BARE_ANSWER.match(_folded(title)):
         raise NoTitle("it is an answer, not a label")
-    if PLACEHOLDER in mask_strictly(title) or _holds_key(title, expected.key):
-        raise NoTitle("it holds a secret")
+    if PLACEHOLDER in mask_strictly(title) or _contains_key(title, expected.key):
+        raise NoTitle("it contains a secret")
     if _echoes_example(title, expected.excerpt):
         raise StrayTitle("it copies an example instead of naming this conversation")
     if expected.scripts and not is_written_in(title, expected.scripts):
@@ -74,7 +75,7 @@ def checked_title(raw: str, expected: Expectation) -> str:
     return title
 
 
-def _holds_key(title: str, key: str | None) -> bool:
+def _contains_key(title: str, key: str | None) -> bool:
     # Shorter ones are the dummies that local servers are given, such as "ollama".
     return key is not None and len(key) >= 12 and key in title
 
@@ -86,16 +87,17 @@ def _folded(text: str) -> str:
 def _echoes_example(title: str, excerpt: str) -> bool:
     if any(name in title.lower() and name not in excerpt.lower() for name in EXAMPLE_NAMES):
         return True
-    terms = _terms(title)
-    for example in map(_terms, EXAMPLE_TITLES):
+    terms = terms_of(title)
+    for example in map(terms_of, EXAMPLE_TITLES):
         shared = terms & example
         is_alike = 2 * len(shared) >= 0.6 * (len(terms) + len(example))
-        if is_alike and 2 * len(shared & _terms(excerpt)) < len(shared):
+        if is_alike and 2 * len(shared & terms_of(excerpt)) < len(shared):
             return True
     return False
 
 
-def _terms(text: str) -> set[str]:
-    """Pairs of Chinese characters, and the starts of longer words, so that endings may differ."""
+def terms_of(text: str, stem: int = 4) -> set[str]:
+    """Pairs of Chinese characters, numbers, and word stems, so that endings may differ."""
     pairs = re.findall(f"(?=([{_CJK}]{{2}}))", text)
-    return {*pairs, *(word[:4] for word in re.findall("[a-z0-9]{3,}", text.lower()))}
+    words = re.findall(rf"[^\W\d_{_CJK}]{{3,}}", text.lower())
+    return {*pairs, *re.findall(r"\d+", text), *(word[:stem] for word in words)}

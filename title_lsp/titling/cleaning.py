@@ -1,4 +1,4 @@
-"""Takes a model's decoration off a title, and keeps what belongs to a name."""
+"""Removes markdown, quotes and tags from a model's title, but not from identifiers in it."""
 
 import re
 
@@ -27,7 +27,7 @@ _INVISIBLE = re.compile("[\u00ad\u200b\u2060\U000e0000-\U000e007f]")
 
 
 def clean_title(text: str) -> str:
-    """Line breaks inside the title stay, since they show that it is none."""
+    """Line breaks inside the text stay, so that the checks can reject it."""
     text = _INVISIBLE.sub("", safe_text(text))
     while (cleaner := _clean_once(text)) != text:
         text = cleaner

@@ -17,8 +17,8 @@ def kebab_name(title: str) -> str:
     if len(words) == 1:
         words = _words(re.sub("(?<=[a-z])(?=[A-Z])", " ", title))
     if len(words) > MAX_WORDS:
-        telling = [word for word in words if word not in _FILLER]
-        words = telling if len(telling) >= 2 else words
+        keywords = [word for word in words if word not in _FILLER]
+        words = keywords if len(keywords) >= 2 else words
     # Chinese, Japanese and Thai put no space between words.
     if not words or (len(words) == 1 and words[0].isascii()):
         raise NoTitle("a name needs two to four words")
@@ -27,5 +27,5 @@ def kebab_name(title: str) -> str:
 
 def _words(title: str) -> list[str]:
     letters = re.sub("['’]", "", title.lower())
-    # `\w` would split a word at each combining mark, of which Hindi and Thai are full.
+    # `\w` would split a word at each combining mark, which Hindi and Thai use a lot.
     return "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in letters).split()

@@ -1,51 +1,105 @@
-"""Gets a title out of any model: one prompt, the same checks, and one more try if it strays."""
+"""Gets titles from a model. Every title passes the same checks, alone or in a batch."""
 
 import asyncio
+from collections.abc import Sequence
 
+from title_lsp.errors import Failure, ModelError
 from title_lsp.providers.answer import NoAnswer
 from title_lsp.providers.http.endpoint import Endpoint
-from title_lsp.providers.model import Budget, Model
+from title_lsp.providers.model import Budget, Check, Model
 from title_lsp.providers.pool import ModelPool
 from title_lsp.providers.targets import Target
+from title_lsp.titling.batch import assigned_titles, may_share_a_call
 from title_lsp.titling.checks import Expectation, NoTitle, StrayTitle, checked_title
 from title_lsp.titling.gist import Gist
-from title_lsp.titling.prompt import Style, write_prompt
+from title_lsp.titling.prompt import Style, write_batch_prompt, write_prompt
 from title_lsp.titling.scripts import LATIN, language_scripts, prose_scripts
 
-MAX_REQUESTS = 4
 
+class ModelTitler:
+    def __init__(
+        self, pool: ModelPool, target: Target, language: str | None, check: Check | None
+    ) -> None:
+        self._pool = pool
+        self._target = target
+        self._language = language
+        self._check = check
 
-async def model_title(
-    pool: ModelPool, target: Target, gist: Gist, language: str | None, style: Style, *, urgent: bool
-) -> str:
-    expected = await asyncio.to_thread(_expectation, gist, target, language, style)
+    async def title(
+        self, gist: Gist, style: Style = "sentence", *, urgent: bool = False, latest: bool = False
+    ) -> str:
+        expected = await asyncio.to_thread(self._expectation, gist, style)
 
-    async def attempt(model: Model) -> str:
-        budget = Budget(MAX_REQUESTS)
+        async def attempt(model: Model) -> str:
+            budget = Budget(self._check)
 
-        async def ask(fault: str | None) -> str:
-            prompt = write_prompt(expected.excerpt, style, language, fault)
-            return checked_title(await model.complete(prompt, budget), expected)
+            async def ask(fault: str | None) -> str:
+                prompt = write_prompt(expected.excerpt, style, self._language, fault, latest)
+                return checked_title((await model.complete(prompt, budget))["title"], expected)
+
+            try:
+                return await ask(None)
+            except StrayTitle as stray:
+                if not budget.requests:
+                    raise
+                return await ask(stray.fault)
 
         try:
-            return await ask(None)
-        except StrayTitle as stray:
-            if not budget.requests:
+            return await self._pool.use(self._target, attempt, urgent=urgent)
+        except NoAnswer as fault:
+            raise NoTitle(str(fault)) from None
+
+    async def titles(self, gists: dict[int, Gist]) -> dict[int, str | Failure]:
+        """One call for all, then one for each title that it did not give."""
+        together = [key for key, gist in gists.items() if may_share_a_call(gist.excerpt)]
+        results: dict[int, str | Failure] = {}
+        size = self._target.batch_size
+        for start in range(0, len(together), size):
+            if len(keys := together[start : start + size]) > 1:
+                titles = await self._batch([gists[key] for key in keys])
+                results |= {keys[index]: title for index, title in titles.items()}
+        errors: list[Failure] = []
+        for key in (key for key in gists if key not in results):
+            # After two errors in a row, the rest would only wait for the same one.
+            if errors and (len(errors) > 1 or _affects_every_call(errors[-1])):
+                results[key] = errors[-1]
+                continue
+            try:
+                results[key], errors = await self.title(gists[key]), []
+            except NoTitle as failure:
+                results[key], errors = failure, []
+            except Failure as failure:
+                results[key] = failure
+                errors.append(failure)
+        return results
+
+    async def _batch(self, gists: Sequence[Gist]) -> dict[int, str]:
+        prompt = write_batch_prompt([gist.excerpt for gist in gists], self._language)
+        try:
+            answer = await self._pool.use(
+                self._target,
+                lambda model: model.complete(prompt, Budget(self._check)),
+                urgent=False,
+            )
+        except (NoAnswer, ModelError) as error:
+            if isinstance(error, ModelError) and _affects_every_call(error):
                 raise
-            return await ask(stray.fault)
+            # One excerpt may have set off a content filter, which must not fail the others.
+            return {}
+        expected = (self._expectation(gist, "sentence") for gist in gists)
+        return await asyncio.to_thread(lambda: assigned_titles(answer["titles"], list(expected)))
 
-    try:
-        return await pool.use(target, attempt, urgent=urgent)
-    except NoAnswer as fault:
-        raise NoTitle(str(fault)) from None
+    def _expectation(self, gist: Gist, style: Style) -> Expectation:
+        if self._language:
+            scripts = language_scripts(self._language)
+        else:
+            scripts = prose_scripts(text for role, text in gist.dialog if role == "user")
+        if style == "kebab" and scripts:
+            # Like a branch name, it is often English whatever the user speaks.
+            scripts.add(LATIN)
+        key = self._target.key if isinstance(self._target, Endpoint) else None
+        return Expectation(gist.excerpt, scripts, key)
 
 
-def _expectation(gist: Gist, target: Target, language: str | None, style: Style) -> Expectation:
-    if language:
-        scripts = language_scripts(language)
-    else:
-        scripts = prose_scripts(text for role, text in gist.dialog if role == "user")
-    if style == "kebab" and scripts:
-        # Like a branch name, it is often English whatever the user speaks.
-        scripts.add(LATIN)
-    return Expectation(gist.excerpt, scripts, target.key if isinstance(target, Endpoint) else None)
+def _affects_every_call(failure: Failure) -> bool:
+    return not isinstance(failure, ModelError) or failure.needs_setup or failure.asks_to_wait

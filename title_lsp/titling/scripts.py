@@ -9,7 +9,7 @@ from title_lsp.titling.excerpt import without_code_blocks
 
 LATIN, CHINESE, JAPANESE, KOREAN = "Latin", "Chinese", "Japanese", "Korean"
 
-# By the first word of a letter's Unicode name, which for the other scripts is their own name.
+# Keyed by the first word of a letter's Unicode name. For other scripts, that word is the name.
 _SCRIPT_NAMES = {
     "CJK": CHINESE,
     "IDEOGRAPHIC": CHINESE,
@@ -57,7 +57,7 @@ def language_scripts(language: str) -> set[str]:
 
 
 def prose_scripts(texts: Iterable[str]) -> set[str]:
-    """The scripts that lead a line of prose. Code, logs, quotations and names do not count."""
+    """The main script of each line of prose. Code, logs, quotations and names do not count."""
     scripts = set()
     for text in texts:
         lines = without_code_blocks(text).strip().splitlines()
@@ -68,6 +68,12 @@ def prose_scripts(texts: Iterable[str]) -> set[str]:
             if words >= 2 and not is_pasted:
                 scripts.add(script)
     return scripts
+
+
+def main_scripts(labels: Iterable[str]) -> list[str]:
+    """The scripts of at least a twentieth of the labels each, the most common first."""
+    counts = Counter(_leading_script(label)[0] for label in labels)
+    return [script for script, count in counts.most_common(3) if 20 * count >= counts.total()]
 
 
 def is_written_in(title: str, scripts: set[str]) -> bool:

@@ -3,11 +3,11 @@
 import re
 
 from title_lsp.providers.catalog import Provider
-from title_lsp.providers.http.exchange import Json, Shape
+from title_lsp.providers.http.exchange import Shape
 from title_lsp.providers.http.faults import EndpointError
+from title_lsp.providers.prompt import Json
 
-FIRST_BUDGET = 100
-REASONING_BUDGET = 2000
+REASONING_TOKENS = 2000
 
 _OTHER_LIMIT_FIELD = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
 _MODE_WORDS = {
@@ -21,14 +21,12 @@ _UNKNOWN_FIELD = (
     r"|extra inputs|not support thinking|thinking is not supported"
 )
 _OUT_OF_TOKENS = r"output limit was reached|try again with (?:a )?higher max"
-# All that Gemini says of a thinking field that the model does not take.
+# Gemini's whole message when the model does not support a thinking field.
 _BARE_REFUSAL = r"request contains an invalid argument"
 
 
 def first_shape(provider: Provider) -> Shape:
-    return Shape(
-        "function", provider.limit_field, FIRST_BUDGET, provider.temperature, provider.thinking
-    )
+    return Shape("function", provider.limit_field, 0, provider.temperature, provider.thinking)
 
 
 def simpler_mode(shape: Shape) -> Shape | None:
@@ -38,13 +36,11 @@ def simpler_mode(shape: Shape) -> Shape | None:
 
 
 def larger_budget(shape: Shape) -> Shape | None:
-    if shape.max_tokens == REASONING_BUDGET:
-        return None
-    return shape._replace(max_tokens=REASONING_BUDGET)
+    return None if shape.reasoning_tokens else shape._replace(reasoning_tokens=REASONING_TOKENS)
 
 
 def without_refused_part(shape: Shape, error: EndpointError) -> Shape | None:
-    """None for a plain failure, which no other request would mend."""
+    """None if no change to the request would fix the error."""
     complaint = error.complaint
     # OpenRouter says 404 when no route has tools, and llama.cpp 500 when they are switched off.
     if error.status not in (200, 400, 404, 422, 500):
@@ -69,7 +65,7 @@ def without_refused_part(shape: Shape, error: EndpointError) -> Shape | None:
     if not (shape.thinking and (is_bare or re.search(_THINKING_WORDS, complaint))):
         return None
     sent, *others = shape.thinking
-    # A bare refusal of a level may be about its value, which the next level mends.
+    # A bare refusal of a level may be about its value, so the next level is still tried.
     if refuses_field or (is_bare and _field(sent) == "thinkingBudget"):
         others = [other for other in others if _field(other) != _field(sent)]
     return shape._replace(thinking=tuple(others))

@@ -2,35 +2,30 @@
 
 from typing import Any
 
-from title_lsp.providers.http.exchange import (
-    CLOSED_SCHEMA,
-    FUNCTION_DESCRIPTION,
-    FUNCTION_NAME,
-    SCHEMA,
-    Prompt,
-    Reply,
-    Request,
-    Shape,
-    dig,
-    joined_text,
-    objects,
-)
+from title_lsp.providers.answer import dig, objects
+from title_lsp.providers.http.exchange import Reply, Request, Shape, joined_text
+from title_lsp.providers.prompt import Prompt
 
 
 def write(model: str, prompt: Prompt, shape: Shape) -> Request:
+    form = prompt.form
     body: dict[str, Any] = {
         "model": model,
         "system": prompt.instructions,
         "messages": [{"role": role, "content": text} for role, text in prompt.turns()],
-        shape.limit_field: shape.max_tokens,
+        **shape.limit(form),
     }
     if shape.mode == "function":
         body["tools"] = [
-            {"name": FUNCTION_NAME, "description": FUNCTION_DESCRIPTION, "input_schema": SCHEMA}
+            {
+                "name": form.function_name,
+                "description": form.description,
+                "input_schema": form.schema,
+            }
         ]
-        body["tool_choice"] = {"type": "tool", "name": FUNCTION_NAME}
+        body["tool_choice"] = {"type": "tool", "name": form.function_name}
     elif shape.mode == "schema":
-        body["output_config"] = {"format": {"type": "json_schema", "schema": CLOSED_SCHEMA}}
+        body["output_config"] = {"format": {"type": "json_schema", "schema": form.closed_schema}}
     return Request("/messages", {"anthropic-version": "2023-06-01"}, body)
 
 

@@ -2,42 +2,33 @@
 
 from typing import Any
 
-from title_lsp.providers.http.exchange import (
-    CLOSED_SCHEMA,
-    FUNCTION_DESCRIPTION,
-    FUNCTION_NAME,
-    SCHEMA,
-    Prompt,
-    Reply,
-    Request,
-    Shape,
-    dig,
-    joined_text,
-    objects,
-)
+from title_lsp.providers.answer import dig, objects
+from title_lsp.providers.http.exchange import Reply, Request, Shape, joined_text
+from title_lsp.providers.prompt import Prompt
 
 
 def write(model: str, prompt: Prompt, shape: Shape) -> Request:
+    form = prompt.form
     turns = [("system", prompt.instructions), *prompt.turns()]
     body: dict[str, Any] = {
         "model": model,
         "messages": [{"role": role, "content": text} for role, text in turns],
         "stream": False,
-        shape.limit_field: shape.max_tokens,
+        **shape.limit(form),
     }
     if shape.temperature is not None:
         body["temperature"] = shape.temperature
     if shape.mode == "function":
         function = {
-            "name": FUNCTION_NAME,
-            "description": FUNCTION_DESCRIPTION,
-            "parameters": SCHEMA,
+            "name": form.function_name,
+            "description": form.description,
+            "parameters": form.schema,
         }
         body["tools"] = [{"type": "function", "function": function}]
         # Naming the function is an error on LM Studio, and llama.cpp takes it for "auto".
         body["tool_choice"] = "required"
     elif shape.mode == "schema":
-        schema = {"name": "title", "strict": True, "schema": CLOSED_SCHEMA}
+        schema = {"name": form.field, "strict": True, "schema": form.closed_schema}
         body["response_format"] = {"type": "json_schema", "json_schema": schema}
     return Request("/chat/completions", {}, body)
 

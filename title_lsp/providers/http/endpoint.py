@@ -9,8 +9,8 @@ from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 from title_lsp.errors import Failure, ModelError
 from title_lsp.masking import PLACEHOLDER, mask_secrets
 from title_lsp.providers.catalog import PROVIDERS, Provider
-from title_lsp.providers.disclosure import excerpt_goes_to
-from title_lsp.providers.http.exchange import Json
+from title_lsp.providers.disclosure import what_goes_to
+from title_lsp.providers.prompt import Json
 from title_lsp.settings import Settings
 from title_lsp.text import safe_text, shorten
 
@@ -25,13 +25,21 @@ class Endpoint:
     extra_body: Json = field(repr=False)
     timeout_seconds: float
 
+    batch_size = 1
+    added_tokens = 60
+    """For the function's schema."""
+
     @property
     def host(self) -> str:
         return self.base_url.netloc.rpartition("@")[2]
 
     @property
+    def display_name(self) -> str:
+        return self.model
+
+    @property
     def sends(self) -> str:
-        return excerpt_goes_to(self.host)
+        return what_goes_to(self.host)
 
     @property
     def calls_at_once(self) -> int:
@@ -67,16 +75,16 @@ class Endpoint:
             raise ModelError(
                 f"There is no key for {self.host}. Set {self.key_variable} in the environment "
                 "that title-lsp or your editor starts in, or name another variable with apiKeyEnv.",
-                status=401,
+                needs_setup=True,
             )
         if self.key and not re.fullmatch("[ -~]+", self.key):
             raise ModelError(
-                f"The key for {self.host} holds a character that no key has. Copy it again.",
-                status=401,
+                f"The key for {self.host} contains an invalid character. Copy it again.",
+                needs_setup=True,
             )
 
     def quote(self, text: str) -> str:
-        """Make the endpoint's own words fit for a message: one short line, with no credential."""
+        """The endpoint's own words as one short line, with credentials removed."""
         url = self.base_url
         password = url.password or url.username or ""
         in_query = [value for name, value in parse_qsl(url.query) if name != "api-version"]

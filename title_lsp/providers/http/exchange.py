@@ -1,33 +1,11 @@
-"""What goes to a model and what comes back, in no wire format's terms."""
+"""A request to an endpoint and its reply, independent of the wire format."""
 
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
-Json = Mapping[str, Any]
+from title_lsp.providers.prompt import Form, Json
+
 Mode = Literal["function", "schema", "text"]
-
-FUNCTION_NAME = "set_title"
-FUNCTION_DESCRIPTION = "Record the title of the conversation."
-# Bare on purpose: some endpoints refuse length limits, and Gemini `additionalProperties`.
-SCHEMA: Json = {
-    "type": "object",
-    "properties": {"title": {"type": "string"}},
-    "required": ["title"],
-}
-CLOSED_SCHEMA: Json = {**SCHEMA, "additionalProperties": False}
-
-
-class Prompt(NamedTuple):
-    instructions: str
-    excerpt: str
-    examples: tuple[tuple[str, str], ...] = ()
-    """Pairs of an excerpt and its answer, sent as earlier turns."""
-
-    def turns(self, model_role: str = "assistant") -> list[tuple[str, str]]:
-        turns = []
-        for excerpt, answer in self.examples:
-            turns += [("user", excerpt), (model_role, answer)]
-        return [*turns, ("user", self.excerpt)]
 
 
 class Shape(NamedTuple):
@@ -35,10 +13,14 @@ class Shape(NamedTuple):
 
     mode: Mode
     limit_field: str
-    max_tokens: int
+    reasoning_tokens: int
+    """The token limit for a model whose reasoning cannot be turned off, else 0."""
     temperature: float | None
     thinking: tuple[Json, ...]
     """Ways to keep reasoning short that are not yet refused. The first is sent."""
+
+    def limit(self, form: Form) -> Json:
+        return {self.limit_field: max(form.max_tokens, self.reasoning_tokens)}
 
 
 class Request(NamedTuple):
@@ -57,23 +39,6 @@ class Reply(NamedTuple):
     cut_off: bool = False
     declined: bool = False
     """The model refused, or a content filter stepped in."""
-
-
-def dig(value: object, *path: str | int) -> Any:
-    """Follow a path through JSON of any shape. None where it leads nowhere."""
-    for step in path:
-        if isinstance(value, dict):
-            value = value.get(step)
-        elif isinstance(value, list) and isinstance(step, int) and step < len(value):
-            value = value[step]
-        else:
-            return None
-    return value
-
-
-def objects(value: object) -> list[dict[str, Any]]:
-    """The objects in what should be a list of them."""
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 def joined_text(parts: list[dict[str, Any]]) -> str:

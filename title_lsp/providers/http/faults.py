@@ -1,6 +1,5 @@
 """Reads an endpoint's error, in whichever shape it comes, and says what to do about it."""
 
-import json
 import math
 import re
 import time
@@ -8,16 +7,30 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from title_lsp.errors import ModelError
+from title_lsp.providers.answer import dig, objects, parse_json
+from title_lsp.providers.catalog import PROVIDERS
 from title_lsp.providers.http.endpoint import Endpoint
-from title_lsp.providers.http.exchange import dig, objects
 
 # Not `input`, in which some servers repeat the whole request.
-_TELLING_FIELDS = ("error", "detail", "message", "msg", "metadata", "raw", "param", "loc", "code")
+_MESSAGE_FIELDS = ("error", "detail", "message", "msg", "metadata", "raw", "param", "loc", "code")
 _CONTENT_BLOCK = r"content_filter|content management policy|data_?inspection|moderation|flagged"
 _BAD_KEY = r"api key"
-_NO_CREDIT = r"insufficient_quota|credit balance is too low"
+# Errors that come as a 400 or 429, and mean that the account is empty or at a spending limit.
+_NO_CREDIT = re.compile(
+    r"""(?x)
+      credit_balance_exhausted | spend_limit_(?:exceeded|reached) | usage_limit_exceeded  # OpenAI
+    | billing_(?:hard_limit_reached|not_active)
+    | credit\ balance\ is\ too\ low | reached\ your\ [\w\ ]{0,30}api\ usage\ limits  # Anthropic
+    | arrearage | billoverdue | commoditynotpurchased | budgetlimitexceeded  # DashScope
+    | (?:free|hour|week|month)\ allocated\ quota\ exceeded
+    | spending\ cap | credits\ are\ depleted | requestsperday | tokenspermodelperday  # Gemini
+    | free-models-per-day  # OpenRouter
+    | exceeded_current_quota_error | insufficient\ balance | 余额不足  # Moonshot, Zhipu
+    | budget_exceeded  # LiteLLM
+    """
+)
 _ADVICE = {
-    402: "Check the account's balance.",
+    402: "Check the account's balance and limits.",
     403: "Check that the key may use this model.",
     404: "Check the model's name in fastModel, and baseUrl.",
     405: "Check baseUrl.",
@@ -35,13 +48,6 @@ class EndpointError(ModelError):
     ) -> None:
         super().__init__(message, status=status, retry_after=retry_after)
         self.complaint = complaint
-
-
-def parse_json(text: str | bytes) -> object:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return None
 
 
 def find_error(
@@ -66,17 +72,29 @@ def find_error(
         advice = "Its content filter stopped this conversation, so type a title instead."
         # OpenRouter's 403 would read as a bad key, and stop the other sessions too.
         return ModelError(f"{message} {advice}", status=400)
-    # Gemini says 400 to a bad key, and OpenAI 429 to an empty account. Waiting mends neither.
-    if status == 400 and re.search(_BAD_KEY, complaint):
-        status = 401
-    elif status in (400, 429) and re.search(_NO_CREDIT, complaint):
+    # Gemini answers 400 to a bad key, and OpenAI 429 to an empty account. Waiting fixes neither.
+    if status in (400, 429) and _is_out_of_credit(endpoint, complaint, error):
         status = 402
+    elif status == 400 and re.search(_BAD_KEY, complaint):
+        status = 401
     return EndpointError(
         f"{message} {_advice(endpoint, status)}",
         complaint,
         status=status,
         retry_after=_retry_after(headers, error),
     )
+
+
+def _is_out_of_credit(endpoint: Endpoint, complaint: str, error: object) -> bool:
+    codes = [dig(error, "type"), dig(error, "details", "error_code")]
+    for detail in objects(dig(error, "details")):
+        codes += (violation.get("quotaId") for violation in objects(detail.get("violations")))
+    text = " ".join([complaint, *_words(codes)]).lower()
+    # DashScope uses OpenAI's code and message for its limit on tokens per minute.
+    is_dashscope = endpoint.provider == PROVIDERS["dashscope"] or re.search(
+        r"\b(?:aliyun(?:cs)?|alibabacloud)\.com\b", f"{endpoint.host} {complaint}"
+    )
+    return bool(_NO_CREDIT.search(text) or ("insufficient_quota" in text and not is_dashscope))
 
 
 def _words(value: object, depth: int = 0) -> Iterator[str]:
@@ -90,14 +108,14 @@ def _words(value: object, depth: int = 0) -> Iterator[str]:
         for item in value[:10]:
             yield from _words(item, depth + 1)
     elif isinstance(value, dict):
-        for name in _TELLING_FIELDS:
+        for name in _MESSAGE_FIELDS:
             yield from _words(value.get(name), depth + 1)
 
 
 def _advice(endpoint: Endpoint, status: int) -> str:
     if status == 401:
         if endpoint.key is None:
-            return "It wants a key: enter one, or name its variable with apiKeyEnv."
+            return "It needs a key: enter one, or name its variable with apiKeyEnv."
         return "Check the key, and that it belongs to this host and region."
     if 300 <= status < 400:
         return "Redirects are not followed: set baseUrl to the final address."

@@ -3,24 +3,16 @@
 from typing import Any
 from urllib.parse import quote
 
-from title_lsp.providers.http.exchange import (
-    FUNCTION_DESCRIPTION,
-    FUNCTION_NAME,
-    SCHEMA,
-    Prompt,
-    Reply,
-    Request,
-    Shape,
-    dig,
-    joined_text,
-    objects,
-)
+from title_lsp.providers.answer import dig, objects
+from title_lsp.providers.http.exchange import Reply, Request, Shape, joined_text
+from title_lsp.providers.prompt import Prompt
 
 _BLOCKED = ("SAFETY", "RECITATION", "SPII", "PROHIBITED_CONTENT", "BLOCKLIST", "LANGUAGE")
 
 
 def write(model: str, prompt: Prompt, shape: Shape) -> Request:
-    config: dict[str, Any] = {shape.limit_field: shape.max_tokens}
+    form = prompt.form
+    config: dict[str, Any] = {**shape.limit(form)}
     body: dict[str, Any] = {
         "systemInstruction": {"parts": [{"text": prompt.instructions}]},
         "contents": [
@@ -30,16 +22,16 @@ def write(model: str, prompt: Prompt, shape: Shape) -> Request:
     }
     if shape.mode == "function":
         function = {
-            "name": FUNCTION_NAME,
-            "description": FUNCTION_DESCRIPTION,
-            "parameters": SCHEMA,
+            "name": form.function_name,
+            "description": form.description,
+            "parameters": form.schema,
         }
         body["tools"] = [{"functionDeclarations": [function]}]
         body["toolConfig"] = {
-            "functionCallingConfig": {"mode": "ANY", "allowedFunctionNames": [FUNCTION_NAME]}
+            "functionCallingConfig": {"mode": "ANY", "allowedFunctionNames": [form.function_name]}
         }
     elif shape.mode == "schema":
-        config |= {"responseMimeType": "application/json", "responseSchema": SCHEMA}
+        config |= {"responseMimeType": "application/json", "responseSchema": form.schema}
     name = quote(model.removeprefix("models/"), safe="")
     return Request(f"/models/{name}:generateContent", {}, body)
 

@@ -3,7 +3,14 @@
 from typing import TYPE_CHECKING
 
 from title_lsp.errors import ModelError
-from title_lsp.providers.answer import NoAnswer, is_refusal, structured_title, visible_text
+from title_lsp.providers.answer import (
+    NoAnswer,
+    find_answer,
+    is_refusal,
+    parse_json,
+    read_answer,
+    without_thoughts,
+)
 from title_lsp.providers.http.adapting import (
     first_shape,
     larger_budget,
@@ -11,57 +18,58 @@ from title_lsp.providers.http.adapting import (
     without_refused_part,
 )
 from title_lsp.providers.http.endpoint import Endpoint
-from title_lsp.providers.http.exchange import Prompt, Reply, Shape, merged
-from title_lsp.providers.http.faults import EndpointError, find_error, parse_json
+from title_lsp.providers.http.exchange import Reply, Shape, merged
+from title_lsp.providers.http.faults import EndpointError, find_error
 from title_lsp.providers.model import Budget
+from title_lsp.providers.prompt import Form, Json, Prompt
 
 if TYPE_CHECKING:
     from title_lsp.providers.http.transport import Transport
 
-# A reply that stops at the limit with less text than this spent its tokens out of sight.
-_CHARACTERS_OF_A_FULL_BUDGET = 100
+# A reply that stops at the limit with less text than this spent its tokens on reasoning.
+_MIN_VISIBLE_CHARACTERS = 100
 
 
 class _WrongShape(NoAnswer):
-    def __init__(self, fault: str, remedy: Shape | None) -> None:
+    def __init__(self, fault: str, next_shape: Shape | None) -> None:
         super().__init__(fault)
-        self.remedy = remedy
+        self.next_shape = next_shape
 
 
 class HttpModel:
     def __init__(
         self, endpoint: Endpoint, transport: "Transport", shapes: dict[str, Shape]
     ) -> None:
-        """`shapes` outlives this object, and holds what each endpoint has taught."""
+        """`shapes` outlives this object, and holds the shape that works for each endpoint."""
         self._endpoint = endpoint
         self._transport = transport
         self._shapes = shapes
 
-    async def complete(self, prompt: Prompt, budget: Budget) -> str:
+    async def complete(self, prompt: Prompt, budget: Budget) -> Json:
         identity = self._endpoint.identity
         shape = self._shapes.get(identity) or first_shape(self._endpoint.provider)
         failure: Exception
         while True:
-            budget.requests -= 1
+            await budget.spend()
             try:
-                answer = _answer(await self._ask(prompt, shape), shape)
+                answer = _answer(await self._ask(prompt, shape), prompt.form, shape)
             except EndpointError as error:
                 failure, adapted = error, without_refused_part(shape, error)
                 if adapted:
-                    # A refusal will come again, so it holds even if this attempt fails.
+                    # The endpoint would refuse it again, so remember that even if this call fails.
                     self._shapes[identity] = adapted
             except _WrongShape as wrong:
-                failure, adapted = wrong, wrong.remedy
+                failure, adapted = wrong, wrong.next_shape
             else:
                 # Any endpoint can send prose, so that shows nothing about the shape.
-                if shape.mode != "text" or "\n" not in answer:
+                if shape.mode != "text" or "\n" not in str(answer[prompt.form.field]):
                     self._shapes[identity] = shape
                 return answer
             if adapted is None:
                 raise failure
             shape = adapted
             if budget.requests <= 0:
-                # The next title goes on from here, or a very particular endpoint would never work.
+                # The next call continues from here. Some endpoints need more tries than one has.
                 self._shapes[identity] = shape
                 raise failure
 
@@ -84,21 +92,25 @@ class HttpModel:
         return reply
 
 
-def _answer(reply: Reply, shape: Shape) -> str:
+def _answer(reply: Reply, form: Form, shape: Shape) -> Json:
     if reply.declined:
         raise NoAnswer("it declined, or a content filter stopped it")
-    title = structured_title(reply)
-    # An endpoint that parses a call itself closes the JSON of one that was cut short.
-    if title is not None and not (reply.cut_off and isinstance(reply.arguments, dict)):
-        return title
-    text = visible_text(reply)
+    arguments = reply.arguments if isinstance(reply.arguments, str) else ""
+    text = without_thoughts(reply.text)
+    if isinstance(reply.arguments, dict):
+        # An endpoint that parses the call itself also closes JSON that was cut short.
+        if form.accepts(reply.arguments.get(form.field)) and not reply.cut_off:
+            return reply.arguments
+    elif answer := find_answer(arguments, form) or find_answer(text, form):
+        return answer
+    text = arguments or text
     if is_refusal(text):
         raise NoAnswer("it is a refusal")
-    if reply.cut_off and len(text) < _CHARACTERS_OF_A_FULL_BUDGET:
+    if reply.cut_off and len(text) < _MIN_VISIBLE_CHARACTERS:
         raise _WrongShape("it was cut off at the token limit", larger_budget(shape))
     if reply.cut_off and (shape.mode == "text" or text.startswith("{")):
         raise NoAnswer("it was cut off at the token limit")
     # Prose in place of a call is mostly a reply to the conversation, so it is the last resort.
     if shape.mode != "text" or not text:
         raise _WrongShape("it is empty, or not the JSON asked for", simpler_mode(shape))
-    return text
+    return read_answer(text, form)

@@ -1,4 +1,4 @@
-"""One HTTP exchange, bounded in size. Importing this loads httpx, so it waits for a call."""
+"""One HTTP exchange, bounded in size. This loads httpx, so import it only to make a call."""
 
 import json
 import os
@@ -16,7 +16,6 @@ from title_lsp import __version__
 from title_lsp.errors import ModelError
 from title_lsp.providers.http.endpoint import Endpoint
 from title_lsp.providers.http.exchange import Request
-from title_lsp.providers.model import CANNOT_WORK
 
 MAX_REPLY_BYTES = 1 << 20
 _HEADERS = {
@@ -55,13 +54,13 @@ class Transport:
                 proxy=httpx.Proxy(proxy, ssl_context=proxy_trust) if proxy else None,
                 trust_env=False,
                 follow_redirects=False,
-                timeout=None,  # httpx's restart with every byte; the caller keeps one deadline.
+                timeout=None,  # httpx's timeouts restart with each byte. The caller sets one.
             )
         except (ValueError, httpx.InvalidURL):
             raise ModelError(
                 "The proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY cannot be used. Its URL must "
                 "start with http://, https:// or socks5://.",
-                status=CANNOT_WORK,
+                needs_setup=True,
             ) from None
 
     async def send(self, endpoint: Endpoint, request: Request) -> Response:

@@ -1,1 +1,1 @@
-"""An agent that the user has installed, asked for a title with its own sign-in."""
+"""An agent that the user has installed, used as a model with its own sign-in."""

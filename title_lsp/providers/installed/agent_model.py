@@ -1,99 +1,140 @@
 """What is the same for every agent: finding it, what it is told, and what its failures mean."""
 
+import json
 import os
 import re
+from collections.abc import Awaitable, Callable, Collection
+from dataclasses import replace
 
 from title_lsp.errors import Failure, ModelError
 from title_lsp.masking import PLACEHOLDER, mask_secrets
-from title_lsp.providers.answer import answer_in
-from title_lsp.providers.http.exchange import Prompt
+from title_lsp.providers.answer import read_answer
 from title_lsp.providers.installed import claude, codex, qwen
-from title_lsp.providers.installed.run import AgentFailed, Program, Unfit
-from title_lsp.providers.model import CANNOT_WORK, Budget
+from title_lsp.providers.installed.run import AgentFailed, Program, Unusable
+from title_lsp.providers.model import Budget
+from title_lsp.providers.prompt import Json, Prompt
 from title_lsp.providers.targets import AGENTS, AgentTarget
 from title_lsp.system.folders import make_private_folder, own_folders
 from title_lsp.system.programs import find_program
 from title_lsp.text import safe_text, shorten
 
-_ASK = {"claude": claude.ask, "codex": codex.ask, "qwen": qwen.ask}
+Ask = Callable[[Program, str | None, str, str], Awaitable[str]]
+"""Takes the model's name, the instructions and the user message, and gives the reply."""
+
+# These would connect the run to the editor or agent that title-lsp was started from.
+_CONNECTIONS = ("CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT", "QWEN_CODE_IDE_")
 # With no tool at all, `@path` makes an agent send that file, and `$name` makes Codex send a skill.
 _SIGILS, _HARMLESS = "@$", "＠＄"
+_COMMAND = re.compile(r"\s*[/!?#]")
 _UNKNOWN_OPTION = (
     r"(?:unknown|unexpected|unrecognized) (?:option|argument|subcommand|configuration)"
 )
-_OVER_QUOTA = r"usage limit|hit your|(?:hour|weekly) limit|quota|credit balance|out of credits"
+_OVER_QUOTA = (
+    r"(?:usage|spend|hour|weekly).limit|hit your|quota|credit.balance|out of credits|good standing"
+)
+# DashScope's limits on tokens per minute and on concurrency, which it also calls quotas.
+_RATE_QUOTA = r"#token-limit|increase your quota limit|concurrency allocated quota"
 _SIGNED_OUT = r"log(?:ged)? ?in\b|sign(?:ed)? in\b|api key|auth type|missing environment variable"
 _STATUS = r"(?:^|status:? |error: |\()([45]\d\d)\b"
 
 
-class AgentModel:
-    """Building one searches PATH, so do it off the event loop."""
+class InstalledAgents:
+    def __init__(self, session_variables: Collection[str]) -> None:
+        self._session_variables = session_variables
+        self._ask = {"claude": claude.ask, "codex": codex.Codex().ask, "qwen": qwen.ask}
 
-    def __init__(self, target: AgentTarget) -> None:
-        self._target = target
-        # Only a sample has no agent of its own.
+    def open(self, target: AgentTarget) -> "AgentModel":
+        """Searches PATH, so call it off the event loop."""
+        # A sample belongs to no agent, so any will do.
         names = [target.name] if target.name else list(AGENTS)
         found = {name: path for name in names if (path := find_program(name))}
         if not found:
-            raise self._unfit(
+            raise _unusable(
+                target,
                 f"There is no {' or '.join(names)} on the PATH that title-lsp was started with. "
-                "Install it, or choose another fast model."
+                "Install it, or choose another fast model.",
             )
-        self._name, path = next(iter(found.items()))
-        self._shown = AGENTS[self._name].display_name
+        name, path = next(iter(found.items()))
+        env = {
+            variable: value
+            for variable, value in os.environ.items()
+            if variable not in self._session_variables and not variable.startswith(_CONNECTIONS)
+        }
         # Not in /tmp: agents read settings from the folders above, where anyone could put some.
-        self._program = Program(path, own_folders().cache / "agent-calls" / "empty")
+        cwd = own_folders().cache / "agent-calls" / "empty"
+        program = Program(path, cwd, env | dict(target.home))
         try:
-            make_private_folder(self._program.cwd)
+            make_private_folder(cwd)
+            if name == "qwen" and not target.model:
+                target = replace(target, model=qwen.fast_model(program))
+        except Unusable as unusable:
+            raise _unusable(target, str(unusable)) from None
         except OSError as error:
-            raise self._not_started(error) from None
+            raise _not_started(name, error) from None
+        return AgentModel(name, target, program, self._ask[name])
 
-    async def complete(self, prompt: Prompt, budget: Budget) -> str:
-        budget.requests -= 1
-        examples = (f"\n\nExample:\n{excerpt}\n{answer}" for excerpt, answer in prompt.examples)
-        # The heading also keeps a leading `/` or `!` from being a command.
-        text = "The conversation:\n" + prompt.excerpt.translate(str.maketrans(_SIGILS, _HARMLESS))
+
+class AgentModel:
+    def __init__(self, name: str, target: AgentTarget, program: Program, ask: Ask) -> None:
+        self._name = name
+        self._target = target
+        self._program = program
+        self._ask = ask
+
+    async def complete(self, prompt: Prompt, budget: Budget) -> Json:
+        await budget.spend()
+        examples = (f"\n\nExample:\n{text}\n{answer}" for text, answer in prompt.examples)
+        text = prompt.heading + prompt.text.translate(str.maketrans(_SIGILS, _HARMLESS))
+        if _COMMAND.match(text):
+            text = f"Text: {text}"
         try:
-            answer = await _ASK[self._name](
+            reply = await self._ask(
                 self._program, self._target.model, prompt.instructions + "".join(examples), text
             )
-        except Unfit as unfit:
-            raise self._unfit(str(unfit)) from None
+        except Unusable as unusable:
+            raise _unusable(self._target, str(unusable)) from None
         except AgentFailed as failed:
             raise self._explained(failed) from None
         except OSError as error:
-            raise self._not_started(error) from None
-        return answer_in(answer).translate(str.maketrans(_HARMLESS, _SIGILS))
+            raise _not_started(self._name, error) from None
+        answer = json.dumps(read_answer(reply, prompt.form), ensure_ascii=False)
+        return dict(json.loads(answer.translate(str.maketrans(_HARMLESS, _SIGILS))))
 
     def _explained(self, failed: AgentFailed) -> Failure:
         words = _quoted(str(failed))
-        said = f"{self._shown} could not make a title: {words.rstrip('.')}."
+        home = "".join(f" in {value}" for _, value in self._target.home[:1])
+        said = f"{AGENTS[self._name].display_name}{home} failed: {words.rstrip('.')}."
         complaint = words.lower()
         if re.search(_UNKNOWN_OPTION, complaint):
-            return self._unfit(
-                f"{said} This version cannot be held to no tools and no session, and is probably "
-                "too old. Update it, or choose another fast model."
+            return _unusable(
+                self._target,
+                f"{said} This version cannot run with tools and saving turned off, and is probably "
+                "too old. Update it, or choose another fast model.",
             )
         number = re.search(_STATUS, complaint)
         status = failed.status or (int(number[1]) if number else None)
+        if re.search(_RATE_QUOTA, complaint):
+            return ModelError(said, status=429)
         if re.search(_OVER_QUOTA, complaint):
             return ModelError(f"{said} Try again when your allowance there is back.", status=402)
         if status == 401 or (status in (None, 400) and re.search(_SIGNED_OUT, complaint)):
             return ModelError(f"{said} Run {self._name} in a terminal, and sign in.", status=401)
         if status in (400, 403, 404) and "model" in complaint:
             advice = f"Name a model that you can use in fastModel, as agent:{self._name}:MODEL."
-            return ModelError(f"{said} {advice}", status=CANNOT_WORK)
+            return ModelError(f"{said} {advice}", status=status, needs_setup=True)
         return ModelError(said, status=status)
 
-    def _not_started(self, error: OSError) -> ModelError:
-        message = f"{self._shown} could not be started: {_quoted(str(error))}."
-        return ModelError(message, status=CANNOT_WORK)
 
-    def _unfit(self, message: str) -> Failure:
-        # Under `agent` this rules out one agent's sessions, and the others go on.
-        if self._target.is_sessions_own:
-            return Failure("no_fast_model", message)
-        return ModelError(message, status=CANNOT_WORK)
+def _not_started(name: str, error: OSError) -> ModelError:
+    message = f"{AGENTS[name].display_name} could not be started: {_quoted(str(error))}."
+    return ModelError(message, needs_setup=True)
+
+
+def _unusable(target: AgentTarget, message: str) -> Failure:
+    # With `agent`, only this agent's sessions fail, and a title-all continues with the others.
+    if target.is_sessions_own:
+        return Failure("no_fast_model", message)
+    return ModelError(message, needs_setup=True)
 
 
 def _quoted(words: str) -> str:

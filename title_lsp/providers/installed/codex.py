@@ -2,16 +2,15 @@
 
 import asyncio
 import json
-import os
 import re
 import tomllib
 from contextlib import suppress
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from title_lsp.providers.http.exchange import dig, objects
-from title_lsp.providers.http.faults import parse_json
-from title_lsp.providers.installed.run import AgentFailed, Program, Run, Unfit
+from cachetools import TTLCache
+
+from title_lsp.providers.answer import dig, objects, parse_json
+from title_lsp.providers.installed.run import AgentFailed, Program, Run, Unusable
 
 _FEATURES_OFF = (
     "apps goals hooks image_generation memories multi_agent plugins shell_snapshot shell_tool "
@@ -36,7 +35,7 @@ _SETTINGS = (
 _EXEC = ("exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only")
 # The catalog gives no prices, so this goes by what OpenAI calls its smallest models.
 _SMALL = re.compile(r"\b(?:nano|mini|luna)\b")
-# A model's entry in the catalog brings tools that no setting removes, and a dearer tier.
+# A model's entry in the catalog brings tools that no setting removes, and a more expensive tier.
 _PLAIN_ENTRY: dict[str, Any] = {
     "additional_speed_tiers": [],
     "apply_patch_tool_type": None,
@@ -50,17 +49,52 @@ _PLAIN_ENTRY: dict[str, Any] = {
     "tool_mode": None,
 }
 _OF_ANOTHER_VENDOR = {"support_verbosity": False, "use_responses_lite": False}
+# Longer than any pause of a title-all, which therefore asks for the listings once.
+_IDLE_SECONDS = 600
 
 
-async def ask(program: Program, model: str | None, instructions: str, text: str) -> str:
+class _Listings(NamedTuple):
+    catalog: list[dict[str, Any]]
+    servers: list[str]
+
+
+class Codex:
+    """Caches Codex's models and MCP servers, since listing each takes a launch."""
+
+    def __init__(self) -> None:
+        self._listings: TTLCache[object, _Listings] = TTLCache(16, _IDLE_SECONDS)
+        self._lock = asyncio.Lock()
+
+    async def ask(self, program: Program, model: str | None, instructions: str, text: str) -> str:
+        config = await asyncio.to_thread(_read_config, program)
+        # With the config in the key, a server that is added during a run is also turned off.
+        key = program.path, program.env.get("CODEX_HOME"), config
+        async with self._lock:
+            listings = self._listings.get(key) or await _list(program, config)
+            self._listings[key] = listings
+        try:
+            return await _ask(program, listings, model, instructions, text)
+        except (AgentFailed, Unusable):
+            # The user may now update Codex or sign in, which changes the catalog.
+            self._listings.pop(key, None)
+            raise
+
+
+async def _list(program: Program, config: str) -> _Listings:
     catalog = objects(dig(await _query(program, ["debug", "models", *_overriding()]), "models"))
-    entry = _entry(catalog, model)
     # Listing contacts each server that is still on, so the user's own are turned off first.
-    known = _without_servers(await asyncio.to_thread(_configured_servers))
+    known = _without_servers(_configured_servers(config))
     servers = objects(await _query(program, ["mcp", "list", "--json", *_overriding(known)]))
+    return _Listings(catalog, [str(server.get("name")) for server in servers])
+
+
+async def _ask(
+    program: Program, listings: _Listings, model: str | None, instructions: str, text: str
+) -> str:
+    entry = _entry(listings.catalog, model)
     run = Run(program)
     overrides = _overriding(
-        _without_servers([str(server.get("name")) for server in servers]),
+        _without_servers(listings.servers),
         f"model_catalog_json={run.file('catalog.json', json.dumps({'models': [entry]}))}",
         f"model_instructions_file={run.file('instructions.md', instructions)}",
     )
@@ -94,15 +128,20 @@ def _entry(catalog: list[dict[str, Any]], model: str | None) -> dict[str, Any]:
         stand_in = {**dig([*listed, *catalog, {}], 0), **_OF_ANOTHER_VENDOR, "slug": model}
         entry = next((entry for entry in catalog if entry.get("slug") == model), stand_in)
     elif not (entry := next((e for e in listed if _SMALL.search(str(e.get("slug")))), {})):
-        raise Unfit("Codex offers no small model. Name one in fastModel, as agent:codex:MODEL.")
+        raise Unusable("Codex offers no small model. Name one in fastModel, as agent:codex:MODEL.")
     return entry | _PLAIN_ENTRY
 
 
-def _configured_servers() -> list[str]:
-    home = Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser()
-    # Codex itself reports a file that cannot be read.
+def _read_config(program: Program) -> str:
+    # Codex itself reports a file that cannot be read or parsed.
     with suppress(OSError, ValueError):
-        servers = tomllib.loads((home / "config.toml").read_text("utf-8-sig")).get("mcp_servers")
+        return (program.home("CODEX_HOME", "~/.codex") / "config.toml").read_text("utf-8-sig")
+    return ""
+
+
+def _configured_servers(config: str) -> list[str]:
+    with suppress(ValueError):
+        servers = tomllib.loads(config).get("mcp_servers")
         return list(servers) if isinstance(servers, dict) else []
     return []
 

@@ -5,9 +5,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from title_lsp.providers.http.exchange import dig
-from title_lsp.providers.http.faults import parse_json
-from title_lsp.providers.installed.run import AgentFailed, Program, Run, Unfit
+from title_lsp.providers.answer import dig, parse_json
+from title_lsp.providers.installed.run import AgentFailed, Program, Run, Unusable
 from title_lsp.system.jsonc import parse_jsonc
 
 # Those that a headless run offers. One that a later version adds is offered, but cannot run.
@@ -28,15 +27,15 @@ _ARGUMENTS = (
 _ENVIRONMENT = {
     "QWEN_CODE_DISABLE_CRON": "1",
     "QWEN_CODE_NO_RELAUNCH": "1",
-    # A container would see none of our files, and outlive the run. No tool is there to confine.
+    # A container would not see our files, and would outlive the run. No tool needs a sandbox.
     "QWEN_SANDBOX": "false",
 }
 _AUTH_TYPES = ("anthropic", "gemini", "openai", "openai-responses", "qwen-oauth", "vertex-ai")
-_LOOK_SECONDS = 0.25
+_POLL_SECONDS = 0.25
 
 
 async def ask(program: Program, model: str | None, instructions: str, text: str) -> str:
-    model = model or await asyncio.to_thread(_own_fast_model)
+    assert model
     auth_type, _, name = model.partition(":")
     choice = ["--auth-type", auth_type, "-m", name] if auth_type in _AUTH_TYPES else ["-m", model]
     run = Run(program)
@@ -49,7 +48,7 @@ async def ask(program: Program, model: str | None, instructions: str, text: str)
     running = asyncio.create_task(run.finish(arguments, text, env))
     try:
         # It retries a refused request in silence for many minutes. Only this log says why.
-        while not (await asyncio.wait([running], timeout=_LOOK_SECONDS))[0]:
+        while not (await asyncio.wait([running], timeout=_POLL_SECONDS))[0]:
             if words := await asyncio.to_thread(_logged_error, log):
                 raise AgentFailed(words)
     finally:
@@ -62,14 +61,15 @@ async def ask(program: Program, model: str | None, instructions: str, text: str)
     raise AgentFailed(words) if (words := dig(result, "error", "message")) else ended.failure()
 
 
-def _own_fast_model() -> str:
-    file = Path(os.environ.get("QWEN_HOME") or "~/.qwen").expanduser() / "settings.json"
+def fast_model(program: Program) -> str:
+    """Qwen Code's own fast model."""
+    file = program.home("QWEN_HOME", "~/.qwen") / "settings.json"
     model = None
     with suppress(OSError, ValueError):
         model = dig(parse_jsonc(file.read_text("utf-8-sig")), "fastModel")
     if not isinstance(model, str) or model.strip() in ("", "inherit"):
-        raise Unfit(
-            "Qwen Code has no fast model, and its main one is not spent on titles. Set one there "
+        raise Unusable(
+            "Qwen Code has no fast model, and its main one is not used for titles. Set one there "
             "with /model --fast, or name one in fastModel, as agent:qwen:MODEL."
         )
     return os.path.expandvars(model.strip())

@@ -2,25 +2,13 @@
 
 import asyncio
 import json
-import os
 import sys
 import uuid
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from title_lsp.providers.http.exchange import objects
-from title_lsp.providers.http.faults import parse_json
-
-# These would tie the run to the agent session or the editor that title-lsp was started from.
-_INHERITED = (
-    "CLAUDECODE",
-    "CLAUDE_CODE_ENTRYPOINT",
-    "CLAUDE_CODE_SSE_PORT",
-    "CODEX_THREAD_ID",
-    "QWEN_CODE_IDE_",
-    "QWEN_CODE_SESSION_ID",
-)
+from title_lsp.providers.answer import objects, parse_json
 
 
 class AgentFailed(Exception):
@@ -31,8 +19,8 @@ class AgentFailed(Exception):
         self.status = status if isinstance(status, int) else None
 
 
-class Unfit(Exception):
-    """This agent cannot make titles as it is set up. The argument says why, and what to do."""
+class Unusable(Exception):
+    """The agent cannot be a model as it is set up. The argument says why, and what to do."""
 
 
 class Ended(NamedTuple):
@@ -59,6 +47,10 @@ class Program(NamedTuple):
     path: str
     cwd: Path
     """Empty, and always the same, since agents keep notes on each folder that they run in."""
+    env: Mapping[str, str]
+
+    def home(self, variable: str, default: str) -> Path:
+        return Path(self.env.get(variable) or default).expanduser()
 
 
 class Run:
@@ -78,17 +70,16 @@ class Run:
     ) -> Ended:
         """Cancelling this ends the program, and waits until it has gone."""
         cwd = self._program.cwd
-        inherited = {name: v for name, v in os.environ.items() if not name.startswith(_INHERITED)}
         # A home folder that is a repository must not be taken for the project.
         placed = {"PWD": str(cwd), "GIT_CEILING_DIRECTORIES": str(cwd.parent)}
         job = {
             "argv": [self._program.path, *arguments],
             "cwd": str(cwd),
-            "env": {**inherited, **placed, **(env or {})},
+            "env": {**self._program.env, **placed, **(env or {})},
             "folder": str(self.folder),
             "files": {**self._files, "input": given},
         }
-        # -P keeps this folder's modules off its import path. Its own session spares it a Ctrl-C.
+        # -P keeps this folder off the import path. In a new session, it does not get our Ctrl-C.
         supervisor = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", str(Path(__file__).with_name("supervisor.py"))),
             stdin=asyncio.subprocess.PIPE,
@@ -107,7 +98,7 @@ class Run:
             await supervisor.stdout.read()
             await supervisor.wait()
         match outcome:
-            # The codes are a launcher's, when it finds no `node` on an editor's short PATH.
+            # A launcher exits with these when `node` is not on the editor's PATH.
             case [None | 126 | 127, _, cause]:
                 raise OSError(cause)
             case [int(code), str(output), str(errors)]:

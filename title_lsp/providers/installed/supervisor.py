@@ -19,7 +19,7 @@ from typing import Any
 
 # Long enough to finish saving a renewed sign-in.
 _GRACE_SECONDS = 1
-_MOST_OUTPUT = 16 << 20
+_MAX_OUTPUT = 16 << 20
 
 
 def main() -> None:
@@ -69,7 +69,7 @@ def _run(job: dict[str, Any], folder: Path, over: threading.Event) -> tuple[int 
             _end(agent)
         output.seek(0)
         errors.seek(0)
-        said, complained = (f.read(_MOST_OUTPUT).decode(errors="replace") for f in (output, errors))
+        said, complained = (f.read(_MAX_OUTPUT).decode(errors="replace") for f in (output, errors))
         return agent.returncode, said, complained
 
 

@@ -1,8 +1,7 @@
-"""The ledger's file: made whole or not at all, never overwritten, and complete by itself."""
+"""The ledger's file: created atomically, never overwritten, and checkpointed after each write."""
 
 import os
 import sqlite3
-import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -33,8 +32,8 @@ CREATE TABLE titles (
 );
 CREATE INDEX titles_by_session ON titles (agent, session_id, id)
 """
-# A ledger that lacks these gets them when it is opened. Version 0.1 passes over them.
-_ADDITIONS = """
+# A ledger from an earlier release gets these tables and columns when it is opened.
+_ADDED_TABLES = """
 CREATE TABLE IF NOT EXISTS decisions (
     decision TEXT PRIMARY KEY, previous_title TEXT, previous_source TEXT,
     known TEXT, run TEXT, undoes TEXT
@@ -49,9 +48,17 @@ CREATE TABLE IF NOT EXISTS marks (
 CREATE INDEX IF NOT EXISTS marks_by_session ON marks (agent, session_id, id);
 CREATE TABLE IF NOT EXISTS notes (name TEXT PRIMARY KEY, value TEXT NOT NULL)
 """
-# Version 0.1 makes an empty file first, and fills it a moment later.
-_FILLING_SECONDS = 0.5
+_ADDED_COLUMNS = """
+ALTER TABLE decisions ADD change TEXT;
+ALTER TABLE decisions ADD undo TEXT;
+ALTER TABLE decisions ADD root TEXT;
+ALTER TABLE decisions ADD turns INTEGER;
+ALTER TABLE decisions ADD erased INTEGER;
+ALTER TABLE marks ADD decision TEXT;
+ALTER TABLE marks ADD last_title INTEGER
+"""
 _CHECKPOINT_MILLISECONDS = 200
+_COMPACTING_MILLISECONDS = 5000
 
 
 class LedgerFile(Database):
@@ -67,13 +74,19 @@ class LedgerFile(Database):
                     raise self._damaged()
                 self._checked = True
             yield connection
-        # So that a copy of the file alone is a backup. The write is durable either way.
+        # The checkpoint makes a copy of the file alone a backup. The write is durable without it.
         with suppress(Failure), self._connection() as connection:
             empty_log(connection, _CHECKPOINT_MILLISECONDS)
 
+    def compact(self) -> None:
+        """Rewrite the file, so that no deleted text is left in free space or in the WAL."""
+        with self._connection() as connection:
+            connection.execute("PRAGMA temp_store = MEMORY")
+            connection.execute("VACUUM")
+            empty_log(connection, _COMPACTING_MILLISECONDS)
+
     def _begin_file(self) -> None:
         if os.path.lexists(self.path):
-            self._wait_until_filled()
             if not self.identity():
                 raise self._damaged("damaged: it is empty")
             return
@@ -87,17 +100,11 @@ class LedgerFile(Database):
             draft = self.path.with_name("ledger.new")
             open(draft, "wb", opener=open_private).close()
             with closing(connect(draft)) as connection:
-                create(connection, f"{_SCHEMA};{_ADDITIONS}", FORMAT_VERSION)
+                create(connection, f"{_SCHEMA};{_ADDED_TABLES};{_ADDED_COLUMNS}", FORMAT_VERSION)
             draft.replace(self.path)
 
-    def _wait_until_filled(self) -> None:
-        age = time.time() - os.stat(self.path).st_mtime
-        time.sleep(min(max(_FILLING_SECONDS - age, 0), _FILLING_SECONDS))
-
     def _prepare(self, connection: sqlite3.Connection) -> None:
-        if not _version(connection):
-            self._wait_until_filled()
-        if not (version := _version(connection)):
+        if not (version := connection.execute("PRAGMA user_version").fetchone()[0]):
             raise self._damaged()
         if version > FORMAT_VERSION:
             raise Failure(
@@ -106,11 +113,13 @@ class LedgerFile(Database):
                 "title-lsp. It is left as it is. Upgrade title-lsp.",
             )
         connection.execute("PRAGMA synchronous = FULL")
-        if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'notes'").fetchone():
+        connection.execute("PRAGMA secure_delete = ON")
+        if not _is_migrated(connection):
             insist(connection, "BEGIN IMMEDIATE")
             with connection:
-                for statement in _ADDITIONS.split(";"):
-                    connection.execute(statement)
+                if not _is_migrated(connection):  # Another process may have been first.
+                    for statement in f"{_ADDED_TABLES};{_ADDED_COLUMNS}".split(";"):
+                        connection.execute(statement)
         if (log := file_stamp(f"{self.path}-wal")) and log.size:
             empty_log(connection, _CHECKPOINT_MILLISECONDS)
 
@@ -131,5 +140,6 @@ class LedgerFile(Database):
         )
 
 
-def _version(connection: sqlite3.Connection) -> int:
-    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+def _is_migrated(connection: sqlite3.Connection) -> bool:
+    query = "SELECT 1 FROM pragma_table_info('marks') WHERE name = 'last_title'"
+    return connection.execute(query).fetchone() is not None

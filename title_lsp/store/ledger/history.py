@@ -1,70 +1,140 @@
-"""Reads the ledger as a list of acts of titling, for history and undo."""
+"""Reads the ledger as a list of events, for history, undo and redo.
+
+An event is one session's title or mark. A change is the events of one request. An undo adds an
+event that reverses another, and a redo adds one that reverses the undo's.
+"""
 
 from typing import NamedTuple
-from uuid import uuid4
 
 from title_lsp.session import Key, Title
-from title_lsp.store.ledger.ledger import Ledger, Occasion, add_occasion, title_in
+from title_lsp.store.ledger.ledger import (
+    DECISION_COLUMNS,
+    OF_SESSION,
+    Decision,
+    Ledger,
+    Marks,
+    UndoInfo,
+    decode,
+    insert_undo_info,
+    new_id,
+    title_in,
+)
 
-# A clear is stored as a row with no title, whose state says nothing.
-_TOOK_EFFECT = "(state IN ('held', 'written') OR state = 'dropped' AND title = '')"
-_UNDONE = "EXISTS (SELECT 1 FROM decisions AS later WHERE later.undoes = titles.decision)"
+# The undos of earlier releases have `undoes` alone, and cannot be redone.
+_IS_UNDO = "(undo IS NOT NULL OR undoes IS NOT NULL AND change IS NULL)"
+_IS_OPEN = """erased IS NULL AND NOT EXISTS
+    (SELECT 1 FROM decisions AS later WHERE later.undoes = events.decision)"""
+_UNDOABLE = f"NOT {_IS_UNDO} AND {_IS_OPEN}"
+_CHANGE = "coalesce(change, run, decision)"
+# A title counts if it got past `writing`, and is placed by its first row.
+_EVENTS = """(
+    SELECT decision, agent, session_id, chosen, min(id) AS position, 0 AS mark
+    FROM titles WHERE state != 'writing' GROUP BY decision
+    UNION ALL
+    SELECT decision, agent, session_id, 0, last_title, id FROM marks WHERE decision IS NOT NULL
+) AS events LEFT JOIN decisions USING (decision)"""
 
 
-class Act(NamedTuple):
-    decision: str
+class Event(NamedTuple):
+    key: Key
+    id: str
+    change: str
+    run: str | None
+    root: str | None
+    is_mark: bool
+
+
+class TitleEvent(NamedTuple):
+    decision: Decision
     at: str
-    title: Title | None
-    previous: Title | None
-    replaced: Title | None
-    """What the agent's store had, which differs from `previous` if that was held or local."""
-    chosen: bool
-    write_back: bool
+    info: UndoInfo
     undoable: bool
-    """It is no undo itself, and has not been undone."""
+
+    @property
+    def is_background(self) -> bool:
+        return not (self.decision.chosen or self.info.run or self.info.change)
 
 
-def acts_of(ledger: Ledger, key: Key) -> list[Act]:
-    """The decisions that took effect, oldest first."""
-    query = f"""SELECT decision, recorded_at, title, source, replaced_title, replaced_source,
-            previous_title, previous_source, decisions.decision IS NOT NULL, chosen, write_back,
-            undoes IS NULL AND NOT {_UNDONE}, {_TOOK_EFFECT}, state
-        FROM titles LEFT JOIN decisions USING (decision)
-        WHERE agent = ? AND session_id = ? ORDER BY id"""
+class MarkEvent(NamedTuple):
+    id: str | None
+    marks: dict[str, bool]
+    """The marks that it changed, with their new values."""
+    undoable: bool
+
+
+def title_events(ledger: Ledger, key: Key) -> list[TitleEvent]:
+    """The session's titles and clears that took effect, oldest first."""
+    query = f"""SELECT recorded_at, {_UNDOABLE}, change, run, undoes, undo, root,
+            decisions.decision IS NOT NULL, previous_title, previous_source, {DECISION_COLUMNS}
+        FROM titles AS events LEFT JOIN decisions USING (decision) WHERE {OF_SESSION} ORDER BY id"""
     with ledger.transaction() as connection:
         rows = connection.execute(query, key).fetchall()
-    begun: dict[str, Act] = {}
-    acts: dict[str, Act] = {}
-    ours = None
-    for name, at, *texts, has_occasion, chosen, write_back, undoable, took_effect, state in rows:
-        title, replaced, previous = (title_in(*texts[n : n + 2]) for n in (0, 2, 4))
-        if not has_occasion:  # Version 0.1 does not record the title that showed before.
-            previous = ours or replaced
-        flags = bool(chosen), bool(write_back), bool(undoable)
-        act = begun.setdefault(name, Act(name, at, title, previous, replaced, *flags))
-        if took_effect:
-            acts.setdefault(name, act)
-        if state != "writing":
-            ours = title if took_effect else None
-    return list(acts.values())
+    begun: dict[str, TitleEvent] = {}
+    events: dict[str, TitleEvent] = {}
+    ours: Title | None = None
+    for at, undoable, change, run, undoes, undo, root, has_info, text, source, *row in rows:
+        decision = decode(row)
+        # Version 0.1 did not record the title that was shown before.
+        previous = title_in(text, source) if has_info else ours or decision.replaced
+        info = UndoInfo(change, run, undoes, undo, root, previous)
+        event = begun.setdefault(decision.id, TitleEvent(decision, at, info, bool(undoable)))
+        if decision.state in ("held", "written"):
+            events.setdefault(decision.id, event)
+            ours = decision.title
+        elif decision.state == "dropped":
+            ours = None
+    return list(events.values())
 
 
-def last_undoable(ledger: Ledger, *, run_only: bool) -> list[tuple[Key, str]]:
-    """The sessions and decisions of the last rename, clear or title-all that is not undone."""
-    acts = f"""SELECT agent, session_id, decision, run FROM titles
-        LEFT JOIN decisions USING (decision) WHERE {_TOOK_EFFECT} AND undoes IS NULL
-        AND NOT {_UNDONE}"""
-    # A held title's later rows are no new act, so each decision counts by its first.
-    last = f"""{acts} AND (run IS NOT NULL OR chosen AND NOT ?)
-        GROUP BY decision ORDER BY min(id) DESC LIMIT 1"""
+def mark_events(ledger: Ledger, key: Key) -> list[MarkEvent]:
+    """The session's pins and hides, oldest first."""
+    query = f"""SELECT decision, change IS NOT NULL AND {_UNDOABLE}, pinned, hidden
+        FROM marks AS events LEFT JOIN decisions USING (decision) WHERE {OF_SESSION} ORDER BY id"""
     with ledger.transaction() as connection:
-        rows = connection.execute(last, (run_only,)).fetchall()
-        if rows and (run := rows[0][3]):
-            rows = connection.execute(f"{acts} AND run = ? GROUP BY decision", (run,)).fetchall()
-    return [(Key(agent, session_id), decision) for agent, session_id, decision, _ in rows]
+        rows = connection.execute(query, key).fetchall()
+    events, before = [], Marks()._asdict()
+    for name, undoable, pinned, hidden in rows:
+        after = Marks(bool(pinned), bool(hidden))._asdict()
+        events.append(MarkEvent(name, dict(after.items() - before.items()), bool(undoable)))
+        before = after
+    return events
 
 
-def pass_over(ledger: Ledger, decision: str) -> None:
-    """Count a decision as undone though no title changes, so that the next undo goes past it."""
+def events_to_undo(ledger: Ledger, change: str | None, *, run_only: bool) -> list[Event]:
+    """What is still in effect of `change`, or else of the last change that a user asked for."""
+    asked = "run IS NOT NULL" if run_only else "chosen OR coalesce(change, run) IS NOT NULL"
+    return _events(ledger, _UNDOABLE, change, last=asked, grouped_by=_CHANGE)
+
+
+def events_to_redo(ledger: Ledger, change: str | None) -> list[Event]:
+    """What is still in effect of the undo of `change`, or else of the last undo."""
+    return _events(ledger, f"undo IS NOT NULL AND {_IS_OPEN}", change, last="1", grouped_by="undo")
+
+
+def is_used(ledger: Ledger, change: str) -> bool:
+    query = "SELECT 1 FROM decisions WHERE ? IN (change, run, decision)"
+    with ledger.transaction() as connection:
+        return connection.execute(query, (change,)).fetchone() is not None
+
+
+def skip(ledger: Ledger, events: list[Event]) -> None:
+    """Count events as reversed though nothing changes, so that the next undo goes past them."""
     with ledger.writing() as connection:
-        add_occasion(connection, uuid4().hex, Occasion(undoes=decision))
+        for event in events:
+            insert_undo_info(connection, new_id(), UndoInfo(undoes=event.id))
+
+
+def _events(
+    ledger: Ledger, condition: str, change: str | None, *, last: str, grouped_by: str
+) -> list[Event]:
+    last_group = f"""SELECT {grouped_by} FROM {_EVENTS} WHERE {condition} AND ({last})
+        ORDER BY position DESC, mark DESC LIMIT 1"""
+    wanted = f"{grouped_by} = ({last_group})" if change is None else f"{_CHANGE} = :change"
+    query = f"""SELECT agent, session_id, decision, {_CHANGE}, run, root, mark FROM {_EVENTS}
+        WHERE {condition} AND {wanted} ORDER BY position, mark"""
+    with ledger.transaction() as connection:
+        rows = connection.execute(query, {"change": change}).fetchall()
+    return [
+        Event(Key(agent, session_id), name, of_change, run, root, bool(mark))
+        for agent, session_id, name, of_change, run, root, mark in rows
+    ]

@@ -1,13 +1,20 @@
-"""Decides between the agent's title and the ledger's. Texts are compared, never times."""
+"""Decides between the agent's title and the ledger's. Texts are compared, never times.
+
+The numbered functions are the seven rules in the manual.
+"""
 
 from typing import NamedTuple
 
 from title_lsp.session import Summary, Title
+from title_lsp.store.ledger.erasure import is_same_text
 from title_lsp.store.ledger.ledger import Decision, Record
+
+_STALE_FACTOR = 3
+_STALE_TURNS = 5
 
 
 class ResolvedTitle(NamedTuple):
-    """The title that a session has, and our part in it."""
+    """The title that a session shows, and our last decision about it."""
 
     title: Title | None
     decision: Decision | None = None
@@ -18,89 +25,151 @@ class ResolvedTitle(NamedTuple):
     def ours(self) -> Decision | None:
         """The decision that gave this title, or took the last one away."""
         decision = self.decision
-        stands = decision and decision.state != "dropped" and decision.title == self.title
-        return decision if stands else None
+        applies = decision and decision.state != "dropped" and decision.title == self.title
+        return decision if applies else None
 
     @property
     def held(self) -> bool:
+        """The agent's store does not have it: it is held or local."""
         return self.ours is not None and self.ours.state == "held"
 
     @property
-    def guessed(self) -> bool:
-        return self.ours is not None and not self.ours.chosen
-
-    @property
     def pending(self) -> bool:
+        """It is held, and not local."""
         return self.ours is not None and self.held and self.ours.write_back
 
     @property
-    def cleared(self) -> bool:
-        return self.ours is not None and self.title is None
+    def guessed(self) -> bool:
+        return self.ours is not None and self.title is not None and not self.ours.chosen
 
-    def has_choice_since(self, earlier: "ResolvedTitle") -> bool:
-        """Whether someone chose a title, here or in the agent, after `earlier` was read."""
-        if ours := self.ours:
-            return ours.chosen and ours.id != (earlier.decision and earlier.decision.id)
-        return (
-            self.title is not None and self.title != earlier.title and self.title.source != "auto"
-        )
+    @property
+    def cleared(self) -> bool:
+        """The user wants it to have no title. Undoing a run or a rename does not say that."""
+        return self.ours is not None and self.title is None and self.ours.chosen
 
 
 def resolve(record: Record, stored: Summary, twin: Title | None = None) -> ResolvedTitle:
     """`twin` is the title of another copy of the session."""
-    landed = record.writing if record.writing and _in_place(record.writing, stored) else None
-    decision = landed or record.decision
+    written = record.writing if record.writing and _is_stored(record.writing, stored) else None
+    decision = written or record.decision
     if decision and decision.state != "dropped":
-        if _in_place(decision, stored):
+        if _is_stored(decision, stored):
             return ResolvedTitle(decision.title, decision._replace(state="written"))
-        if _outranks(decision, stored, record.typed_names):
+        if not agents_store_wins(decision, stored, record.typed_names):
             return ResolvedTitle(decision.title, decision._replace(state="held"))
         decision = decision._replace(state="dropped" if decision.title else "written")
-    theirs = _typed_there(stored, decision) or stored.title
-    # Another copy's title is older than anything that was decided here.
-    if twin and not decision and (not theirs or theirs.source == "auto" != twin.source):
+    theirs = _typed_in_agent(stored, decision) or stored.title
+    # Another copy's title is older than any decision of ours.
+    if not decision and borrows_title(theirs, twin):
         return ResolvedTitle(twin, None, borrowed=True)
     return ResolvedTitle(theirs, decision)
+
+
+def is_stale(resolved: ResolvedTitle, turns: int, turns_at_stored_title: int | None) -> bool:
+    """Whether the session has outgrown its auto title.
+
+    `turns_at_stored_title` is where the title in the agent's store first appears, if known.
+    """
+    if not resolved.title or resolved.title.source != "auto" or resolved.borrowed:
+        return False
+    then = resolved.ours.turns if resolved.ours else None
+    if then is None and not resolved.held:
+        then = turns_at_stored_title
+    return then is not None and turns >= max(then * _STALE_FACTOR, then + _STALE_TURNS)
+
+
+def may_store_guess(now: ResolvedTitle, before: ResolvedTitle) -> bool:
+    """1. A guess fills a gap, or replaces only the guess or stale title that it was made for."""
+    is_free = now.title in (None, before.title) or (now.guessed and before.guessed)
+    return is_free and may_store_choice(now, before)
+
+
+def may_store_choice(now: ResolvedTitle, before: ResolvedTitle) -> bool:
+    """2. A generated choice replaces anything but a choice made while the model worked."""
+    if ours := now.ours:
+        return not ours.chosen or (before.decision is not None and ours.id == before.decision.id)
+    return now.title is None or now.title == before.title or now.title.source == "auto"
+
+
+def held_title_stands(decision: Decision, stored: Summary, our_names: tuple[str, ...]) -> bool:
+    """3. A held title stands until the agent has a new one. An old one, repeated, is not new."""
+    return decision.state != "written" and (
+        stored.title is None
+        or _shows_replaced_title(decision, stored)
+        or _is_behind(decision, stored, our_names)
+    )
+
+
+def outranks_auto_title(decision: Decision, stored: Summary) -> bool:
+    """4. An auto title that nobody asked the agent for replaces no typed name or held choice.
+
+    Nor does the one that we replaced, if the agent repeats it.
+    """
+    if not decision.title or not _shows_unasked_auto_title(stored):
+        return False
+    is_typed_or_held = decision.title.source == "manual" or decision.state != "written"
+    return (decision.chosen and is_typed_or_held) or _shows_replaced_title(decision, stored)
+
+
+def choice_was_lost(decision: Decision, stored: Summary, our_names: tuple[str, ...]) -> bool:
+    """5. A choice is written again if the store has lost it, as to an older synced copy."""
+    return decision.chosen and _is_behind(decision, stored, our_names)
+
+
+def agents_store_wins(decision: Decision, stored: Summary, our_names: tuple[str, ...]) -> bool:
+    """6. In every other case the agent's store is the truth."""
+    return not (
+        held_title_stands(decision, stored, our_names)
+        or outranks_auto_title(decision, stored)
+        or choice_was_lost(decision, stored, our_names)
+    )
+
+
+def borrows_title(own: Title | None, twin: Title | None) -> bool:
+    """7. A copy with no title borrows another copy's, and one with an auto title a typed name."""
+    return twin is not None and (own is None or (own.source == "auto" and twin.source != "auto"))
 
 
 def texts_of(stored: Summary) -> tuple[str, ...] | None:
     return None if stored.titles is None else tuple(title.text for title in stored.titles)
 
 
-def _in_place(decision: Decision, stored: Summary) -> bool:
+def _is_stored(decision: Decision, stored: Summary) -> bool:
     title = decision.title
     return stored.title == (Title(title.text, decision.stored_source) if title else None)
 
 
-def _outranks(decision: Decision, stored: Summary, our_names: tuple[str, ...]) -> bool:
-    theirs, replaced = stored.title, decision.replaced
-    is_replaced = bool(theirs and replaced and theirs.text == replaced.text)
-    if decision.title is None:
-        return decision.state == "held" and is_replaced
-    is_unasked = theirs is not None and theirs.source == "auto" and not stored.title_asked
-    texts = texts_of(stored)
-    # The store lacks our title, and shows none or an earlier one of ours.
-    is_earlier = theirs is None or (texts is not None and theirs.text in our_names)
-    is_behind = is_earlier and decision.title.text not in (texts or ())
-    is_behind = is_behind or _is_older_copy(decision, stored)
-    if decision.state != "written":
-        return is_behind or theirs is None or is_replaced or (decision.chosen and is_unasked)
-    is_typed = decision.title.source == "manual"
-    return decision.chosen and (is_behind or (is_unasked and (is_typed or is_replaced)))
+def _shows_replaced_title(decision: Decision, stored: Summary) -> bool:
+    replaced, theirs = decision.replaced, stored.title
+    return bool(replaced and theirs and is_same_text(replaced.text, theirs.text))
+
+
+def _shows_unasked_auto_title(stored: Summary) -> bool:
+    return stored.title is not None and stored.title.source == "auto" and not stored.title_asked
+
+
+def _is_behind(decision: Decision, stored: Summary, our_names: tuple[str, ...]) -> bool:
+    """Whether the store is in a state from before our title."""
+    if not decision.title:
+        return False
+    texts, theirs = texts_of(stored), stored.title
+    shows_earlier_name = theirs is None or (texts is not None and theirs.text in our_names)
+    lacks_ours = decision.title.text not in (texts or ())
+    return (shows_earlier_name and lacks_ours) or _is_older_copy(decision, stored)
 
 
 def _is_older_copy(decision: Decision, stored: Summary) -> bool:
-    """Whether the store tells of no title that it had not had when the decision was made."""
+    """Whether the store has only titles that it already had when the decision was made."""
     texts, known = texts_of(stored), decision.known
-    if texts is None or known is None:
+    if texts is None or known is None or len(texts) > len(known):
         return False
-    return texts == known[: len(texts)] and (not stored.title or stored.title.text in texts[-1:])
+    shows_last = not stored.title or stored.title.text in texts[-1:]
+    return shows_last and all(map(is_same_text, known, texts))
 
 
-def _typed_there(stored: Summary, decision: Decision | None) -> Title | None:
+def _typed_in_agent(stored: Summary, decision: Decision | None) -> Title | None:
     """A name that was typed in the agent, if only auto titles that nobody asked for followed."""
-    is_auto = stored.title is not None and stored.title.source == "auto"
-    if not is_auto or stored.title_asked or (decision and decision.known is None):
+    if not _shows_unasked_auto_title(stored) or (decision and decision.known is None):
         return None
     since = len(decision.known or ()) if decision else 0
     chosen = [title for title in (stored.titles or ())[since:] if title.source != "auto"]

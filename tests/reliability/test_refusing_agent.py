@@ -29,7 +29,7 @@ def test_refusal_is_remembered_and_later_forgiven(project, home):
     assert (len(started.read_text().split()), ledger_rows()) == (1, 5)
 
     install_codex()
-    with mock.patch("title_lsp.app.titles.backoff.Refusal.stands", False):
+    with mock.patch("title_lsp.app.titles.backoff.Refusal.is_active", False):
         assert not any(row["held"] for row in shelf.rows().values())
 
 

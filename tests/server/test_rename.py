@@ -31,6 +31,7 @@ async def test_grammar(serve, model):
     ]:
         result = await client.rename(args=args)
         assert result.pop("previous", None) == previous
+        assert result.pop("change")
         assert result == {"sessionId": "s1", "title": title, "titleSource": source, "held": False}
         previous = {"title": title, "titleSource": source}
         assert titles(fed_path())[-1] == {"customTitle": title, "titleSource": source}
@@ -72,7 +73,7 @@ async def test_reasons_for_a_failed_rename(serve, model):
     assert await reason(client.rename(auto=True)) == "empty_result"
     client.configure()
     error = await refusal(client.rename(auto=True))
-    assert (error.code, error.data) == (-32803, {"reason": "no_fast_model"})
+    assert (error.code, error.data["reason"]) == (-32803, "no_fast_model")
     assert (len(model.calls), client.titles) == (2, [])
 
 

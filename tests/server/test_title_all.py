@@ -17,8 +17,14 @@ def backlog(project, count):
     ]
 
 
-def counts(untitled, titled, failed=0):
-    return {"untitled": untitled, "titled": titled, "failed": failed}
+class counts(dict):
+    """Equal to any result that has these counts."""
+
+    def __init__(self, untitled, titled, failed=0):
+        super().__init__(untitled=untitled, titled=titled, failed=failed)
+
+    def __eq__(self, result):
+        return self.items() <= result.items()
 
 
 async def test_counts_titles_the_newest_and_continues(serve, model, project, home):

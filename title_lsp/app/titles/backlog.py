@@ -1,152 +1,287 @@
-"""Titles the untitled sessions, newest first."""
+"""Title-all: titles the untitled sessions, newest first and in batches."""
 
 import asyncio
 import time
-from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import AsyncExitStack, suppress
+from functools import partial
+from itertools import islice
 from typing import NamedTuple
-from uuid import uuid4
 
 from title_lsp.app.cancellation import Token
-from title_lsp.app.titles.failures import FailureLog, is_set_up_fault
-from title_lsp.app.titles.naming import Namer
+from title_lsp.app.titles.failures import FailureLog, with_context
+from title_lsp.app.titles.selecting import BacklogRequest, wants_title
+from title_lsp.app.titles.service import Generation, ModelChanged, SessionHidden, Titles
 from title_lsp.errors import Failure, ModelError
 from title_lsp.indexing.ingest import SessionState
-from title_lsp.protocol.results import TitleAllResult
+from title_lsp.indexing.repository import Repository
+from title_lsp.protocol.results import SessionName, SessionRow, TitleAllResult
 from title_lsp.providers.model import model_info
-from title_lsp.session import Handle
-from title_lsp.settings import Settings
+from title_lsp.session import Handle, Title
+from title_lsp.store.index.rows import Row
+from title_lsp.store.ledger.ledger import UndoInfo, new_id
 
-_FAILURES_IN_A_ROW = 5
-_FAILURES_NAMED = 100
-_LONGEST_PAUSE = 300
-_ASKS_TO_WAIT = (429, 503, 529)
+_MAX_FAILURES_IN_A_ROW = 5
+_MAX_FAILURES_NAMED = 100
+_MAX_PAUSE = 300
+_PAUSE_STEP = 1.0
+_FAULTS = ("model_error", "write_failed")
 
 
 class RunProgress(NamedTuple):
     done: int
     total: int
     waiting: float = 0
-    """How many seconds all calls pause for, as the model is overloaded or limits them."""
+    """How many seconds all calls pause for, as the model is overloaded or rate-limited."""
 
 
 class Backlog:
-    """One run. What it titled stays titled, so the next run goes on from there."""
+    """One run: `plan`, then `estimate` or `run`. What it titled stays titled if it stops."""
 
     def __init__(
         self,
-        namer: Namer,
+        titles: Titles,
+        repository: Repository,
         log: FailureLog,
-        settings: Settings,
-        sessions: Sequence[Handle],
-        *,
-        redo: bool,
-        label: Callable[[Handle], str],
-        progress: Callable[[RunProgress], object],
+        row_of: Callable[[Handle], SessionRow],
+        request: BacklogRequest,
     ) -> None:
-        self.result: TitleAllResult = {"untitled": len(sessions), "titled": 0, "failed": 0}
-        self._namer = namer
+        self.sessions: list[Handle] = []
+        self._titles = titles
+        self._repository = repository
         self._log = log
-        self._settings = settings
-        self._waiting = deque(sessions)
-        self._redo = redo
-        self._label = label
-        self._progress = progress
-        self._name = uuid4().hex
+        self._row_of = row_of
+        self._request = request
+        self._settings = titles.settings()
+        self._change = request.change or new_id()
+        self._groups: dict[Handle, Hashable] = {}
+        """Only sessions of the same group may share a call."""
+        self._hidden: set[Handle] = set()
+        """Those that were hidden already, and so were asked for as such."""
+        self._notes: list[str] = []
+        self._queue: list[Handle] = []
+        self._result: TitleAllResult = {"untitled": 0, "titled": 0, "failed": 0}
+        self._progress: Callable[[RunProgress], object] = lambda _: None
         self._token = Token()
-        self._done = self._failures = 0
+        self._done = self._failures_in_a_row = 0
         self._paused_until = self._paused_at = 0.0
 
-    async def run(self, token: Token) -> TitleAllResult:
+    async def plan(self, select: Callable[[], list[Row]]) -> None:
+        """Choose the sessions, leaving out those that the model cannot title."""
+        rows = await asyncio.to_thread(select)
+        self._hidden = {row.handle for row in rows if row.hidden}
+        sessions = [row.handle for row in rows]
+        if self._has_model():
+            sessions = await self._group(sessions)
+        self.sessions = sessions[: self._request.limit]
+        self._result["untitled"] = len(self.sessions)
+        if names := self._agents_that_keep_titles():
+            self._notes.append(f"{names} cannot clear a title, so undo leaves it in its own list.")
+        if self._notes:
+            self._result["note"] = " ".join(self._notes)
+
+    def estimate(self) -> TitleAllResult:
+        return self._result.copy()
+
+    async def preview(self, session: Handle) -> str | Failure:
+        """The title that the run would give. Nothing is stored."""
+        check = partial(self._titles.check_sending, [], self._settings)
+        [title] = await self._titles.whole_session_titles([session], self._settings, check)
+        return title
+
+    async def run(self, token: Token, progress: Callable[[RunProgress], object]) -> TitleAllResult:
+        workers = model_info(self._settings).calls_at_once
+        self._queue, self._progress = list(self.sessions), progress
         self._report()
         token.on_fire(self._token.fire)
-        workers = model_info(self._settings).calls_at_once
-        for outcome in await asyncio.gather(
-            *(self._work() for _ in range(workers)), return_exceptions=True
-        ):
+        work = (self._work() for _ in range(workers))
+        for outcome in await asyncio.gather(*work, return_exceptions=True):
+            if isinstance(outcome, Failure):
+                counts = f"{self._result['titled']} of {len(self.sessions)}"
+                raise with_context(f"Stopped after titling {counts} sessions.", outcome)
             if outcome:
                 raise outcome
-        return self.result
+        return {**self._result, "change": self._change} if self._result["titled"] else self._result
+
+    # Planning
+
+    def _has_model(self) -> bool:
+        with suppress(Failure):
+            return bool(model_info(self._settings))
+        return False
+
+    async def _group(self, sessions: list[Handle]) -> list[Handle]:
+        groups, left_out = {}, []
+        for root in dict.fromkeys(session.root for session in sessions):
+            source = self._repository.source(root)
+            try:
+                model_info(self._settings, source.name)
+                groups[root] = root
+            except Failure as failure:
+                if failure.reason != "no_fast_model":
+                    raise
+                left_out.append(source.display_name)
+        if left_out:
+            names = ", ".join(sorted(set(left_out)))
+            self._notes.append(f"This model cannot title sessions of {names}: they are left out.")
+        self._groups = {each: groups[each.root] for each in sessions if each.root in groups}
+        return list(self._groups)
+
+    def _agents_that_keep_titles(self) -> str:
+        is_local = self._has_model() and model_info(self._settings).host is None
+        if is_local or not self._settings.write_back:
+            return ""
+        sources = map(self._repository.source, {session.root for session in self.sessions})
+        names = {each.display_name for each in sources if each.titles and not each.titles.can_clear}
+        return " and ".join(sorted(names))
+
+    # Running
 
     async def _work(self) -> None:
-        while self._waiting:
+        while self._queue:
             self._token.check()
             if (pause := self._paused_until - time.monotonic()) > 0:
-                await self._token.race(asyncio.sleep(pause))
-                continue
-            session, started = self._waiting.popleft(), time.monotonic()
-            try:
-                if await self._title(session):
-                    self.result["titled"] += 1
-                    self._failures = 0
-            except Failure as failure:
-                self._token.check()
-                if isinstance(failure, ModelError) and failure.status in _ASKS_TO_WAIT:
-                    self._waiting.appendleft(session)
-                    self._pause(failure, started)
-                    continue
-                if failure.reason not in ("aborted", "not_found"):
-                    await self._fail(session, failure)
-            self._done += 1
-            self._report()
+                await self._token.race(asyncio.sleep(min(pause, _PAUSE_STEP)))
+                try:
+                    await self._titles.check_sending([], self._settings)
+                except ModelChanged as changed:
+                    self._token.fire(changed)
+            else:
+                await self._title(self._take_batch())
         self._token.check()
 
-    async def _title(self, session: Handle) -> bool:
-        token = Token()
-        forget = self._token.on_fire(token.fire)
-        try:
-            async with self._namer.in_order(session.id):
-                generation = await self._namer.begin(session, token, self._guard)
-            if isinstance(generation, str):
-                return False
-            await self._namer.finish(generation, self._settings, run=self._name)
-            return True
-        finally:
-            forget()
+    def _take_batch(self) -> list[Handle]:
+        """The newest session, and the next ones that may share its call."""
+        size, group = 1, self._groups[self._queue[0]]
+        batch = list(islice((each for each in self._queue if self._groups[each] == group), size))
+        for session in batch:
+            self._queue.remove(session)
+        return batch
 
-    def _guard(self, look: SessionState, claimed: bool) -> str | None:
-        if look.standing.title and not (self._redo and look.standing.guessed):
-            return "has_title"
-        return "in_flight" if claimed else None
+    async def _title(self, batch: list[Handle]) -> None:
+        started = time.monotonic()
+        outcomes: dict[Handle, Failure | None] = {}
+        async with AsyncExitStack() as claims:
+            generations = []
+            for session in batch:
+                try:
+                    generations.append(await self._claim(session, claims))
+                except Failure as failure:
+                    outcomes[session] = failure
+            for generation, title in zip(generations, await self._ask(generations), strict=True):
+                outcomes[generation.session] = await self._store(generation, title)
+        self._token.check()
+        await self._settle({session: outcomes[session] for session in batch}, started)
+
+    async def _claim(self, session: Handle, claims: AsyncExitStack) -> Generation:
+        def guard(state: SessionState, claimed: bool) -> str | None:
+            row = state.update.row
+            if row.hidden and session not in self._hidden:
+                return "hidden"
+            if not wants_title(row, self._request):
+                return "has_title"
+            return "in_flight" if claimed else None
+
+        token = Token()
+        claims.callback(self._token.on_fire(token.fire))
+        async with self._titles.in_order(session.id):
+            generation = await self._titles.begin(session, token, guard)
+        if isinstance(generation, str):
+            raise Failure("aborted", generation)
+        await claims.enter_async_context(self._titles.releasing(generation))
+        return generation
+
+    async def _ask(self, generations: list[Generation]) -> Sequence[str | Failure]:
+        if not generations:
+            return []
+        call = Token()
+
+        def end_if_unwanted(cause: Exception) -> None:
+            if all(each.token.cause for each in generations):
+                call.fire(cause)
+
+        for generation in generations:
+            generation.token.on_fire(end_if_unwanted)
+        sessions = [generation.session for generation in generations]
+        check = partial(self._titles.check_sending, generations, self._settings)
+        try:
+            return await call.race(
+                self._titles.whole_session_titles(sessions, self._settings, check)
+            )
+        except Failure as failure:
+            return [failure] * len(generations)
+
+    async def _store(self, generation: Generation, title: str | Failure) -> Failure | None:
+        try:
+            generation.token.check()
+            if isinstance(title, Failure):
+                raise title
+            info = UndoInfo(self._change, run=self._change)
+            await self._titles.store(generation, Title(title, "auto"), self._settings, info)
+        except Failure as failure:
+            return failure
+        self._result["titled"] += 1
+        return None
+
+    async def _settle(self, outcomes: dict[Handle, Failure | None], started: float) -> None:
+        """Count a batch's outcomes, and retry, pause or stop as they require."""
+        failures = [failure for failure in outcomes.values() if failure]
+        if any(each is None or each.reason == "empty_result" for each in outcomes.values()):
+            self._failures_in_a_row = 0  # The model answered.
+        self._queue[:0] = [session for session, each in outcomes.items() if _is_retried(each)]
+        # However many sessions a call was for, it fails once.
+        if fatal := next(filter(_is_fatal, failures), None):
+            self._token.fire(fatal)
+        elif limit := next(
+            (e for e in failures if isinstance(e, ModelError) and e.asks_to_wait), None
+        ):
+            self._pause(limit, started)
+        elif fault := next((e for e in failures if e.reason in _FAULTS), None):
+            self._failures_in_a_row += 1
+            if self._failures_in_a_row >= _MAX_FAILURES_IN_A_ROW:
+                self._token.fire(fault)
+        for session, failure in outcomes.items():
+            if failure and _is_retried(failure):
+                continue
+            if failure and failure.reason not in ("aborted", "not_found"):
+                await self._record_failure(session, failure)
+            self._done += 1
+            self._report()
 
     def _pause(self, error: ModelError, started: float) -> None:
         now = time.monotonic()
-        # Calls that were already out when the pause began met the same limit.
+        # Calls that were already under way when the pause began met the same limit.
         if started >= self._paused_at:
             self._paused_at = now
-            self._failures += 1
-        wait = 2 ** (self._failures - 1) if error.retry_after is None else error.retry_after
+            self._failures_in_a_row += 1
+        wait = (
+            2 ** (self._failures_in_a_row - 1) if error.retry_after is None else error.retry_after
+        )
         self._paused_until = max(self._paused_until, now + wait)
-        if self._failures >= _FAILURES_IN_A_ROW or wait > _LONGEST_PAUSE:
-            self._stop(error)
+        if self._failures_in_a_row >= _MAX_FAILURES_IN_A_ROW or wait > _MAX_PAUSE:
+            self._token.fire(error)
         else:
             self._report(self._paused_until - now)
 
     def _report(self, waiting: float = 0) -> None:
-        self._progress(RunProgress(self._done, self.result["untitled"], waiting))
+        self._progress(RunProgress(self._done, len(self.sessions), waiting))
 
-    async def _fail(self, session: Handle, failure: Failure) -> None:
-        self.result["failed"] += 1
-        if failure.reason == "empty_result":
-            self._failures = 0  # The endpoint works.
-        elif failure.reason in ("model_error", "write_failed"):
-            self._failures += 1
-            if is_set_up_fault(failure) or self._failures >= _FAILURES_IN_A_ROW:
-                self._stop(failure)
+    async def _record_failure(self, session: Handle, failure: Failure) -> None:
+        self._result["failed"] += 1
         await asyncio.to_thread(self._log.log, session.id, failure)
-        if len(named := self.result.setdefault("failures", [])) < _FAILURES_NAMED:
-            label = await asyncio.to_thread(self._label, session)
-            named.append(
-                {
-                    "sessionId": session.id,
-                    "agent": session.agent,
-                    "label": label,
-                    "message": str(failure),
-                }
-            )
+        if len(named := self._result.setdefault("failures", [])) < _MAX_FAILURES_NAMED:
+            label = session.id
+            with suppress(Failure):
+                label = (await asyncio.to_thread(self._row_of, session))["label"]
+            name = SessionName(sessionId=session.id, agent=session.agent)
+            named.append({**name, "label": label, "message": str(failure)})
 
-    def _stop(self, failure: Failure) -> None:
-        counts = f"{self.result['titled']} of {self.result['untitled']}"
-        self._token.fire(
-            Failure(failure.reason, f"Stopped after titling {counts} sessions. {failure}")
-        )
+
+def _is_retried(failure: Failure | None) -> bool:
+    is_limit = isinstance(failure, ModelError) and failure.asks_to_wait
+    return is_limit or isinstance(failure, SessionHidden | ModelChanged)
+
+
+def _is_fatal(failure: Failure) -> bool:
+    is_refused = isinstance(failure, ModelError) and failure.needs_setup
+    return is_refused or isinstance(failure, ModelChanged)

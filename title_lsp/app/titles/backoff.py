@@ -1,4 +1,4 @@
-"""Knows why a title is not with its agent, and when to try again. All processes share that."""
+"""Why a title is not with its agent, and when to retry. Processes share this in the ledger."""
 
 import time
 from contextlib import suppress
@@ -9,9 +9,10 @@ from title_lsp.errors import Failure
 from title_lsp.indexing.repository import Repository
 from title_lsp.session import Handle
 from title_lsp.store.index.rows import Row
+from title_lsp.store.ledger.ledger import refusal_note
 
 _FIRST_WAIT = 60
-_LONGEST_WAIT = 6 * 3600
+_MAX_WAIT = 6 * 3600
 
 
 class Refusal(NamedTuple):
@@ -20,9 +21,9 @@ class Refusal(NamedTuple):
     until: float = 0
 
     @property
-    def stands(self) -> bool:
+    def is_active(self) -> bool:
         # A clock that was set back must not make the wait endless.
-        return time.time() < self.until < time.time() + 2 * _LONGEST_WAIT
+        return time.time() < self.until < time.time() + 2 * _MAX_WAIT
 
 
 class Backoff:
@@ -46,29 +47,30 @@ class Backoff:
             or f"{source.display_name} has not taken it yet"
         )
 
-    def is_put_off(self, session: Handle) -> bool:
-        return self.refusal(session).stands or self._agents_refusal(session).stands
+    def is_deferred(self, session: Handle) -> bool:
+        return self.refusal(session).is_active or self._agents_refusal(session).is_active
 
     def refusal(self, session: Handle) -> Refusal:
-        return self._read(_name(session))
+        return self._read(refusal_note(session.key))
 
-    def put_off(self, session: Handle, store: TitleStore | None, reason: str) -> None:
-        """Where a write starts a program, one refusal puts off all of that agent's titles."""
+    def defer(self, session: Handle, store: TitleStore | None, reason: str) -> None:
+        """Where a write starts a program, one refusal defers all of that agent's titles."""
         for name in self._names(session, store):
             tries = self._read(name).tries
-            wait = min(_FIRST_WAIT * 2 ** min(tries, 20), _LONGEST_WAIT)
+            wait = min(_FIRST_WAIT * 2 ** min(tries, 20), _MAX_WAIT)
             with suppress(Failure):
                 self._repository.ledger.set_note(
                     name, Refusal(reason, tries + 1, time.time() + wait)
                 )
 
-    def forgive(self, session: Handle, store: TitleStore) -> None:
+    def reset(self, session: Handle, store: TitleStore) -> None:
         for name in self._names(session, store):
             with suppress(Failure):
                 self._repository.ledger.set_note(name, None)
 
     def _names(self, session: Handle, store: TitleStore | None) -> list[str]:
-        return [_name(session), *([_agents_name(session)] if store and store.is_slow else [])]
+        own = refusal_note(session.key)
+        return [own, _agents_name(session)] if store and store.is_slow else [own]
 
     def _agents_refusal(self, session: Handle) -> Refusal:
         return self._read(_agents_name(session))
@@ -77,10 +79,6 @@ class Backoff:
         with suppress(Failure):
             return Refusal(*self._repository.ledger.note(name) or ())
         return Refusal()
-
-
-def _name(session: Handle) -> str:
-    return f"refused {session.agent} {session.id}"
 
 
 def _agents_name(session: Handle) -> str:

@@ -1,6 +1,6 @@
-"""A process that hands held titles to the agents that are slow to take them.
+"""A background process that writes held titles to agents that are slow to take them.
 
-A command starts it and does not wait, so that an agent that hangs holds up nobody.
+A command starts it and does not wait, so an agent that hangs cannot block the command.
 """
 
 from title_lsp.app.library import Library

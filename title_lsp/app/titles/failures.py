@@ -1,4 +1,4 @@
-"""Where a background failure goes, since it shows the user nothing."""
+"""Records background failures, which the user is not shown, in the debug log and the ledger."""
 
 import logging
 import os
@@ -9,20 +9,23 @@ from pathlib import Path
 from title_lsp.agents.fed.sessions import file_stem
 from title_lsp.errors import Failure, ModelError
 from title_lsp.protocol.results import BackgroundFailure
-from title_lsp.store.ledger.ledger import Ledger
+from title_lsp.store.ledger.ledger import FAILURE_NOTE, Ledger
 from title_lsp.system.folders import make_private_folder, open_private
 from title_lsp.text import safe_line
 from title_lsp.times import epoch_time
 
 logger = logging.getLogger(__name__)
 
-_NOTE = "last background failure"
+
+def needs_setup(failure: Failure) -> bool:
+    """Whether retrying cannot help until the user changes something."""
+    is_refused = isinstance(failure, ModelError) and failure.needs_setup
+    return is_refused or failure.reason == "no_fast_model"
 
 
-def is_set_up_fault(failure: Failure) -> bool:
-    """Whether trying again cannot help until the user changes something."""
-    refused = isinstance(failure, ModelError) and failure.status in (401, 402, 403, 404)
-    return refused or failure.reason == "no_fast_model"
+def with_context(sentence: str, failure: Failure) -> Failure:
+    cause, advice = f"{sentence} {failure.cause}", str(failure).removeprefix(failure.cause).strip()
+    return Failure(failure.reason, cause, remedy=failure.remedy, advice=advice)
 
 
 class FailureLog:
@@ -33,12 +36,12 @@ class FailureLog:
     def log(self, session_id: str, failure: Failure) -> None:
         now, message = epoch_time(time.time()), safe_line(str(failure))
         with suppress(Failure):
-            self._ledger.set_note(_NOTE, {"message": message, "at": now})
+            self._ledger.set_note(FAILURE_NOTE, {"message": message, "at": now})
         line = f"{now} [WARN] [SESSION_TITLE] {failure.reason}: {message}\n"
         name = f"{file_stem(session_id)}.txt"
         try:
             make_private_folder(self._folder)
-            # Linked first, so that whoever sees the line finds the link. Windows may refuse one.
+            # Link first, so that it exists by the time the line does. Windows may refuse links.
             with suppress(OSError):
                 link = self._folder / f".latest-{os.urandom(8).hex()}"
                 link.symlink_to(name)
@@ -49,12 +52,12 @@ class FailureLog:
             logger.warning("Cannot write the debug log (%s): %s", error, line.strip())
 
     def last(self) -> BackgroundFailure | None:
-        """Of any process, if no background title was made since."""
+        """The last failure of any process, unless a background title was made since."""
         last: BackgroundFailure | None = None
         with suppress(Failure):
-            last = self._ledger.note(_NOTE)
+            last = self._ledger.note(FAILURE_NOTE)
         return last
 
     def clear(self) -> None:
         with suppress(Failure):
-            self._ledger.set_note(_NOTE, None)
+            self._ledger.set_note(FAILURE_NOTE, None)

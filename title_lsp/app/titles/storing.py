@@ -6,7 +6,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
-from uuid import uuid4
 
 from title_lsp.agents.source import Changed, TitleStore, Unsafe
 from title_lsp.app.titles.backoff import Backoff
@@ -15,35 +14,33 @@ from title_lsp.indexing.ingest import SessionState
 from title_lsp.indexing.repository import Repository, reaching
 from title_lsp.protocol.results import PastTitle, RenameResult
 from title_lsp.session import Handle, Summary, Title
-from title_lsp.store.ledger.ledger import Decision, Occasion, Record
+from title_lsp.store.ledger.ledger import Decision, Record, UndoInfo, new_id
 from title_lsp.store.ledger.precedence import ResolvedTitle, resolve, texts_of
 
 logger = logging.getLogger(__name__)
 
 _TRIES = 5
-# After this long, half a record is taken for that of a writer that died. A rename waits less.
-_TORN_SECONDS, _WRITER_SECONDS = 30, 2
-_WAIT_STEP = 0.02
+# How long to wait for the writer of half a record, before assuming that it died.
+_DELIVERY_WAIT_SECONDS, _RENAME_WAIT_SECONDS = 30, 2
+_POLL_SECONDS = 0.02
 
 
 class TitleWrite(NamedTuple):
-    """A title to store."""
-
     title: Title | None
     """None clears."""
     chosen: bool
     write_back: bool
-    run: str | None = None
-    undoes: str | None = None
+    info: UndoInfo = UndoInfo()
+    turns: int | None = None
 
 
 class _State(NamedTuple):
     """A session at the moment of writing."""
 
-    look: SessionState
+    indexed: SessionState
     stored: Summary
     record: Record
-    standing: ResolvedTitle
+    resolved: ResolvedTitle
 
 
 class TitleWriter:
@@ -52,33 +49,44 @@ class TitleWriter:
         self._backoff = backoff
 
     def store(
-        self, session: Handle, order: TitleWrite, check: Callable[[ResolvedTitle], object]
+        self, session: Handle, write: TitleWrite, check: Callable[[ResolvedTitle], object]
     ) -> RenameResult:
-        """Store durably. `check` sees the title that is on disk then, and raises to refuse."""
-        store, title, name = self._store_of(session), order.title, uuid4().hex
+        """Store durably. `check` is given the title on disk, under the lock, and may raise."""
+        store, title, name = self._store_of(session), write.title, new_id()
         is_possible = store is not None and (title is not None or store.can_clear)
-        write_back = is_possible and (
-            order.write_back or session.agent == self._repository.fed.name
+        is_wanted = write.write_back or session.agent == self._repository.fed.name
+        decision = Decision(
+            id=name,
+            state="held",
+            title=title,
+            stored_source=None,
+            chosen=write.chosen,
+            write_back=is_possible and is_wanted,
+            replaced=None,
+            turns=write.turns,
         )
         previous = None
 
-        def decide(state: _State) -> tuple[Decision, Occasion]:
+        def decide(state: _State) -> tuple[Decision, UndoInfo]:
             nonlocal previous
-            check(state.standing)
-            previous, known = state.standing.title, texts_of(state.stored)
-            decision = Decision(name, "held", title, None, order.chosen, write_back, None, known)
-            return decision, Occasion(previous, order.run, order.undoes)
+            check(state.resolved)
+            previous = state.resolved.title
+            info = write.info._replace(root=session.root, previous=previous)
+            return decision._replace(known=texts_of(state.stored)), info
 
-        held, look = self._commit(session, decide, insist=order.chosen)
+        force = write.chosen or write.info.undoes is not None
+        held, published = self._commit(session, decide, force=force)
         result: RenameResult = {"sessionId": session.id, "held": held}
         if title:
             result["title"] = title.text
         if title and title.source:
             result["titleSource"] = title.source
-        if held and look:
-            result["heldReason"] = self._backoff.reason(look.update.row)
+        if held and published:
+            result["heldReason"] = self._backoff.reason(published.update.row)
         if previous:
             result["previous"] = past_title(previous)
+        if write.info.change:
+            result["change"] = write.info.change
         return result
 
     def deliverable(self) -> list[Handle]:
@@ -87,7 +95,7 @@ class TitleWriter:
             row.handle
             for row in self._repository.queries.pending(self._repository.selection())
             if (store := self._store_of(row.handle))
-            and not self._backoff.is_put_off(row.handle)
+            and not self._backoff.is_deferred(row.handle)
             and not store.write_blocker(row.handle)
         ]
         return sorted(sessions, key=lambda session: self._backoff.refusal(session).tries)
@@ -97,17 +105,20 @@ class TitleWriter:
         return store is not None and store.is_slow
 
     def deliver(self, session: Handle) -> None:
+        """Write a held title to the agent's store, if that is safe now."""
+
         def decide(state: _State) -> tuple[Decision, None] | None:
-            ours, is_in_flux = state.standing.ours, _is_in_flux(state.look, _TORN_SECONDS)
-            return (ours, None) if ours and state.standing.pending and not is_in_flux else None
+            ours = state.resolved.ours
+            is_busy = _is_being_written(state.indexed, _DELIVERY_WAIT_SECONDS)
+            return (ours, None) if ours and state.resolved.pending and not is_busy else None
 
         try:
-            is_in_flux = _is_in_flux(self._repository.look(session), _TORN_SECONDS)
-            if not (is_in_flux or self._backoff.is_put_off(session)):
-                self._commit(session, decide, insist=False)
+            is_busy = _is_being_written(self._repository.look(session), _DELIVERY_WAIT_SECONDS)
+            if not (is_busy or self._backoff.is_deferred(session)):
+                self._commit(session, decide, force=False)
         except Failure as failure:
             if failure.reason != "not_found":
-                self._put_off(session, str(failure))
+                self._defer(session, str(failure))
 
     def _store_of(self, session: Handle) -> TitleStore | None:
         return self._repository.source(session.root).titles
@@ -115,91 +126,93 @@ class TitleWriter:
     def _commit(
         self,
         session: Handle,
-        decide: Callable[[_State], tuple[Decision, Occasion | None] | None],
+        decide: Callable[[_State], tuple[Decision, UndoInfo | None] | None],
         *,
-        insist: bool,
+        force: bool,
     ) -> tuple[bool, SessionState | None]:
-        """Says whether the title is held. `insist` tries an agent that has just refused."""
+        """Returns whether the title is held, and the session. `force` ignores the backoff."""
         store, held = self._store_of(session), False
         with self._repository.locks.session(session.id), reaching(session):
             for tries_left in reversed(range(_TRIES)):
                 state = self._state(session, store)
                 if not (decided := decide(state)):
                     break
-                decision, occasion = _against(decided[0], store, state.stored.title), decided[1]
-                may_write = tries_left and (insist or not self._backoff.is_put_off(session))
+                decision, info = decided
+                decision = _replacing(state.stored.title, decision, store)
+                may_write = tries_left and (force or not self._backoff.is_deferred(session))
                 try:
                     held = not self._write(
-                        session, store if may_write else None, decision, occasion, state
+                        session, store if may_write else None, decision, info, state
                     )
                 except Changed:
                     continue
                 if held and decision != state.record.decision:
-                    self._repository.ledger.add(session.key, decision, occasion)
+                    self._repository.ledger.add(session.key, decision, info)
                 break
             return held, self._repository.publish(session)
 
     def _state(self, session: Handle, store: TitleStore | None) -> _State:
-        # Fails early if the index cannot follow, and nobody would hear of the title.
-        look = self._repository.look(session)
-        deadline = time.monotonic() + _WRITER_SECONDS
-        while _is_in_flux(look, _WRITER_SECONDS) and time.monotonic() < deadline:
-            time.sleep(_WAIT_STEP)
-            look = self._repository.look(session)
-        stored = look.reading.summary
-        # Past a store's limit on reading backwards, the index knows: it has read everything.
+        # This fails early if the index cannot be written, as no client would hear of the title.
+        indexed = self._repository.look(session)
+        deadline = time.monotonic() + _RENAME_WAIT_SECONDS
+        while _is_being_written(indexed, _RENAME_WAIT_SECONDS) and time.monotonic() < deadline:
+            time.sleep(_POLL_SECONDS)
+            indexed = self._repository.look(session)
+        stored = indexed.reading.summary
+        # If the store's backward scan hit its limit, the index's full reading counts.
         if store and (scan := store.read(session)).complete and scan.title != stored.title:
-            # It changed meanwhile, so the earlier titles that go with this one may differ too.
-            look = self._repository.look(session)
-            stored = look.reading.summary
+            # The title changed meanwhile, so read the list of earlier titles again too.
+            indexed = self._repository.look(session)
+            stored = indexed.reading.summary
             if stored.titles is None:
                 stored = replace(stored, title=scan.title)
         record = self._repository.ledger.record(session.key)
-        return _State(look, stored, record, resolve(record, stored, look.twin))
+        return _State(indexed, stored, record, resolve(record, stored, indexed.twin))
 
     def _write(
         self,
         session: Handle,
         store: TitleStore | None,
         decision: Decision,
-        occasion: Occasion | None,
+        info: UndoInfo | None,
         state: _State,
     ) -> bool:
+        """Returns whether the agent's store has the title now."""
         ledger, key, theirs = self._repository.ledger, session.key, state.stored.title
         title = Title(decision.title.text, decision.stored_source) if decision.title else None
-        earlier = state.standing.ours
+        earlier = state.resolved.ours
         if title and earlier and earlier.state == "written" and earlier.chosen and decision.chosen:
             # The agent may yet put back the auto title that the earlier choice replaced.
             decision = decision._replace(replaced=earlier.replaced)
         if title == theirs:
-            return ledger.add(key, decision._replace(state="written"), occasion)
+            return ledger.add(key, decision._replace(state="written"), info)
         if not (store and decision.write_back) or store.write_blocker(session):
             return False
         if (writing := decision._replace(state="writing")) != state.record.writing:
-            ledger.add(key, writing, occasion)
+            ledger.add(key, writing, info)
         try:
             store.write(session, title, theirs)
         except Unsafe as reason:
-            self._put_off(session, str(reason))
+            self._defer(session, str(reason))
             return False
-        # If this fails, the row before it and the agent's store say the same between them.
+        # This row is safe to lose: the `writing` row and the stored title imply `written`.
         with suppress(Failure):
             ledger.add(key, decision._replace(state="written"))
-        self._backoff.forgive(session, store)
+        self._backoff.reset(session, store)
         return True
 
-    def _put_off(self, session: Handle, reason: str) -> None:
+    def _defer(self, session: Handle, reason: str) -> None:
         logger.warning("The title of %s is held: %s", session.id, reason)
-        self._backoff.put_off(session, self._store_of(session), reason)
+        self._backoff.defer(session, self._store_of(session), reason)
 
 
-def _is_in_flux(look: SessionState, seconds: float) -> bool:
+def _is_being_written(state: SessionState, seconds: float) -> bool:
     """Whether our record might land in the middle of one that is being written or synced."""
-    return look.reading.torn and abs(time.time() - look.reading.modified) < seconds
+    return state.reading.torn and abs(time.time() - state.reading.modified) < seconds
 
 
-def _against(decision: Decision, store: TitleStore | None, theirs: Title | None) -> Decision:
-    """The decision as it stands to the title that the agent has now."""
+def _replacing(theirs: Title | None, decision: Decision, store: TitleStore | None) -> Decision:
+    """Record which agent title the decision replaces, and the source that the store gives ours."""
     title = decision.title
     stored = store.stored_form(title, theirs) if store and title else title
     return decision._replace(stored_source=stored.source if stored else None, replaced=theirs)

@@ -1,25 +1,30 @@
-"""Starts a background title when a reply arrives, unless a guard objects."""
+"""Background titles: the first, when a reply arrives, and a new one for a stale title."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from title_lsp.app.cancellation import Cancelled, Token
-from title_lsp.app.titles.failures import FailureLog, is_set_up_fault
-from title_lsp.app.titles.naming import Generation, Namer
+from title_lsp.app.titles.failures import FailureLog, needs_setup, with_context
+from title_lsp.app.titles.selecting import needs_refresh, rows_to_refresh
+from title_lsp.app.titles.service import Generation, ModelChanged, Titles
 from title_lsp.errors import Failure, ModelError
 from title_lsp.indexing.ingest import SessionState
+from title_lsp.indexing.repository import Repository
 from title_lsp.providers.model import model_info
 from title_lsp.session import Handle, Key
 from title_lsp.settings import Settings
+from title_lsp.store.index.rows import Row
+from title_lsp.store.ledger.history import title_events
 from title_lsp.tasks import spawn
 
 # One is too few, as a first exchange is often noise.
 _ATTEMPTS = 3
 _FIRST_WAIT = 15.0
-_LONGEST_WAIT = 1800.0
-_RETRIES = 50
-_LARGEST_SESSION = 64 * 1024 * 1024
+_MAX_WAIT = 1800.0
+_MAX_RETRIES = 50
+_SETTINGS_RELOAD_WAIT = 2.0
+_MAX_SESSION_BYTES = 64 * 1024 * 1024
 
 
 @dataclass
@@ -27,119 +32,155 @@ class _Attempts:
     no_titles: int = 0
     outages: int = 0
     wait: asyncio.TimerHandle | None = None
+    refreshed_at: str = ""
+    """The session's `updated_at` at the last refresh, so that each quiet spell gets one."""
 
 
 class Trigger:
     def __init__(
         self,
-        namer: Namer,
+        titles: Titles,
+        repository: Repository,
         failures: FailureLog,
-        settings: Callable[[], Settings],
         *,
         announce: Callable[[], Awaitable[None]],
-        complain: Callable[[str], object],
+        report: Callable[[Failure], object],
     ) -> None:
-        self._namer = namer
+        self._titles = titles
+        self._repository = repository
         self._failures = failures
-        self._settings = settings
         self._announce = announce
-        self._complain = complain
+        self._report = report
         self._attempts: dict[Key, _Attempts] = {}
-        self._counted_for = settings()
-        self._complained = False
+        self._counted_for = titles.settings()
+        self._reported = False
 
-    async def on_reply(self, session: Handle, token: Token) -> str:
-        """`started`, or the guard's name. Call this `in_order`."""
-        settings = self._settings()
-        if settings != self._counted_for:
-            self._attempts, self._counted_for, self._complained = {}, settings, False
-        attempts = self._attempts.setdefault(session.key, _Attempts())
+    async def on_reply(self, session: Handle, token: Token, *, refresh: bool = False) -> str:
+        """Returns `started`, or the name of the guard that objects. Call this `in_order`."""
+        settings, attempts = self._titles.settings(), self._attempts_of(session.key)
+
+        def guard(state: SessionState, claimed: bool) -> str | None:
+            if not (self._may_refresh(state) if refresh else _is_untitled(state)):
+                return "has_title"
+            is_enabled = settings.refresh_titles if refresh else settings.auto_title
+            return _guard(state, claimed, attempts, settings, is_enabled)
+
         try:
-            generation = await self._namer.begin(
-                session, token, lambda look, claimed: _guard(look, claimed, attempts, settings)
-            )
+            generation = await self._titles.begin(session, token, guard)
         except Failure as failure:
             if failure.reason != "not_found":
                 await asyncio.to_thread(self._failures.log, session.id, failure)
-            return "has_title"  # One could not be ruled out.
+            return "has_title"  # A title cannot be ruled out.
         if isinstance(generation, str):
             return generation
-        self.forget_retry(session.key)
+        self.cancel_retry(session.key)
         spawn(self._attempt(generation, settings, attempts))
         return "started"
 
-    async def try_title(self, session: Handle) -> None:
-        async with self._namer.in_order(session.id):
-            await self.on_reply(session, Token())
+    async def try_title(self, session: Handle, *, refresh: bool = False) -> None:
+        async with self._titles.in_order(session.id):
+            await self.on_reply(session, Token(), refresh=refresh)
 
-    def forget_retry(self, key: Key) -> None:
+    async def refresh_one(self, takes_folder: Callable[[str], bool]) -> None:
+        """Start a new title for the newest stale session that has gone quiet, if there is one."""
+
+        def due() -> list[Row]:
+            return [row for row in rows_to_refresh(self._repository) if takes_folder(row.cwd)]
+
+        for row in await asyncio.to_thread(due):
+            attempts = self._attempts_of(row.key)
+            if attempts.refreshed_at != row.updated_at:
+                attempts.refreshed_at = row.updated_at
+                await self.try_title(row.handle, refresh=True)
+                return
+
+    def cancel_retry(self, key: Key) -> None:
         if (attempts := self._attempts.get(key)) and attempts.wait:
             attempts.wait.cancel()
             attempts.wait = None
 
+    def _attempts_of(self, key: Key) -> _Attempts:
+        if (settings := self._titles.settings()) != self._counted_for:
+            self._attempts, self._counted_for, self._reported = {}, settings, False
+        return self._attempts.setdefault(key, _Attempts())
+
+    def _may_refresh(self, state: SessionState) -> bool:
+        """Not if the user undid the last refresh, which would only be made again."""
+        row = state.update.row
+        events = title_events(self._repository.ledger, row.key)
+        background = {event.decision.id for event in events if event.is_background}
+        return needs_refresh(row) and not (events and events[-1].info.undoes in background)
+
     async def _attempt(
         self, generation: Generation, settings: Settings, attempts: _Attempts
     ) -> None:
-        session = generation.session
         try:
-            await self._namer.finish(generation, settings)
+            await self._titles.finish(generation, settings)
         except Cancelled:
             pass
+        except ModelChanged:
+            self._retry(generation, attempts, _SETTINGS_RELOAD_WAIT)
         except Failure as failure:
             if failure.reason in ("empty_result", "empty_history"):
                 attempts.no_titles += 1
             elif failure.reason in ("aborted", "not_found"):
                 return
             else:
-                self._back_off(session, attempts, failure)
-            await asyncio.to_thread(self._failures.log, session.id, failure)
+                self._back_off(generation, attempts, failure)
+            await asyncio.to_thread(self._failures.log, generation.session.id, failure)
         else:
-            self._complained = False
+            self._reported = False
             await self._announce()
             await asyncio.to_thread(self._failures.clear)
 
-    def _back_off(self, session: Handle, attempts: _Attempts, failure: Failure) -> None:
+    def _back_off(self, generation: Generation, attempts: _Attempts, failure: Failure) -> None:
         attempts.outages += 1
-        is_hopeless = is_set_up_fault(failure)
-        if is_hopeless and not self._complained:
-            self._complained = True
-            self._complain(f"Background titles cannot be made. {failure}")
+        if needs_setup(failure) and not self._reported:
+            self._reported = True
+            self._report(with_context("Background titles cannot be made.", failure))
         wait = _FIRST_WAIT * 2 ** min(max(attempts.outages - _ATTEMPTS, 0), 20)
         if isinstance(failure, ModelError) and failure.retry_after:
-            wait = (
-                max(failure.retry_after, 1)
-                if attempts.outages <= _ATTEMPTS
-                else max(wait, failure.retry_after)
-            )
+            wait = max(failure.retry_after, 1 if attempts.outages <= _ATTEMPTS else wait)
+        is_futile = needs_setup(failure) or attempts.outages > _MAX_RETRIES
+        self._retry(generation, attempts, min(wait, _MAX_WAIT), only_wait=is_futile)
+
+    def _retry(
+        self, generation: Generation, attempts: _Attempts, wait: float, *, only_wait: bool = False
+    ) -> None:
+        """The session may have had its last reply, so nothing else would start a title."""
 
         def end_wait() -> None:
             attempts.wait = None
-            # The session may have had its last reply, so nothing else would start a title.
-            if not is_hopeless and attempts.outages <= _RETRIES:
-                spawn(self.try_title(session))
+            if not only_wait:
+                is_refresh = generation.before.title is not None
+                spawn(self.try_title(generation.session, refresh=is_refresh))
 
-        attempts.wait = asyncio.get_running_loop().call_later(min(wait, _LONGEST_WAIT), end_wait)
+        attempts.wait = asyncio.get_running_loop().call_later(wait, end_wait)
+
+
+def _is_untitled(state: SessionState) -> bool:
+    return not state.standing.title and state.reading.size <= _MAX_SESSION_BYTES
 
 
 def _guard(
-    look: SessionState, claimed: bool, attempts: _Attempts, settings: Settings
+    state: SessionState, claimed: bool, attempts: _Attempts, settings: Settings, is_enabled: bool
 ) -> str | None:
-    if look.standing.title or look.reading.size > _LARGEST_SESSION:
-        return "has_title"
-    if look.standing.cleared:
+    if state.standing.cleared:
         return "cleared"
+    if state.update.row.hidden:
+        return "hidden"
     if claimed:
         return "in_flight"
     if attempts.no_titles >= _ATTEMPTS:
         return "attempt_cap"
     if attempts.wait and attempts.outages >= _ATTEMPTS:
         return "backing_off"
-    if look.reading.summary.interactive is False or not settings.interactive:
+    if state.reading.summary.interactive is False or not settings.interactive:
         return "non_interactive"
-    if not settings.auto_title:
+    if not is_enabled:
         return "disabled"
     try:
-        model_info(settings, look.update.row.agent)
+        model_info(settings, state.update.row.agent)
     except Failure:
         return "no_fast_model"
     return None

@@ -1,26 +1,41 @@
-"""A session's past titles, and taking a rename, a clear or a title-all back."""
+"""A session's past titles, and undo and redo of renames, clears, marks and title runs."""
 
+from collections.abc import Callable
+from typing import cast
+
+from title_lsp.app.sessions.marks import Marker, is_read
 from title_lsp.app.titles.storing import TitleWrite, TitleWriter, past_title
 from title_lsp.errors import Failure
 from title_lsp.indexing.repository import Repository
-from title_lsp.protocol.results import HistoryResult, PastTitle, UndoResult
+from title_lsp.protocol.results import HistoryResult, Marks, PastTitle, UndoResult
 from title_lsp.session import Handle, Title
-from title_lsp.store.ledger.history import Act, acts_of, last_undoable, pass_over
+from title_lsp.settings import Settings
+from title_lsp.store.ledger import history
+from title_lsp.store.ledger.history import Event, TitleEvent
+from title_lsp.store.ledger.ledger import MarkWrite, UndoInfo, new_id
 from title_lsp.store.ledger.precedence import ResolvedTitle
-
-_CHANGED_SINCE = "The title was changed since, and stays."
 
 
 class Undoer:
-    def __init__(self, repository: Repository, writer: TitleWriter) -> None:
+    def __init__(
+        self,
+        repository: Repository,
+        writer: TitleWriter,
+        marker: Marker,
+        settings: Callable[[], Settings],
+    ) -> None:
         self._repository = repository
+        self._ledger = repository.ledger
         self._writer = writer
+        self._marker = marker
+        self._settings = settings
 
     def history(self, session: Handle) -> HistoryResult:
-        look, acts = self._repository.look(session), acts_of(self._repository.ledger, session.key)
-        ours = {act.title.text for act in acts if act.title}
-        stored = [title for title in look.reading.summary.titles or () if title.text]
-        # The agent's store has our titles too, so it tells the order only up to the first of them.
+        state = self._repository.look(session)
+        events = history.title_events(self._ledger, session.key)
+        ours = {event.decision.title.text for event in events if event.decision.title}
+        stored = [title for title in state.reading.summary.titles or () if title.text]
+        # The agent's store has our titles too, so its order is used only up to the first of them.
         first = next((n for n, title in enumerate(stored) if title.text in ours), len(stored))
         past: list[PastTitle] = []
 
@@ -30,80 +45,153 @@ class Undoer:
 
         for title in stored[:first]:
             add(title)
-        for act in acts:
-            add(act.previous)
-            past.append({**past_title(act.title), "at": act.at})
-        add(look.standing.title)
+        for event in events:
+            add(event.info.previous)
+            past.append({**past_title(event.decision.title), "at": event.at})
+        add(state.standing.title)
         return {"titles": past[::-1]}
 
-    def undo_session(self, session: Handle, write_back: bool) -> UndoResult:
+    def undo_title(self, session: Handle) -> UndoResult:
+        """Take back the last title that we gave the session, even in the background."""
         with self._repository.locks.undo():
-            acts = acts_of(self._repository.ledger, session.key)
-            if not (act := _last_undoable(acts)):
-                raise Failure(
-                    "nothing_to_undo", "title-lsp has given this session no title to undo."
-                )
-            note = self._restore(session, act, acts, write_back)
-        return _result([session], [note])
+            if not (last := _last_undoable(history.title_events(self._ledger, session.key))):
+                message = "title-lsp has given this session no title to undo."
+                raise Failure("nothing_to_undo", message)
+            name, run = last.decision.id, last.info.run
+            change = last.info.change or run or name
+            note = self._reverse_title(session, UndoInfo(change, run, name, new_id()))
+        return _result(change, [session], [note])
 
-    def undo_last(self, write_back: bool, *, run_only: bool) -> UndoResult:
-        ledger, restored, notes = self._repository.ledger, [], []
+    def undo(self, change: str | None = None, *, run_only: bool = False) -> UndoResult:
+        """Take back `change`, or else the last change that any process made on request."""
         with self._repository.locks.undo():
-            if not (decisions := last_undoable(ledger, run_only=run_only)):
-                what = "title-all" if run_only else "rename, clear or title-all"
-                raise Failure("nothing_to_undo", f"There is no {what} left to undo.")
-            for key, decision in decisions:
-                acts = acts_of(ledger, key)
-                act, session = _last_undoable(acts), self._repository.find(key.id, key.agent)
-                try:
-                    if not session:
-                        raise Failure("not_found", "A session is gone.")
-                    if not act or act.decision != decision:
-                        raise Failure("nothing_to_undo", _CHANGED_SINCE)
-                    notes.append(self._restore(session, act, acts, write_back))
-                    restored.append(session)
-                except Failure as failure:
-                    if failure.reason not in ("nothing_to_undo", "not_found"):
-                        raise
-                    pass_over(ledger, decision)
-        if left := len(decisions) - len(restored):
-            notes.append(f"Left as they are, since they changed or are gone: {left}.")
-        return _result(restored, notes)
+            if events := history.events_to_undo(self._ledger, change, run_only=run_only):
+                return self._reverse(events, undo=new_id(), by_id=change is not None)
+        if change is not None:
+            raise Failure("nothing_to_undo", "That change is already undone, or changed nothing.")
+        what = "title-all" if run_only else "rename, clear, pin, hide or title-all"
+        raise Failure("nothing_to_undo", f"There is no {what} left to undo.")
 
-    def _restore(self, session: Handle, act: Act, acts: list[Act], write_back: bool) -> str | None:
-        """Returns what the user should know of the result."""
-        expected = act.title
+    def redo(self, change: str | None = None) -> UndoResult:
+        """Take back the undo of `change`, or else the last undo."""
+        with self._repository.locks.undo():
+            if events := history.events_to_redo(self._ledger, change):
+                return self._reverse(events, undo=None, by_id=change is not None)
+        raise Failure("nothing_to_undo", "There is no undo left to redo.")
+
+    def _reverse(self, events: list[Event], *, undo: str | None, by_id: bool) -> UndoResult:
+        restored: list[Handle] = []
+        skipped: list[Event] = []
+        unread: list[Event] = []
+        marks: dict[Handle, MarkWrite] = {}
+        notes: list[str | None] = []
+        for event in events:
+            if not (session := self._repository.find(event.key.id, event.key.agent)):
+                is_deleted = is_read(self._repository, event.key, event.root)
+                (skipped if is_deleted else unread).append(event)
+                continue
+            info = UndoInfo(event.change, event.run, event.id, undo, session.root)
+            try:
+                if event.is_mark:
+                    marks[session] = self._reversed_marks(session, info)
+                else:
+                    notes.append(self._reverse_title(session, info))
+                restored.append(session)
+            except Failure as failure:
+                if failure.reason not in ("nothing_to_undo", "not_found"):
+                    raise
+                skipped.append(event)
+        if marks:
+            notes += self._marker.write(marks)[1]
+        if skipped:
+            notes.append(f"Skipped {_count(skipped)} that changed since or no longer existed.")
+            # A change that was asked for by id and not touched can be asked for again.
+            if restored or not by_id:
+                history.skip(self._ledger, skipped)
+        if unread:
+            agents = ", ".join(sorted({event.key.agent for event in unread}))
+            notes.append(
+                f"Left {_count(unread)} of {agents}, which the agents and homes "
+                "settings exclude here. Try again where they are listed."
+            )
+        result = _result(events[0].change, restored, notes)
+        if marks:
+            values = {name: value for each in marks.values() for name, value in each.marks.items()}
+            result["marks"] = cast(Marks, values)
+        return result
+
+    def _reversed_marks(self, session: Handle, info: UndoInfo) -> MarkWrite:
+        events = history.mark_events(self._ledger, session.key)
+        place = [event.id for event in events].index(info.undoes)
+        marks, now = events[place].marks, self._ledger.record(session.key).marks._asdict()
+        later = (event for event in events[place + 1 :] if event.undoable)
+        if marks.items() - now.items() or any(marks.keys() & event.marks for event in later):
+            raise _changed_since()
+        return MarkWrite(session.key, {name: not value for name, value in marks.items()}, info)
+
+    def _reverse_title(self, session: Handle, info: UndoInfo) -> str | None:
+        """Returns a note if the agent's own list does not follow."""
+        events = history.title_events(self._ledger, session.key)
+        by_id = {event.decision.id: event for event in events}
+        event = by_id.get(info.undoes or "")
+        if not event or (info.undo and event != _last_undoable(events)):
+            raise _changed_since()
+        # The event that gave the title to restore, if that was ours.
+        origin = _origin(event, events) if info.undo else by_id[event.info.undoes or ""]
+        decision, shown = event.decision, event.decision.title
 
         def check(now: ResolvedTitle) -> None:
-            if (now.title and now.title.text) != (expected and expected.text):
-                raise Failure("nothing_to_undo", _CHANGED_SINCE)
+            if (now.title and now.title.text) != (shown and shown.text):
+                raise _changed_since()
 
-        # A title of ours comes back as what it was: a guess or a choice, local or the agent's.
-        earlier = acts[: acts.index(act)]
-        origin = earlier[-1] if earlier and earlier[-1].title == act.previous else None
-        order = TitleWrite(act.previous, True, write_back, undoes=act.decision)
-        if origin and origin.title:
-            if not origin.write_back and act.write_back:
-                self._writer.store(session, order._replace(title=act.replaced), check)
-                expected = act.replaced
-            order = order._replace(
-                chosen=origin.chosen, write_back=write_back and origin.write_back
+        # With no title to go back to, background titles go on, unless one of those is undone.
+        chosen = event.info.previous is not None or event.is_background
+        write = TitleWrite(event.info.previous, chosen, self._settings().write_back, info)
+        is_local = False
+        if origin:
+            was = origin.decision
+            is_local = was.title is not None and not was.write_back
+            if is_local and was.state == "held" and decision.write_back:
+                # First give the agent back its own title, which the local one only covered.
+                step = UndoInfo(undoes=info.undoes)
+                self._writer.store(
+                    session, write._replace(title=decision.replaced, info=step), check
+                )
+                shown = decision.replaced
+            write = write._replace(
+                title=was.title,
+                chosen=was.chosen or (was.title is None and event.is_background),
+                write_back=write.write_back and not is_local,
+                turns=was.turns,
             )
-        result = self._writer.store(session, order, check)
-        is_news = (
-            "heldReason" in result and act.write_back and not (origin and not origin.write_back)
-        )
-        return f"Not in the agent's own list: {result['heldReason']}." if is_news else None
+        reason = self._writer.store(session, write, check).get("heldReason")
+        expects_agent = decision.write_back or not info.undo
+        is_news = reason and expects_agent and not is_local
+        return f"Not changed in the agent's own list: {reason}." if is_news else None
 
 
-def _last_undoable(acts: list[Act]) -> Act | None:
-    return next((act for act in reversed(acts) if act.undoable), None)
+def _last_undoable(events: list[TitleEvent]) -> TitleEvent | None:
+    return next((event for event in reversed(events) if event.undoable), None)
 
 
-def _result(restored: list[Handle], notes: list[str | None]) -> UndoResult:
+def _origin(event: TitleEvent, events: list[TitleEvent]) -> TitleEvent | None:
+    earlier = events[: events.index(event)]
+    return earlier[-1] if earlier and earlier[-1].decision.title == event.info.previous else None
+
+
+def _count(events: list[Event]) -> str:
+    return "1 session" if len(events) == 1 else f"{len(events)} sessions"
+
+
+def _changed_since() -> Failure:
+    return Failure("nothing_to_undo", "The title was changed since, so it stays.")
+
+
+def _result(change: str, restored: list[Handle], notes: list[str | None]) -> UndoResult:
     result: UndoResult = {
         "restored": len(restored),
         "sessions": [{"sessionId": session.id, "agent": session.agent} for session in restored],
+        "change": change,
     }
     if note := " ".join(dict.fromkeys(filter(None, notes))):
         result["note"] = note

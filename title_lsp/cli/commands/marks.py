@@ -1,13 +1,16 @@
 """`pin`, `unpin`, `hide`, `unhide` and `forget`."""
 
+import sys
 from argparse import Namespace
 
 from title_lsp.app.library import Library
 from title_lsp.cli.context import find_session, open_library
-from title_lsp.cli.prompts import Refusal, confirm
-from title_lsp.session import Handle
+from title_lsp.cli.prompts import Refusal, confirm, count
+from title_lsp.errors import Failure
+from title_lsp.protocol.results import Marks
+from title_lsp.text import safe_line
 
-_MARKS = {
+_COMMANDS: dict[str, tuple[str, Marks]] = {
     "pin": ("Pinned", {"pinned": True}),
     "unpin": ("Unpinned", {"pinned": False}),
     "hide": ("Hid", {"hidden": True}),
@@ -15,32 +18,69 @@ _MARKS = {
 }
 
 
+def verb_for(marks: Marks) -> str:
+    verbs = [verb for verb, each in _COMMANDS.values() if each.items() <= marks.items()]
+    return " and ".join(verbs).capitalize()
+
+
 def run(options: Namespace) -> int:
-    library = open_library(options)
-    session = find_session(library, options.id)
     if options.command == "forget":
-        return _forget(library, session, options.yes)
-    done, marks = _MARKS[options.command]
-    row = library.mark(session, **marks)
-    print(f'{done} "{row["label"]}".')
-    if options.command == "hide":
-        print("--hidden lists it.")
-    elif options.command == "pin" and library.has_copy(session):
-        print(f"A copy is kept in {library.folders.kept}.")
-    elif options.command == "unpin" and row.get("kept"):
-        print(f"Our copy is the only one, and stays. title-lsp forget {session.id} deletes it.")
+        _forget(open_library(options), options.id, options.yes)
+        return 0
+    # Read first: the command before this one in a pipe may still be scanning.
+    names = [name for given in options.ids for name in (_read_ids() if given == "-" else [given])]
+    library = open_library(options)
+    sessions = list(dict.fromkeys(find_session(library, name) for name in names))
+    verb, marks = _COMMANDS[options.command]
+    result = library.mark_all(sessions, **marks)
+    if len(sessions) == 1:
+        print(f'{verb} "{library.row(sessions[0])["label"]}".')
+    else:
+        print(f"{verb} {count(len(sessions), 'session')}.")
+    if options.command == "pin" and (copies := sum(map(library.has_copy, sessions))):
+        kept = "A copy is" if copies == 1 else f"{copies} copies are"
+        print(f"{kept} kept in {library.folders.kept}.")
+    if "note" in result:
+        _say(result["note"])
+    if sessions and not result["marked"]:
+        _say("That changed nothing, so there is nothing to undo.")
+    elif sessions and options.command == "hide":
+        _say("--hidden lists hidden sessions, and title-lsp undo takes this back.")
+    elif options.command == "unpin" and "note" in result:
+        _say("title-lsp forget ID deletes a kept copy.")
     return 0
 
 
-def _forget(library: Library, session: Handle, sure: bool) -> int:
-    row = library.row(session)
-    if not library.has_copy(session):
-        raise Refusal("title-lsp keeps no copy of this session, and never deletes an agent's.")
-    left = "It is the only one." if row.get("kept") else f"{library.agent_name(session)}'s stays."
-    if not (sure or confirm(f'Delete our copy of "{row["label"]}"? {left}')):
+def _read_ids() -> list[str]:
+    """Ids between spaces or on lines of their own, or the rows that `list` prints in a pipe."""
+    lines = sys.stdin.buffer.read().decode("utf-8-sig", errors="replace").splitlines()
+    return [name for line in lines for name in line.strip().partition("\t")[0].split()]
+
+
+def _forget(library: Library, name: str, sure: bool) -> None:
+    try:
+        session = find_session(library, name)
+    except Failure as failure:
+        if failure.reason != "not_found" or not (key := library.find_deleted(name)):
+            raise
+        what, warning, is_copied_again = f"the title of the deleted session {key.id}", "", False
+    else:
+        if not library.has_copy(session):
+            raise Refusal("title-lsp keeps no copy of this session, and never deletes an agent's.")
+        key, row = session.key, library.row(session)
+        what = f'our copy of "{row["label"]}" and its past titles'
+        warning = f" {library.agent_name(session)}'s stays."
+        if row.get("kept"):
+            warning = " It is the only one."
+        is_copied_again = library.settings.keep == "all" and not row.get("kept")
+    if not (sure or confirm(f"Delete {what}?{warning}")):
         raise Refusal("Nothing was deleted. To go ahead without being asked, add --yes.")
-    library.forget(session)
-    print(f'Deleted our copy of "{row["label"]}".')
-    if library.settings.keep == "all" and not row.get("kept"):
-        print('With keep = "all" it is copied again for as long as the agent has it.')
-    return 0
+    library.forget(key)
+    print(f"Deleted {what}.")
+    if is_copied_again:
+        _say('With keep = "all" it is copied again for as long as the agent has it.')
+
+
+def _say(message: str) -> None:
+    sys.stdout.flush()
+    print(safe_line(message), file=sys.stderr)

@@ -7,7 +7,7 @@ from argparse import Namespace
 from title_lsp.app.titles.rename_args import RenameRequest, parse_args
 from title_lsp.cli.context import find_session, open_library
 from title_lsp.cli.prompts import Refusal, confirm
-from title_lsp.protocol.results import SessionRow
+from title_lsp.protocol.results import SessionRow, has_typed_title
 from title_lsp.text import safe_line
 
 # Anything shorter may be the first word of a name whose id was forgotten.
@@ -15,27 +15,23 @@ _SURE_PREFIX = 8
 
 
 def run(options: Namespace) -> int:
-    wish: RenameRequest = (
-        "clear" if options.command == "clear" else parse_args(" ".join(options.args))
-    )
+    is_clear = options.command == "clear"
+    request: RenameRequest = "clear" if is_clear else parse_args(" ".join(options.args))
     library = open_library(options)
     session = find_session(library, options.id)
     row = library.row(session)
     is_prefix = options.id != session.id and session.id.startswith(options.id)
     if is_prefix and len(options.id) < _SURE_PREFIX and sys.stdin.isatty():
-        is_named = "title" in row and row.get("titleSource") != "auto"
-        is_doubtful = is_named or options.id.isalpha() or not library.workspace.holds(session.cwd)
+        is_elsewhere = not library.workspace.holds(session.cwd)
+        is_doubtful = has_typed_title(row) or options.id.isalpha() or is_elsewhere
         if is_doubtful and not confirm(f"{options.id} is {_named(row)}. Change its title?"):
             raise Refusal("Nothing was renamed.")
 
-    desk = library.titles
-    result = asyncio.run(desk.closing(desk.rename(session, wish)))
-    print(result.get("title", "The title is cleared."))
+    result = asyncio.run(library.closing(library.rename(session, request)))
+    print(result.get("title", "The title is cleared."), flush=True)
     if "heldReason" in result:
-        print(f"Held: {safe_line(result['heldReason'])}.")
-    # Standard output is the title alone, for scripts.
+        print(f"Not in the agent's own list: {safe_line(result['heldReason'])}.", flush=True)
     was = f'was "{result["previous"]["title"]}"' if "previous" in result else "had no title"
-    sys.stdout.flush()
     print(
         f"Session {session.id} ({library.agent_name(session)}, {row['cwd']}) {was}. "
         "title-lsp undo takes this back.",

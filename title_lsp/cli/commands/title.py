@@ -1,7 +1,11 @@
 """`title`."""
 
 import asyncio
+import logging
+import sys
 from argparse import Namespace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from math import ceil
 
 from rich.console import Console
@@ -9,73 +13,102 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from title_lsp.app.cancellation import Token
 from title_lsp.app.library import Library
-from title_lsp.app.titles.backlog import RunProgress
+from title_lsp.app.titles.backlog import Backlog, RunProgress
+from title_lsp.app.titles.selecting import BacklogRequest
 from title_lsp.cli.context import filters_in, open_library
 from title_lsp.cli.prompts import Refusal, confirm, count
 from title_lsp.errors import Failure
-from title_lsp.session import Handle
 from title_lsp.text import safe_line
 
 
 def run(options: Namespace) -> int:
     library, filters = open_library(options, deliver=not options.dry_run), filters_in(options)
-    sessions = library.untitled(filters, redo=options.redo, limit=options.limit)
-    if options.dry_run or not sessions:
+    request = BacklogRequest(filters, limit=options.limit, redo=options.redo, stale=options.stale)
+    backlog = asyncio.run(library.plan_titles(request))
+    if options.dry_run or not backlog.sessions:
         where = "" if filters.scope == "all" else " in this folder; --all takes every project"
-        print(f"{count(len(sessions), 'session')} to title{where}.")
+        print(f"{count(len(backlog.sessions), 'session')} to title{where}.", flush=True)
         if library.settings.fast_model == "builtin":
-            asyncio.run(_preview(library, sessions))
+            asyncio.run(_preview(backlog))
+        for line in _cost(backlog):
+            print(line, file=sys.stderr)
         return 0
-    print(_plan(library, sessions))
+    print(*_plan(library, backlog), sep="\n", flush=True)
     if not (options.yes or confirm("Go ahead?")):
         raise Refusal("Nothing was titled. To go ahead without being asked, add --yes.")
 
-    def show(headway: RunProgress) -> None:
-        doing = f"Waiting {ceil(headway.waiting)} s for the model" if headway.waiting else "Titling"
-        bar.update(task, completed=headway.done, description=doing)
-
-    console, desk = Console(), library.titles
-    columns = (
-        TextColumn("{task.description}"),
-        BarColumn(),
-        MofNCompleteColumn(),
-        TimeRemainingColumn(),
-    )
-    with Progress(*columns, console=console, disable=not console.is_terminal) as bar:
-        task = bar.add_task("Titling", total=len(sessions))
-        work = desk.title_all(sessions, redo=options.redo, token=Token(), progress=show)
-        result = asyncio.run(desk.closing(work))
-    print(f"Titled {result['titled']} of {count(result['untitled'], 'session')}.")
+    with _progress_bar(len(backlog.sessions)) as show:
+        result = asyncio.run(library.closing(backlog.run(Token(), show)))
+    print(f"Titled {result['titled']} of {count(result['untitled'], 'session')}.", flush=True)
     if result["failed"]:
-        print(f"{result['failed']} failed. The causes are in {library.folders.debug}.")
+        where = f"The causes are in {library.folders.debug}."
+        print(f"{result['failed']} failed. {where}", file=sys.stderr)
     for failed in result.get("failures", []):
-        print(f"  {failed['sessionId']}  {failed['label']}: {safe_line(failed['message'])}")
-    if result["titled"] and console.is_terminal:
-        print("title-lsp undo takes the run back.")
+        cause = safe_line(failed["message"])
+        print(f"  {failed['sessionId']}  {failed['label']}: {cause}", file=sys.stderr)
+    if result["titled"] and sys.stderr.isatty():
+        print("title-lsp undo takes the run back.", file=sys.stderr)
     return 1 if result["failed"] else 0
 
 
-async def _preview(library: Library, sessions: list[Handle]) -> None:
-    for session in sessions:
-        try:
-            title = await library.titles.preview(session)
-        except Failure as failure:
-            title = f"(no title: {safe_line(str(failure))})"
+@contextmanager
+def _progress_bar(total: int) -> Iterator[Callable[[RunProgress], None]]:
+    def show(progress: RunProgress) -> None:
+        waiting = ceil(progress.waiting)
+        doing = f"Waiting {waiting} s for the model" if waiting else "Titling"
+        bar.update(task, completed=progress.done, description=doing)
+
+    console = Console(stderr=True)
+    columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn()
+    bar = Progress(
+        *columns, TimeRemainingColumn(), console=console, disable=not console.is_terminal
+    )
+    task = bar.add_task("Titling", total=total)
+    try:
+        with bar:
+            # Rich has replaced sys.stderr with a stream that prints above the bar.
+            _log_to_stderr()
+            yield show
+    finally:
+        _log_to_stderr()
+
+
+def _log_to_stderr() -> None:
+    for handler in logging.getLogger().handlers:
+        if isinstance(handler, logging.StreamHandler):
+            handler.setStream(sys.stderr)
+
+
+async def _preview(backlog: Backlog) -> None:
+    for session in backlog.sessions:
+        title = await backlog.preview(session)
+        if isinstance(title, Failure):
+            title = f"(no title: {safe_line(str(title))})"
         print(session.id, session.agent, title, sep="\t")
 
 
-def _plan(library: Library, sessions: list[Handle]) -> str:
+def _cost(backlog: Backlog) -> Iterator[str]:
+    estimate = backlog.estimate()
+    if calls := estimate.get("calls"):
+        tokens = estimate["inputTokens"]
+        yield f"That takes about {count(calls, 'call')} and {tokens:,} input tokens."
+    if "note" in estimate:
+        yield estimate["note"]
+
+
+def _plan(library: Library, backlog: Backlog) -> Iterator[str]:
     is_offline, described = "host" not in library.model(), library.describe()
     model = "the builtin titler" if is_offline else library.settings.fast_model
-    lines = [f"This titles {count(len(sessions), 'session')} with {model}.", described["sends"]]
-    found = {session.agent for session in sessions} - {"editor"}
+    yield f"This titles {count(len(backlog.sessions), 'session')} with {model}."
+    yield from _cost(backlog)
+    yield described["sends"]
+    found = {session.agent for session in backlog.sessions} - {"editor"}
     names = sorted(
         f"{agent['displayName']} ({agent['name']})"
         for agent in described["agents"]
         if agent["name"] in found and agent["titles"] == "agent"
     )
     if names and not is_offline and library.settings.write_back:
-        lines.append(f"The titles are added to the files of: {', '.join(names)}.")
+        yield f"The titles are added to the files of: {', '.join(names)}."
     else:
-        lines.append("No agent's files will change.")
-    return "\n".join(lines)
+        yield "No agent's files will change."

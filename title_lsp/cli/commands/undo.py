@@ -1,10 +1,14 @@
-"""`undo` and `history`."""
+"""`undo`, `redo` and `history`."""
 
 import json
+import sys
 from argparse import Namespace
 
+from title_lsp.app.library import Library
+from title_lsp.cli.commands.marks import verb_for
 from title_lsp.cli.context import find_session, open_library
 from title_lsp.cli.prompts import count
+from title_lsp.protocol.results import HistoryResult, UndoResult
 from title_lsp.text import safe_line
 
 _SESSIONS_SHOWN = 10
@@ -12,24 +16,38 @@ _SESSIONS_SHOWN = 10
 
 def run(options: Namespace) -> int:
     library = open_library(options)
-    session = None if options.id is None else find_session(library, options.id)
-    if session and options.command == "history":
-        history = library.history(session)
-        if options.json:
-            print(json.dumps(history))
-            return 0
-        for past in history["titles"]:
-            kind = past.get("titleSource", "named") if "title" in past else "cleared"
-            print(past.get("at", "-"), kind, past.get("title", ""), sep="\t")
-        if not history["titles"]:
-            print("The session has never had a title.")
-        return 0
-
-    result = library.undo(session)
-    print(f"Restored {count(result['restored'], 'title')}.")
-    for name in result["sessions"][:_SESSIONS_SHOWN]:
-        if restored := library.find(name["sessionId"], name["agent"]):
-            print(f"  {restored.id}  {library.row(restored).get('title', '(no title)')}")
-    if "note" in result:
-        print(safe_line(result["note"]))
+    if options.command == "history":
+        _print_history(library.history(find_session(library, options.id)), options.json)
+    elif options.command == "redo":
+        _print_result(library, library.redo())
+    else:
+        session = None if options.id is None else find_session(library, options.id)
+        _print_result(library, library.undo(session))
     return 0
+
+
+def _print_history(history: HistoryResult, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(history))
+        return
+    for past in history["titles"]:
+        kind = past.get("titleSource", "named") if "title" in past else "cleared"
+        print(past.get("at", "-"), kind, past.get("title", ""), sep="\t")
+    if not history["titles"]:
+        print("The session has never had a title.", file=sys.stderr)
+
+
+def _print_result(library: Library, result: UndoResult) -> None:
+    if marks := result.get("marks"):
+        print(f"{verb_for(marks)} {count(result['restored'], 'session')}.")
+    else:
+        print(f"Restored {count(result['restored'], 'title')}.")
+    for name in result["sessions"][:_SESSIONS_SHOWN]:
+        if session := library.find(name["sessionId"], name["agent"]):
+            row = library.row(session)
+            print(f"  {session.id}  {row['label'] if marks else row.get('title', '(no title)')}")
+    if (more := result["restored"] - _SESSIONS_SHOWN) > 0:
+        print(f"  and {more} more")
+    if "note" in result:
+        sys.stdout.flush()
+        print(safe_line(result["note"]), file=sys.stderr)

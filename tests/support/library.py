@@ -8,6 +8,7 @@ from title_lsp.app.cancellation import Token
 from title_lsp.app.library import Library
 from title_lsp.app.sessions.filters import EVERYTHING
 from title_lsp.app.titles.rename_args import Typed
+from title_lsp.app.titles.selecting import BacklogRequest
 from title_lsp.errors import Failure
 
 
@@ -44,14 +45,12 @@ class Shelf:
         """None clears, and `...` asks for an auto title."""
         wish = {None: "clear", ...: "sentence"}.get(name, Typed(name))
         library = self.open()
-        desk = library.titles
-        return asyncio.run(desk.closing(desk.rename(library.find(session.id), wish)))
+        return asyncio.run(library.closing(library.rename(library.find(session.id), wish)))
 
-    def title_all(self, redo=False):
+    def title_all(self, **request):
         library = self.open()
-        sessions = library.untitled(EVERYTHING, redo=redo, limit=None)
-        work = library.titles.title_all(sessions, redo=redo, token=Token(), progress=lambda _: None)
-        return asyncio.run(library.titles.closing(work))
+        backlog = asyncio.run(library.plan_titles(BacklogRequest(EVERYTHING, **request)))
+        return asyncio.run(library.closing(backlog.run(Token(), lambda _: None)))
 
     def undo(self, session=None, **options):
         return self.call("undo", session, **options)

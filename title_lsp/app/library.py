@@ -6,21 +6,23 @@ A plain method may wait for a file, so an event loop calls it on a thread.
 import logging
 import subprocess
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from title_lsp.app.sessions import marks
 from title_lsp.app.sessions.current import current_session
 from title_lsp.app.sessions.filters import EVERYTHING, Filters, select, take_filter_words
 from title_lsp.app.sessions.listing import Listing, Request
+from title_lsp.app.sessions.marks import Marker
 from title_lsp.app.sessions.reader import Reader
 from title_lsp.app.sessions.recorder import Recorder
 from title_lsp.app.sharing.renderings import Renderings
 from title_lsp.app.sharing.resuming import plan_resume
 from title_lsp.app.titles.backoff import Backoff
 from title_lsp.app.titles.failures import FailureLog
+from title_lsp.app.titles.rename_args import RenameRequest
+from title_lsp.app.titles.selecting import BacklogRequest, backlog_rows
 from title_lsp.app.titles.storing import TitleWriter
 from title_lsp.app.titles.undoing import Undoer
 from title_lsp.errors import Failure
@@ -28,8 +30,9 @@ from title_lsp.indexing.backups import Backups
 from title_lsp.indexing.repository import Repository
 from title_lsp.indexing.scanner import Scanner
 from title_lsp.protocol import results
-from title_lsp.session import Handle
-from title_lsp.settings import EDITOR, load_settings, with_model
+from title_lsp.session import Handle, Key
+from title_lsp.settings import EDITOR, Settings, load_settings, with_model
+from title_lsp.store.index.rows import Row
 from title_lsp.store.index.selection import Selection
 from title_lsp.system.files import file_stamp
 from title_lsp.system.folders import own_folders
@@ -39,7 +42,8 @@ from title_lsp.workspace import Workspace
 if TYPE_CHECKING:
     from title_lsp.app.sessions.finding import Finder
     from title_lsp.app.status import AgentReport
-    from title_lsp.app.titles.desk import TitleDesk
+    from title_lsp.app.titles.backlog import Backlog
+    from title_lsp.app.titles.service import Titles
     from title_lsp.providers.model import AskEditor
 
 logger = logging.getLogger(__name__)
@@ -70,7 +74,8 @@ class Library:
         self._listing = Listing(self.repository, self._backoff)
         self._reader = Reader(self.repository)
         self._writer = TitleWriter(self.repository, self._backoff)
-        self._undoer = Undoer(self.repository, self._writer)
+        self._marker = Marker(self.repository, self._backups)
+        self._undoer = Undoer(self.repository, self._writer, self._marker, lambda: self.settings)
         self._report: Callable[[str], object] = logger.warning
         self._own_scan = ""
         self.renderings = Renderings(
@@ -91,6 +96,12 @@ class Library:
 
     def reload(self) -> None:
         self.configure(self._given)
+
+    def _saved_settings(self) -> Settings:
+        """The settings with any edit of `config.toml` that is not loaded yet."""
+        if file_stamp(self.folders.config_file) == self.config_stamp:
+            return self.settings
+        return load_settings(self.folders.config_file, self._given, self._given_by).settings
 
     @property
     def warnings(self) -> list[str]:
@@ -199,11 +210,6 @@ class Library:
         """Sorted, and of every project."""
         return self.repository.queries.session_ids(self._select(EVERYTHING))
 
-    def untitled(self, filters: Filters, *, redo: bool, limit: int | None) -> list[Handle]:
-        selection = self._select(filters)
-        rows = self._current(lambda: self.repository.queries.untitled(selection, or_guessed=redo))
-        return [row.handle for row in rows[:limit]]
-
     # One session
 
     def row(self, session: Handle) -> results.SessionRow:
@@ -232,16 +238,25 @@ class Library:
 
     def mark(
         self, session: Handle, pinned: bool | None = None, hidden: bool | None = None
-    ) -> results.SessionRow:
-        marks.mark(self.repository, self._backups(), session, pinned, hidden)
-        return self.row(session)
+    ) -> results.MarkResult:
+        marked = self.mark_all([session], pinned, hidden)
+        extra = {name: value for name, value in marked.items() if name != "marked"}
+        return cast(results.MarkResult, {**self.row(session), **extra})
+
+    def mark_all(
+        self, sessions: Sequence[Handle], pinned: bool | None = None, hidden: bool | None = None
+    ) -> results.MarkAllResult:
+        return self._marker.mark(sessions, pinned, hidden)
 
     def has_copy(self, session: Handle) -> bool:
         copy = self._backups().copy_of(session.key)
         return copy is not None and copy.folder.exists()
 
-    def forget(self, session: Handle) -> None:
-        marks.forget(self.repository, self._backups(), session)
+    def forget(self, session: Handle | Key) -> None:
+        self._marker.forget(Key(session.agent, session.id))
+
+    def find_deleted(self, name: str) -> Key | None:
+        return self._marker.find_deleted(name)
 
     def agent_name(self, session: Handle) -> str:
         return self.repository.source(session.root).display_name
@@ -252,23 +267,47 @@ class Library:
     # Titles
 
     @cached_property
-    def titles(self) -> "TitleDesk":
-        """The use cases that may wait for a model, and so run on an event loop."""
-        from title_lsp.app.titles.desk import TitleDesk
-        from title_lsp.app.titles.naming import Namer
+    def titles(self) -> "Titles":
+        from title_lsp.app.titles.service import Titles
         from title_lsp.titling.titler import Titler
 
         titler = Titler(self._ask_editor)
-        namer = Namer(self.repository, self._reader, self._writer, titler, lambda: self.settings)
-        return TitleDesk(namer, titler, self.failures, self._listing, lambda: self.settings)
+        parts = self.repository, self._reader, self._writer, titler
+        return Titles(*parts, lambda: self.settings, self._saved_settings)
+
+    async def rename(self, session: Handle, request: RenameRequest) -> results.RenameResult:
+        return await self.titles.rename(session, request)
+
+    async def plan_titles(self, request: BacklogRequest) -> "Backlog":
+        """A title-all run, to estimate or to start."""
+        from title_lsp.app.titles.backlog import Backlog
+
+        def select() -> list[Row]:
+            return backlog_rows(self.repository, self._select(request.filters), request)
+
+        backlog = Backlog(self.titles, self.repository, self.failures, self.row, request)
+        await backlog.plan(lambda: self._current(select))
+        return backlog
+
+    async def closing(self, work: Awaitable[T]) -> T:
+        """For an event loop that ends with `work`: leaves no socket or agent's process open."""
+        try:
+            return await work
+        finally:
+            await self.titles.aclose()
 
     def history(self, session: Handle) -> results.HistoryResult:
         return self._undoer.history(session)
 
-    def undo(self, session: Handle | None, *, run_only: bool = False) -> results.UndoResult:
+    def undo(
+        self, session: Handle | None = None, *, change: str | None = None, run_only: bool = False
+    ) -> results.UndoResult:
         if session:
-            return self._undoer.undo_session(session, self.settings.write_back)
-        return self._undoer.undo_last(self.settings.write_back, run_only=run_only)
+            return self._undoer.undo_title(session)
+        return self._undoer.undo(change, run_only=run_only)
+
+    def redo(self, change: str | None = None) -> results.UndoResult:
+        return self._undoer.redo(change)
 
     # The product itself
 

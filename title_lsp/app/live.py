@@ -10,9 +10,9 @@ from typing import TypeVar
 
 from title_lsp.app.cancellation import Token
 from title_lsp.app.library import Library
-from title_lsp.app.sessions.filters import Filters
 from title_lsp.app.titles.backlog import RunProgress
 from title_lsp.app.titles.rename_args import RenameRequest
+from title_lsp.app.titles.selecting import BacklogRequest
 from title_lsp.app.titles.trigger import Trigger
 from title_lsp.errors import Failure, not_found
 from title_lsp.indexing.feed import ChangeFeed, Listener
@@ -44,7 +44,7 @@ class Live:
         self.library = library
         self._listener = listener
         self._everywhere = everywhere
-        self._namer = library.titles.namer
+        self._titles = library.titles
         self._feed = ChangeFeed(
             library.repository,
             listener,
@@ -52,23 +52,24 @@ class Live:
             start_indexer=lambda: IndexerProcess(
                 library.settings, library.workspace.folders, quiet=indexer.quiet
             ),
-            on_title=lambda key: spawn(self._namer.reconsider(key)),
+            on_title=lambda key: spawn(self._titles.reconsider(key)),
             on_reply=lambda session: spawn(self._on_reply(session)),
         )
         library.leave_scanning(lambda: self._feed.scanned)
         self._trigger = Trigger(
-            self._namer,
+            self._titles,
+            library.repository,
             library.failures,
-            lambda: library.settings,
             announce=self._feed.catch_up,
-            complain=listener.problem,
+            report=listener.problem,
         )
         self._reported: set[str] = set()
         self._configuring = asyncio.Lock()
         self._stopping = Token()
         self._running: set[str] | None = None
         self._report_settings()
-        self._polling = [spawn(self._repeat(self._look_around)), spawn(self._repeat(self._deliver))]
+        polls = self._look_around, self._deliver, self._refresh_titles
+        self._polling = [spawn(self._repeat(poll)) for poll in polls]
 
     @classmethod
     async def start(
@@ -114,7 +115,7 @@ class Live:
         self, session_id: str, agent: str | None, token: Token, act: Callable[[Handle], T]
     ) -> T:
         """Run a use case that writes, in the order asked. The audience hears before the caller."""
-        async with self._namer.in_order(session_id):
+        async with self._titles.in_order(session_id):
             result = await asyncio.to_thread(act, await self.find(session_id, agent, token))
         await self._feed.catch_up()
         return result
@@ -128,7 +129,7 @@ class Live:
         token: Token,
     ) -> results.TurnResult:
         cwd = cwd or next(iter(self.library.workspace.folders), None) or os.getcwd()
-        async with self._namer.in_order(session_id):
+        async with self._titles.in_order(session_id):
             session, replied = await asyncio.to_thread(
                 self.library.recorder.record, session_id, messages, cwd, interactive
             )
@@ -137,50 +138,62 @@ class Live:
         return {"sessionId": session_id, "titling": titling}
 
     async def rename(
-        self, session_id: str, agent: str | None, wish: RenameRequest, token: Token
+        self, session_id: str, agent: str | None, request: RenameRequest, token: Token
     ) -> results.RenameResult:
-        async def find() -> Handle:
+        async with self._titles.in_order(session_id):
             session = await self.find(session_id, agent, token)
             self.library.recorder.touch(session)
-            return session
+            renaming = await self._titles.start_rename(session, request, token)
+        return await self._announced(renaming)
 
-        result = await self._namer.rename(session_id, find, wish, token)
-        await self._feed.catch_up()
-        return result
+    async def mark_all(
+        self,
+        names: Sequence[tuple[str, str | None]],
+        token: Token,
+        pinned: bool | None = None,
+        hidden: bool | None = None,
+    ) -> results.MarkAllResult:
+        """`names` are ids with their agents."""
+        sessions = [await self.find(*name, token) for name in names]
+        work = asyncio.to_thread(self.library.mark_all, sessions, pinned, hidden)
+        return await self._announced(work)
 
-    async def undo_last(self, token: Token, *, run_only: bool = False) -> results.UndoResult:
+    async def undo(
+        self, token: Token, *, change: str | None = None, run_only: bool = False
+    ) -> results.UndoResult:
         await token.race(self._feed.wait_for_scan())
-        result = await asyncio.to_thread(self.library.undo, None, run_only=run_only)
-        await self._feed.catch_up()
-        return result
+        work = asyncio.to_thread(self.library.undo, change=change, run_only=run_only)
+        return await self._announced(work)
+
+    async def redo(self, token: Token, *, change: str | None = None) -> results.UndoResult:
+        await token.race(self._feed.wait_for_scan())
+        return await self._announced(asyncio.to_thread(self.library.redo, change))
 
     async def close(self, session_id: str, agent: str | None, token: Token) -> results.CloseResult:
-        async with self._namer.in_order(session_id):
+        async with self._titles.in_order(session_id):
             session = await self.find(session_id, agent, token)
-            self._namer.abort(session.key, "closing the session")
-            self._trigger.forget_retry(session.key)
+            self._titles.abort(session.key, "closing the session")
+            self._trigger.cancel_retry(session.key)
             await asyncio.to_thread(self.library.recorder.close, session)
         return {"sessionId": session_id}
 
     async def title_all(
         self,
-        filters: Filters,
+        request: BacklogRequest,
         *,
-        limit: int | None,
-        redo: bool,
         dry_run: bool,
         token: Token,
         progress: Callable[[RunProgress], object],
     ) -> results.TitleAllResult:
-        self._stopping.on_fire(token.fire)
-        await token.race(self._feed.wait_for_scan())
-        sessions = await asyncio.to_thread(self.library.untitled, filters, redo=redo, limit=limit)
-        if dry_run:
-            return {"untitled": len(sessions), "titled": 0, "failed": 0}
-        desk = self.library.titles
-        result = await desk.title_all(sessions, redo=redo, token=token, progress=progress)
-        await self._feed.catch_up()
-        return result
+        forget = self._stopping.on_fire(token.fire)
+        try:
+            await token.race(self._feed.wait_for_scan())
+            backlog = await self.library.plan_titles(request)
+            if dry_run:
+                return backlog.estimate()
+            return await self._announced(backlog.run(token, progress))
+        finally:
+            forget()
 
     async def until_stopped(self, work: Awaitable[T], token: Token) -> T:
         forget = self._stopping.on_fire(token.fire)
@@ -192,28 +205,40 @@ class Live:
     def stop(self) -> None:
         """End all work that has not begun to write."""
         self._stopping.fire(Failure("aborted", "The server is shutting down."))
-        self._namer.stop()
+        self._titles.stop()
         for task in self._polling:
             task.cancel()
         self._feed.stop()
 
     async def finish(self) -> None:
         """After `stop`: wait for titles that are being written, and leave no process behind."""
-        await self._namer.idle()
-        await self.library.titles.titler.aclose()
+        await self._titles.aclose()
         await asyncio.to_thread(self.library.recorder.close_all)
 
     async def end(self) -> None:
         self.stop()
         await self.finish()
 
+    async def _announced(self, work: Awaitable[T]) -> T:
+        """The listener hears of what `work` changed before the caller gets its result."""
+        result = await work
+        await self._feed.catch_up()
+        return result
+
+    def _titles_unasked(self, folder: str) -> bool:
+        return self._everywhere or self.library.workspace.titles_unasked(folder)
+
     async def _on_reply(self, session: Handle) -> None:
-        # A fed session is the business of the server that feeds it, whose client can cancel.
-        if session.agent != self.library.repository.fed.name and (
-            self._everywhere
-            or await asyncio.to_thread(self.library.workspace.titles_unasked, session.cwd)
-        ):
+        # A fed session is titled by the server that feeds it, whose client can cancel.
+        is_fed = session.agent == self.library.repository.fed.name
+        if not is_fed and await asyncio.to_thread(self._titles_unasked, session.cwd):
             await self._trigger.try_title(session)
+
+    async def _refresh_titles(self) -> float:
+        if self.library.settings.refresh_titles:
+            with suppress(Failure):
+                await self._trigger.refresh_one(self._titles_unasked)
+        return 0
 
     async def _reconfigure(self, load: Callable[[], None]) -> None:
         async with self._configuring:

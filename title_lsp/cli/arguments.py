@@ -151,10 +151,11 @@ def make_parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentP
     add("undo", "undo", "take back the last rename, clear, pin, hide or title run", **last)
     add("redo", "undo", "take back the last undo")
     add("history", "undo", "list a session's past titles, newest first", **one)
-    add("pin", "marks", "list sessions first, and keep a copy of each", **one)
-    add("unpin", "marks", "take the pin away", **one)
-    add("hide", "marks", "leave sessions out of lists", **one)
-    add("unhide", "marks", "list them again", **one)
+    many = {"dest": "ids", "nargs": "+", "help": "ids or unique prefixes, or - for standard input"}
+    add("pin", "marks", "list sessions first, and keep a copy of each", **many)
+    add("unpin", "marks", "take the pin away", **many)
+    add("hide", "marks", "leave sessions out of lists", **many)
+    add("unhide", "marks", "list them again", **many)
     add("forget", "marks", "delete our kept copy of a session", **one)
 
     add("setup", "setup", "choose the fast model, try it, and save it")

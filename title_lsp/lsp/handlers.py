@@ -10,6 +10,7 @@ from title_lsp.app.live import Live
 from title_lsp.app.sessions.filters import Filters
 from title_lsp.app.titles.backlog import RunProgress
 from title_lsp.app.titles.rename_args import RenameRequest, Typed, parse_args
+from title_lsp.app.titles.selecting import BacklogRequest
 from title_lsp.lsp.connection import Call
 from title_lsp.lsp.progress import Progress
 from title_lsp.protocol import params as wire
@@ -82,13 +83,20 @@ class Handlers:
         return await self._ask(call, params, self._library.history)
 
     async def undo(self, params: wire.UndoParams, call: Call) -> results.UndoResult:
-        if params.session_id is None:
-            return await self.live.undo_last(call.token, run_only=params.run)
+        if params.change is not None or params.session_id is None:
+            return await self.live.undo(call.token, change=params.change, run_only=params.run)
         return await self.live.change(
             params.session_id, params.agent, call.token, self._library.undo
         )
 
-    async def mark(self, params: wire.MarkParams, call: Call) -> results.SessionRow:
+    async def redo(self, params: wire.RedoParams, call: Call) -> results.UndoResult:
+        return await self.live.redo(call.token, change=params.change)
+
+    async def mark_all(self, params: wire.MarkAllParams, call: Call) -> results.MarkAllResult:
+        names = [(each.session_id, each.agent) for each in params.sessions]
+        return await self.live.mark_all(names, call.token, params.pinned, params.hidden)
+
+    async def mark(self, params: wire.MarkParams, call: Call) -> results.MarkResult:
         return await self._change(
             call, params, lambda session: self._library.mark(session, params.pinned, params.hidden)
         )
@@ -112,16 +120,16 @@ class Handlers:
             pause = f"; waiting {ceil(waiting)} s" if waiting else ""
             report(f"{done} of {total}{pause}", done, total)
 
+        given = params.sessions
+        names = None if given is None else [(each.session_id, each.agent) for each in given]
+        request = BacklogRequest(
+            _filters(params), names, params.limit, params.redo, params.stale, params.change
+        )
         async with self._progress.shown(
             call, "Titling sessions", create=not params.dry_run
         ) as report:
             return await self.live.title_all(
-                _filters(params),
-                limit=params.limit,
-                redo=params.redo,
-                dry_run=params.dry_run,
-                token=call.token,
-                progress=say,
+                request, dry_run=params.dry_run, token=call.token, progress=say
             )
 
     async def _rename(

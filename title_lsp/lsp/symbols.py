@@ -16,7 +16,7 @@ from title_lsp.lsp.notices import Notices
 from title_lsp.lsp.progress import Progress
 from title_lsp.protocol import params as wire
 from title_lsp.protocol.params import read_params
-from title_lsp.protocol.results import ListResult, SessionRow
+from title_lsp.protocol.results import ListResult, SessionRow, has_typed_title
 from title_lsp.session import Key
 from title_lsp.tasks import spawn
 
@@ -113,7 +113,7 @@ class Symbols:
         if not (key := self._session_in(read_params(wire.DocumentParams, call.params))):
             return []
         row = await self._row(key, call)
-        is_typed = "title" in row and row.get("titleSource") != "auto"
+        is_typed = has_typed_title(row)
         auto = "Replace the typed name with an auto title" if is_typed else "Make an auto title"
         arguments = [{"sessionId": key.id, "agent": key.agent}]
         return [

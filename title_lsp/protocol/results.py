@@ -84,6 +84,11 @@ class SessionRow(SessionName):
     matches: NotRequired[list[Match]]
 
 
+def has_typed_title(row: SessionRow) -> bool:
+    """A title whose source the agent does not record counts as typed."""
+    return "title" in row and row.get("titleSource") != "auto"
+
+
 class ListResult(TypedDict):
     sessions: list[SessionRow]
     total: int

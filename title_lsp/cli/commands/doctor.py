@@ -116,7 +116,7 @@ def _try_model(library: Library) -> list[str]:
         return ["No fast model is set, so no titles are made. Run title-lsp setup."]
     if library.settings.fast_model.partition(":")[0] == "editor":
         return ["The editor's own model can be tried only in the editor."]
-    trial = asyncio.run(library.titles.closing(library.try_model({})))
+    trial = asyncio.run(library.closing(library.try_model({})))
     where = f"at {trial['host']}" if "host" in trial else "(offline)"
     answer = f'answers a sample in {trial["seconds"]:.1f} s: "{trial["title"]}"'
     return [f"{trial['fastModel']} {where} {answer}", trial["sends"]]

@@ -48,6 +48,7 @@ _CLAUSE_END = r"""[.,;!?)}"'`]|\s*(?:[#;/&|\n\0-]|$|[^\0-\x7f])| (?:and|but|if|s
 _DECLARATION = r"(?:\bENV|#define|\bsetx|\bsetenv|\bsetq|\bset(?: -\w+)?) (?:\S*:)?$"
 _ACCOUNT = r"(?i)(?:\b(?:login|user|username|connect) \S+ (?:and )?|\b(?:with|using) (?:the )?)$"
 _CODE_BEFORE = r"(?:\b(?:const|let|var|val|final|String|self\.|this\.)\s?|\([^()]*)$"
+_CHANGE = r"(?i)set|chang|updat|rotat|switch|default"
 _TELLING = r"(?i)key|token|secret|cred|pass|pwd|auth"
 _CALL = r"[\w.?!:&$>*-]+[(\[<](?![^)\]>]*[)\]>]\w)"
 _MEMBER = r"[$&*!A-Za-z_]\w*(?:(?:[?!]?\.|->|::)[A-Za-z_]\w*)+!?"
@@ -86,7 +87,7 @@ def _after(name: Name, text: str, lower: str, position: int) -> Iterator[Span]:
         more = gap[0] != "=" and re.compile(_MORE_WORDS).match(text, end)
         end = more.end() if more and words.ORDINARY.isdisjoint(more[0].split()) else end
     yield start, end
-    if re.search("(?i)cred| from | are ", name.text + gap[0]):
+    if name.before.rstrip().endswith("/") or re.search("(?i)cred| from | are ", name.text + gap[0]):
         second = re.compile(_SECOND_VALUE).match(text, end)
         if second and _is_literal(second[1]):
             yield second.span(1)
@@ -151,6 +152,8 @@ class _Pair:
             return False
         if not self.is_quoted and self._is_code():
             return False
+        if gap[0].endswith((" to ", " from ")) and not re.search(_CHANGE, name.before + gap[0]):
+            return looks_random(value, 6)  # As in "a password to decrypt it".
         if name.kind == "weak":
             is_long_word = self.is_variable and len(value) >= 16 and value.isalnum()
             return is_long_word or (bool(gap["sign"]) and looks_random(value, 12))
@@ -171,6 +174,8 @@ class _Pair:
         name, gap, value = self.name, self.gap, self.value
         if self.is_variable:
             return bool(re.match(r"(?i)[\w.]*(?:env|config|settings|secrets)\w*[.(\[]", value))
+        if name.before.endswith(("${", "=")) and gap[0] in (":", " ") and value[0] not in "-=":
+            return True  # As in `${TOKEN:0:8}` and `method=password host`.
         if re.search(r"\d[A-Za-z]+\d", value):
             return False  # Some keys have dots too, but their digits are scattered.
         if re.match(_CALL, value):
@@ -212,12 +217,10 @@ class _Pair:
     def _is_bare_secret(self) -> bool:
         name, gap, value = self.name, self.gap, self.value
         if self.is_declared:
-            return not value.startswith("-")
+            return not (value.startswith("-") or gap[0].startswith("  "))  # Not in `--help`.
         if looks_random(value, 6 if name.kind == "password" or gap["sign"] or gap["verb"] else 12):
             return True
         ends_clause = bool(re.match(_CLAUSE_END, self.after))
-        if gap[0].endswith(" to ") and not re.search("(?i)set|chang|updat", name.before + gap[0]):
-            return False  # As in "a password to decrypt it".
         if gap["sign"] or gap["verb"]:
             return name.is_password or ends_clause
         if gap["cell"]:

@@ -7,7 +7,8 @@ from title_lsp.masking.spans import PLACEHOLDER
 from title_lsp.masking.words import CODE_WORDS, ORDINARY
 
 _REFERENCE = r"""(?x)
-    \W*$ | [\s,)] | [$\#]\{ | \$(?:\(|env:|[A-Za-z_]+\W*$|[A-Z][A-Z\d_]+\W*$) | %[(\w]+[%)] | %[sv]$
+    \W*$ | [\s,)] | %[(\w]+[%)] | %[sv]$ | \#\{ | \.(?:env\b|[a-z_]+$)
+  | \\?\$(?:[({]|env:|[A-Za-z_]+\W*$|[A-Z][A-Z\d_]+\W*$)
   | [<{\[(] (?:[^>}\])]*$|.*[>}\])]\W*$) | [.~]{0,2}/[\w.-]+/ | https?://
 """
 _WORD = r"[^\W\d_]+(?:['’/-][^\W\d_]+)*"
@@ -28,7 +29,7 @@ def is_word(value: str) -> bool:
 def is_ordinary(value: str) -> bool:
     """Whether it is a word that says something about a secret, as in "the password is wrong"."""
     word = value.lower().strip("*_!?")
-    if word in ORDINARY or word in CODE_WORDS:
+    if word in ORDINARY or word.removesuffix("s") in ORDINARY or word in CODE_WORDS:
         return True
     if not is_word(word):
         return False

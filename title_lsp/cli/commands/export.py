@@ -1,4 +1,4 @@
-"""`export`."""
+"""`export` writes sessions to standard output."""
 
 import sys
 from argparse import Namespace
@@ -8,6 +8,6 @@ from title_lsp.cli.context import find_session, open_library
 
 def run(options: Namespace) -> int:
     library = open_library(options)
-    session = find_session(library, options.id)
-    sys.stdout.write(library.export(session, options.format, masked=not options.unmasked)["text"])
+    sessions = dict.fromkeys(find_session(library, name) for name in options.ids)
+    sys.stdout.write(library.export_all(sessions, options.format, masked=not options.unmasked))
     return 0

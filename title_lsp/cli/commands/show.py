@@ -1,4 +1,4 @@
-"""`show`."""
+"""`show` prints a session's dialog, through a pager if it is long."""
 
 import json
 import os
@@ -12,6 +12,7 @@ from rich.console import Console
 from rich.text import Text
 
 from title_lsp.cli.context import find_session, open_library
+from title_lsp.protocol.results import DialogMessage
 from title_lsp.system.programs import find_program
 
 _COLOURS = {
@@ -28,6 +29,9 @@ def run(options: Namespace) -> int:
     library = open_library(options)
     session = find_session(library, options.id)
     row, entries = library.row(session), library.read_whole(session, steps=options.steps)
+    entries = [each for each in entries if each["entry"] >= (options.start or 0)]
+    if options.last is not None:
+        entries = _last(entries, options.last)
     if options.json:
         print(json.dumps({**row, "messages": entries}))
         return 0
@@ -52,12 +56,20 @@ def run(options: Namespace) -> int:
     return 0
 
 
+def _last(entries: list[DialogMessage], count: int) -> list[DialogMessage]:
+    """The last `count` messages, with the steps between and after them."""
+    starts = [at for at, each in enumerate(entries) if each["role"] in ("user", "assistant")]
+    if count >= len(starts):
+        return entries
+    return entries[starts[-count] :] if count else []
+
+
 def _page(text: str) -> bool:
-    """False if there is no pager."""
+    """Returns False if there is no pager."""
     name, *arguments = shlex.split(os.environ.get("PAGER", "less"), posix=os.name != "nt") or [""]
     if not (program := name if os.path.isabs(name) else find_program(name)):
         return False
-    # Ctrl-C is the pager's to handle, as it has the terminal.
+    # The pager has the terminal, and handles Ctrl-C itself.
     signal.signal(signal.SIGINT, lambda *_: None)
     environment = {"LESS": "FRX", **os.environ}
     subprocess.run([program, *arguments], input=text.encode(), env=environment, check=False)

@@ -19,6 +19,7 @@ from title_lsp.app.sessions.reader import Reader
 from title_lsp.app.sessions.recorder import Recorder
 from title_lsp.app.sharing.renderings import Renderings
 from title_lsp.app.sharing.resuming import plan_resume
+from title_lsp.app.sharing.transcript import Transcript
 from title_lsp.app.titles.backoff import Backoff
 from title_lsp.app.titles.failures import FailureLog
 from title_lsp.app.titles.rename_args import RenameRequest
@@ -78,9 +79,7 @@ class Library:
         self._undoer = Undoer(self.repository, self._writer, self._marker, lambda: self.settings)
         self._report: Callable[[str], object] = logger.warning
         self._own_scan = ""
-        self.renderings = Renderings(
-            self.folders.cache, self.find, lambda session: self.export(session, "markdown")["text"]
-        )
+        self.renderings = Renderings(self.folders.cache, self.find, self._render)
         self.renderings.sweep()
 
     # Settings
@@ -223,11 +222,22 @@ class Library:
     def read_whole(self, session: Handle, *, steps: bool) -> list[results.DialogMessage]:
         return self._reader.whole(session, steps=steps)
 
-    def export(self, session: Handle, form: str, *, masked: bool = True) -> results.ExportResult:
+    def export(self, session: Handle, form: str) -> results.ExportResult:
+        return {"text": self.export_all([session], form)}
+
+    def export_all(self, sessions: Iterable[Handle], form: str, *, masked: bool = True) -> str:
         from title_lsp.app.sharing.export import export
 
+        return export([self._transcript(each) for each in sessions], form, masked=masked)
+
+    def _render(self, session: Handle) -> str:
+        from title_lsp.app.sharing.export import render
+
+        return render(self._transcript(session))
+
+    def _transcript(self, session: Handle) -> Transcript:
         entries = self._reader.whole(session, steps=True)
-        return {"text": export(self.row(session), self.agent_name(session), entries, form, masked)}
+        return Transcript(self.row(session), self.agent_name(session), entries)
 
     def resume(self, session: Handle, folder: str | None = None) -> results.ResumeResult:
         if self.repository.look(session).update.row.kept:

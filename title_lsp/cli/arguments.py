@@ -137,7 +137,8 @@ def make_parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentP
     option("--into", metavar="AGENT", help="the agent to start with a brief of the session")
     option("--cwd", metavar="DIR", help="in this folder, and not the session's")
     option("--print", action="store_true", help="only print the brief")
-    option = add("export", "export", "write a session to standard output", **one)
+    option = add("export", "export", "write sessions to standard output")
+    option("ids", nargs="+", metavar="ID", help="ids, or unique prefixes")
     option("--format", choices=("markdown", "html", "json"), default="markdown")
     option("--unmasked", action="store_true", help="leave secrets in the dialog")
 

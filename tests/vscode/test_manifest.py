@@ -16,8 +16,8 @@ def test_the_extension_has_the_servers_version():
 
 
 def test_every_setting_is_offered_machine_scoped_and_sent():
-    # The key is kept in secret storage, and symbols are for editors with no extension.
-    keys = set(KEYS) - {"apiKey", "symbols"}
+    # The key is in secret storage, symbols are for other editors, and agents start the MCP server.
+    keys = set(KEYS) - {"apiKey", "symbols", "mcpScope"}
     offered = MANIFEST["contributes"]["configuration"]["properties"]
     assert {name: setting["scope"] for name, setting in offered.items()} == {
         f"titleLsp.{key}": "machine" for key in keys | {"serverPath"}

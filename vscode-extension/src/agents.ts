@@ -1,9 +1,8 @@
-import type { Description } from "./protocol";
+import type { DescribeResult } from "./protocol.generated";
 
 let names = new Map<string, string>();
 
-/** Each server says which agents it knows as it starts. */
-export function learnAgents({ agents }: Description): void {
+export function setAgents({ agents }: Pick<DescribeResult, "agents">): void {
   names = new Map(agents.map(({ name, displayName }) => [name, displayName]));
 }
 

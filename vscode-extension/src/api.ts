@@ -4,10 +4,10 @@ import type {
   ListResult,
   RenameParams,
   RenameResult,
-  TitleChange,
+  TitleChanged,
   TurnParams,
   TurnResult,
-} from "./protocol";
+} from "./protocol.generated";
 import type { Server } from "./server/server";
 
 /** What other extensions get. A refusal rejects with the server's `code` and `data.reason`. */
@@ -15,7 +15,7 @@ export interface Api {
   turn(params: TurnParams, token?: CancellationToken): Promise<TurnResult>;
   rename(params: RenameParams, token?: CancellationToken): Promise<RenameResult>;
   list(params?: ListParams, token?: CancellationToken): Promise<ListResult>;
-  readonly onDidChangeTitle: Event<TitleChange>;
+  readonly onDidChangeTitle: Event<TitleChanged>;
 }
 
 export function createApi(server: Server): Api {

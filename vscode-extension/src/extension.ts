@@ -7,7 +7,7 @@ import { Terminals } from "./resume/terminals";
 import { BundledServer } from "./server/bundled";
 import { Server } from "./server/server";
 import { SECTION } from "./settings";
-import { offerNextStep } from "./titles/first-run";
+import { FirstRun } from "./titles/first-run";
 import { Filters } from "./view/filters";
 import { SessionsView } from "./view/view";
 
@@ -15,23 +15,24 @@ let activeServer: Server | undefined;
 
 export function activate(context: ExtensionContext): Api {
   const { secrets } = context;
-  const server = new Server(new BundledServer(context), secrets);
+  const server = new Server(new BundledServer(context), context);
   const filters = new Filters(context.workspaceState);
-  const view = new SessionsView(server, filters);
+  const firstRun = new FirstRun(server, filters, context.globalState);
+  const view = new SessionsView(server, filters, firstRun);
   const readers = new Readers(server, context.extensionUri);
   const terminals = new Terminals(context.workspaceState);
   context.subscriptions.push(
+    firstRun,
     view,
     readers,
     terminals,
-    readers.onDidTurnTo(({ session, isFromRow }) => {
-      terminals.turnedTo = undefined;
+    readers.onDidFocus(({ session, isFromRow }) => {
+      terminals.active = undefined;
       if (!isFromRow) {
         view.select(session);
       }
     }),
-    registerCommands({ server, view, filters, readers, terminals }, context),
-    server.onDidChangeStatus(() => offerNextStep(server, context.globalState)),
+    registerCommands({ server, view, filters, readers, terminals, firstRun }, context),
     secrets.onDidChange(() => server.sendSettings()),
     workspace.onDidChangeConfiguration((change) => {
       if (change.affectsConfiguration(`${SECTION}.serverPath`)) {

@@ -1,53 +1,51 @@
 import { CancellationError, commands, window } from "vscode";
 import { LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
 import { log } from "./log";
-import { plainText } from "./plain-text";
-import { joined } from "./wording";
+import type { ErrorData } from "./protocol.generated";
+import { type Button, describeRefusal, type Level } from "./server/refusals";
+import { joined, plainText } from "./wording";
 
 /** A button on a notification. */
-export interface Remedy {
+export interface Action {
   title: string;
   run(): unknown;
+  /** Any button closes a notification. This one must outlast the others, so it is shown again. */
+  isLasting?: boolean;
 }
 
-export function commandRemedy(title: string, command: string, ...args: unknown[]): Remedy {
+export function commandAction(title: string, command: string, ...args: unknown[]): Action {
   return { title, run: () => commands.executeCommand(command, ...args) };
 }
 
-export const CHOOSE_MODEL = commandRemedy("Choose fast model", "titleLsp.chooseFastModel");
-export const INSTALL = commandRemedy("Install server", "titleLsp.installServer");
-export const RESTART = commandRemedy("Restart server", "titleLsp.restartServer");
-export const SHOW_LOG = commandRemedy("Show log", "titleLsp.showLog");
+export const INSTALL = commandAction("Install server", "titleLsp.installServer");
+export const RESTART = commandAction("Restart server", "titleLsp.restartServer");
+export const SHOW_LOG = commandAction("Show log", "titleLsp.showLog");
 
-// The server also serves people who edit `config.toml` and type commands.
-const FOR_OTHERS = /^Set fastModel to |\btitle-lsp (setup|doctor)\b|\s--auto\b/;
-const COMMAND_AT_END = /: title-lsp resume .*$/;
-const SETTING = /\b(fastModel|baseUrl|apiKeyEnv|extraBody|timeoutSeconds|writeBack)\b/g;
+const BUTTONS: Record<Exclude<Button, "retry">, Action> = {
+  chooseModel: commandAction("Choose fast model", "titleLsp.chooseFastModel"),
+  openSettings: commandAction("Open settings", "workbench.action.openSettings", "titleLsp."),
+  search: commandAction("Search sessions", "titleLsp.search"),
+  showLog: SHOW_LOG,
+};
 
 /** A failure of the extension's own, whose message says what to do. */
 export class Problem extends Error {
-  readonly remedies: Remedy[];
+  readonly actions: Action[];
 
-  constructor(message: string, ...remedies: Remedy[]) {
+  constructor(message: string, ...actions: Action[]) {
     super(message);
-    this.remedies = remedies;
+    this.actions = actions;
   }
 }
 
-export function reasonOf(error: unknown): string | undefined {
-  return error instanceof ResponseError ? error.data?.reason : undefined;
+export function dataOf(error: unknown): Partial<ErrorData> {
+  return (error instanceof ResponseError && error.data) || {};
 }
 
+/** With no advice for the command line. */
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
-
-/** A message of the server's, with advice that can be followed in VS Code. */
-export function forEditor(message: string): string {
-  const [cause, ...advice] = message.replace(COMMAND_AT_END, ".").split(/(?<=\.) (?=[A-Z])/);
-  const kept = [cause, ...advice.filter((sentence) => !FOR_OTHERS.test(sentence))].join(" ");
-  const isSetElsewhere = /config\.toml| in the environment\b(?! that)/.test(message);
-  return isSetElsewhere ? kept : kept.replace(SETTING, "titleLsp.$1");
+  const message = error instanceof Error ? error.message : String(error);
+  return describeRefusal(message, dataOf(error)).message;
 }
 
 export function isCancellation(error: unknown): boolean {
@@ -57,31 +55,33 @@ export function isCancellation(error: unknown): boolean {
   );
 }
 
-/** `outcome` is a sentence that says what did not happen, and to which session. */
-export function showFailure(error: unknown, outcome?: string, ...offers: Remedy[]): void {
+interface Context {
+  /** A sentence that says what did not happen, and to which session. */
+  outcome?: string;
+  actions?: Action[];
+  retry?: () => unknown;
+}
+
+export function showFailure(error: unknown, { outcome, actions = [], retry }: Context = {}): void {
   if (isCancellation(error)) {
     return;
   }
   log.error(messageOf(error));
-  const message = joined(" ", [outcome, forEditor(messageOf(error))]);
-  const reason = reasonOf(error);
-  if (error instanceof Problem) {
-    notify("error", message, ...offers, ...error.remedies);
-  } else if (reason === "no_fast_model") {
-    notify("warning", message, ...offers, CHOOSE_MODEL);
-  } else if (reason === "aborted" || reason === "nothing_to_undo") {
-    notify("information", message, ...offers);
-  } else if (reason === "model_error") {
-    notify("error", message, ...offers, CHOOSE_MODEL, SHOW_LOG);
-  } else {
-    notify("error", message, ...offers, SHOW_LOG);
-  }
+  const { level, message, buttons } = describeRefusal(messageOf(error), dataOf(error));
+  const remedies = error instanceof Problem ? error.actions : actionsOf(buttons, retry);
+  notify(level, joined(" ", [outcome, message]), ...actions, ...remedies);
 }
 
-/** For what the server reports unasked. */
-export function showWarning(message: string): void {
-  log.warn(message);
-  notify("warning", forEditor(message), /model|\bkey\b/i.test(message) ? CHOOSE_MODEL : SHOW_LOG);
+/** For `window/showMessage`. */
+export function showWarning(text: string, data?: ErrorData): void {
+  log.warn(text);
+  const { message, buttons } = describeRefusal(text, data);
+  notify("warning", message, ...actionsOf(buttons));
+}
+
+function actionsOf(buttons: Button[], retry?: () => unknown): Action[] {
+  const again = retry ? [{ title: "Try again", run: retry }] : [];
+  return buttons.flatMap((button) => (button === "retry" ? again : [BUTTONS[button]]));
 }
 
 const SHOW = {
@@ -90,19 +90,24 @@ const SHOW = {
   error: window.showErrorMessage,
 };
 
-/** Does not wait, since a notification may stay unanswered for good. */
-export function notify(level: keyof typeof SHOW, message: string, ...remedies: Remedy[]): void {
-  void SHOW[level](plainText(message), ...remedies)
-    .then((chosen) => chosen?.run())
+/** Does not wait, since a notification may never be answered. */
+export function notify(level: Level, message: string, ...actions: Action[]): void {
+  void SHOW[level](plainText(message), ...actions)
+    .then((chosen) => {
+      if (chosen && !chosen.isLasting && actions.some(({ isLasting }) => isLasting)) {
+        notify(level, message, ...actions);
+      }
+      return chosen?.run();
+    })
     .then(undefined, showFailure);
 }
 
 /** Resolves to the button that was pressed, and rejects with a cancellation if none was. */
-export async function confirm<Button extends string>(
+export async function confirm(
   question: string,
   detail: string,
-  ...buttons: Button[]
-): Promise<Button> {
+  ...buttons: string[]
+): Promise<string> {
   const options = { modal: true, detail: plainText(detail) };
   return answered(await window.showInformationMessage(plainText(question), options, ...buttons));
 }

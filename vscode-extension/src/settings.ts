@@ -10,6 +10,7 @@ const SERVER_KEYS = [
   "timeoutSeconds",
   "language",
   "autoTitle",
+  "refreshTitles",
   "interactive",
   "agents",
   "writeBack",
@@ -31,7 +32,7 @@ export function userText(key: SettingKey): string | undefined {
   return typeof value === "string" ? value.trim() || undefined : undefined;
 }
 
-export async function saveSetting(key: SettingKey, value: string | undefined): Promise<void> {
+export async function saveSetting(key: SettingKey, value: unknown): Promise<void> {
   await workspace.getConfiguration(SECTION).update(key, value, ConfigurationTarget.Global);
 }
 
@@ -46,12 +47,12 @@ export async function readServerSettings(secrets: SecretStorage): Promise<Server
     : settings;
 }
 
-/** A key is filed under its provider and origin, so a changed `baseUrl` finds no key to send. */
+/** A key is stored under its provider and origin, so it is not sent to a changed `baseUrl`. */
 export function secretName(provider: string, baseUrl: string | undefined): string {
   return `apiKey ${provider} ${baseUrl ? originOf(baseUrl) : "default"}`;
 }
 
-export function currentSecretName(): string | undefined {
+function currentSecretName(): string | undefined {
   const provider = userText("fastModel")?.match(/^([^:]+):/)?.[1];
   return provider && secretName(provider, userText("baseUrl"));
 }

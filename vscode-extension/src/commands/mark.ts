@@ -1,24 +1,23 @@
-import { window } from "vscode";
-import { commandRemedy, notify } from "../failures";
-import { plainText } from "../plain-text";
-import { keyOf, type Session } from "../protocol";
+import { notify } from "../failures";
 import type { Server } from "../server/server";
-import { quoted } from "../wording";
+import { keyOf, type Session } from "../sessions";
+import { joined, named } from "../wording";
+import { undoAction } from "./undo";
 
-const STATUS_MILLISECONDS = 8000;
+const MARKS = {
+  pin: { marks: { pinned: true }, done: "Pinned", state: "pinned" },
+  unpin: { marks: { pinned: false }, done: "Unpinned", state: "unpinned" },
+  hide: { marks: { hidden: true }, done: "Hid", state: "hidden" },
+  unhide: { marks: { hidden: false }, done: "Unhid", state: "listed" },
+};
 
-export async function setPinned(server: Server, session: Session, pinned: boolean): Promise<void> {
-  await server.request("session/mark", { ...keyOf(session), pinned });
-  const outcome = `${pinned ? "Pinned" : "Unpinned"} ${quoted(session.label)}`;
-  window.setStatusBarMessage(plainText(outcome), STATUS_MILLISECONDS);
-}
-
-export async function setHidden(server: Server, session: Session, hidden: boolean): Promise<void> {
-  await server.request("session/mark", { ...keyOf(session), hidden });
-  const name = quoted(session.label);
-  notify(
-    "information",
-    hidden ? `Hid ${name}. Nothing was deleted.` : `${name} is listed again.`,
-    commandRemedy("Undo", hidden ? "titleLsp.unhide" : "titleLsp.hide", keyOf(session)),
-  );
+export async function mark(server: Server, sessions: Session[], how: keyof typeof MARKS) {
+  const { marks, done, state } = MARKS[how];
+  const params = { sessions: sessions.map(keyOf), ...marks };
+  const { change, note } = await server.request("session/markAll", params);
+  const outcome = change
+    ? joined(" ", [`${done} ${named(sessions)}.`, how === "hide" && "Nothing was deleted."])
+    : `${named(sessions)} ${sessions.length === 1 ? "is" : "are"} already ${state}.`;
+  const level = note ? "warning" : "information";
+  notify(level, joined(" ", [outcome, note]), ...undoAction(server, change));
 }

@@ -1,11 +1,11 @@
 /** Draws entries: each message is a block, and so is each run of steps. */
 
-import type { Entry } from "../protocol";
+import type { DialogMessage as Entry } from "../protocol.generated";
 import { counted, joined } from "../wording";
-import { renderMarkdown } from "./markdown";
+import { renderLiteral, renderMarkdown } from "./markdown";
 
-const LONGEST_AT_FIRST = 20_000;
-const STEP_ROLES = ["command", "file", "error"];
+const MAX_FIRST_SHOWN = 20_000;
+const STEP_ROLES = ["command", "file", "commit", "error"];
 
 export function isStep({ role }: Entry): boolean {
   return role !== "user" && role !== "assistant";
@@ -28,8 +28,9 @@ export function splitIntoBlocks(entries: Entry[]): [Entry, ...Entry[]][] {
 export function drawMessage({ entry, role, text, time }: Entry, isWhole: boolean): HTMLElement {
   const body = element("div", "text");
   body.dir = "auto";
-  const isCut = !isWhole && text.length > LONGEST_AT_FIRST;
-  body.innerHTML = renderMarkdown(isCut ? text.slice(0, LONGEST_AT_FIRST) : text);
+  const isCut = !isWhole && text.length > MAX_FIRST_SHOWN;
+  const render = role === "user" ? renderLiteral : renderMarkdown;
+  body.innerHTML = render(isCut ? text.slice(0, MAX_FIRST_SHOWN) : text);
   const speaker = element("div", "speaker", role === "user" ? "You" : "Assistant");
   speaker.append(element("time", "", time ? formatTime(time) : ""));
   const article = element("article", role, speaker, body);

@@ -1,7 +1,7 @@
-/** The page's line to the extension. */
+/** Sends messages to the extension, and receives its answers. */
 
-import type { SessionKey } from "../protocol";
 import type { FromPage, Place, Questions, ToPage } from "../reader/messages";
+import type { SessionKey } from "../sessions";
 
 declare function acquireVsCodeApi(): {
   postMessage(message: FromPage): void;

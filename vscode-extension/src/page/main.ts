@@ -24,19 +24,21 @@ function showHeader(header: Header): void {
     ...header.states,
   ]);
   part("#facts").title = header.folder;
-  part("#resume").hidden = !header.canResume;
+  for (const action of ["resume", "continue", "fork"]) {
+    part(`#${action}`).hidden = !header.can.includes(action);
+  }
   part("#pin").textContent = isPinned ? "Unpin" : "Pin";
   showNotes(header.notes.join(" "), false);
 }
 
-function showNotes(text: string, isTrouble: boolean): void {
-  // A screen reader would say it again.
+function showNotes(text: string, isError: boolean): void {
+  // Setting the same text would make a screen reader repeat it.
   if (notes.textContent !== text) {
     notes.textContent = text;
   }
-  notes.classList.toggle("trouble", isTrouble);
+  notes.classList.toggle("error", isError);
   for (const button of document.querySelectorAll<HTMLButtonElement>("#actions button")) {
-    button.disabled = isTrouble;
+    button.disabled = isError;
   }
 }
 
@@ -48,12 +50,14 @@ function act(action: Action): void {
 
 const buttons: Record<string, () => unknown> = {
   resume: () => act("resume"),
+  continue: () => act("continue"),
+  fork: () => act("fork"),
   rename: () => act("rename"),
   pin: () => act(isPinned ? "unpin" : "pin"),
   export: () => act("export"),
   previous: () => reading?.step(-1),
   next: () => reading?.step(1),
-  start: () => reading?.transcript.goTo(0),
+  start: () => reading?.transcript.goToStart(),
   end: () => reading?.transcript.goToEnd(),
 };
 
@@ -72,7 +76,12 @@ function commandOf({ key, target, shiftKey, ctrlKey, metaKey }: KeyboardEvent) {
 }
 
 for (const [id, command] of Object.entries(buttons)) {
-  part(`#${id}`).addEventListener("click", command);
+  part(`#${id}`).addEventListener("click", (event) => {
+    // The second click of a double click would undo a pin, or close the prompt that the first opened.
+    if (event.detail < 2 || !part("#actions").contains(event.target as Node)) {
+      command();
+    }
+  });
 }
 document.addEventListener("keydown", (event) => {
   const command = event.isComposing ? undefined : commandOf(event);
@@ -83,7 +92,8 @@ document.addEventListener("keydown", (event) => {
 });
 query.addEventListener("input", () => reading?.find(query.value));
 scroller.addEventListener("scroll", () => reading?.onScroll());
-window.addEventListener("resize", () => reading?.onScroll());
+scroller.addEventListener("toggle", () => reading?.save(), { capture: true });
+new ResizeObserver(() => reading?.onResize()).observe(scroller);
 window.addEventListener("focus", () => {
   if (document.activeElement === document.body) {
     scroller.focus();

@@ -1,11 +1,15 @@
-import type { Entry, Match, SessionKey } from "../protocol";
+import type { DialogMessage as Entry } from "../protocol.generated";
+import type { Position } from "../reader/messages";
+import type { SessionKey } from "../sessions";
 import { drawMessage, drawSteps, element, isStep, splitIntoBlocks } from "./blocks";
 import { ask } from "./host";
-import { markOf, markWords } from "./marks";
+import { markOccurrences } from "./marks";
+import { occurrenceOf, type Stop } from "./occurrences";
 
 const PAGE = 60;
 const LEAD_IN = 15;
-// In heights of the window. The gap between them keeps loading and dropping from taking turns.
+const END_PIXELS = 15;
+// In window heights. They differ enough that what was just dropped is not loaded again at once.
 const LOAD_WITHIN = 1.5;
 const DROP_BEYOND = 6;
 
@@ -13,19 +17,21 @@ interface Block {
   first: number;
   last: number;
   /** Changes whenever the block must be drawn again. */
-  picture: string;
+  key: string;
   element: HTMLElement;
 }
 
-/** Holds only the entries near the screen, so that a session's length costs nothing. */
+/** Renders only the entries near the screen, so that a long session opens as fast as a short one. */
 export class Transcript {
   readonly element = element("div", "transcript");
   private entries: Entry[] = [];
   private total = 0;
   private hasRead = false;
   private blocks: Block[] = [];
-  private matches = new Map<number | undefined, Match[]>();
-  private current?: Match;
+  private stops = new Map<number, Stop[]>();
+  private current?: Stop;
+  /** As of the last scroll. A resize may push the end off the screen, but does not change this. */
+  private isAtEnd = false;
   private readonly unfolded = new Set<number>();
   private queue: Promise<void> = Promise.resolve();
 
@@ -50,65 +56,92 @@ export class Transcript {
     });
   }
 
-  /** The entry at the top of the screen. */
-  get top(): number | undefined {
-    return this.topBlock()?.first;
+  get position(): Position | undefined {
+    const block = this.topBlock();
+    if (!block) {
+      return undefined;
+    }
+    const top = this.scroller.getBoundingClientRect().top;
+    const held = this.entries.map(({ entry }) => entry);
+    const entry =
+      held.find((one) => one >= block.first && (this.boxOf(one)?.bottom ?? 0) > top + 1) ??
+      block.first;
+    const box = this.boxOf(entry);
+    return {
+      entry,
+      fraction: box?.height ? (top - box.top) / box.height : 0,
+      unfolded: held.filter((one) => this.unfolded.has(one)),
+    };
   }
 
-  goTo(entry: number): Promise<void> {
-    return this.enqueue(async () => {
-      await this.load(entry);
-      if (entry === 0) {
-        this.scroller.scrollTop = 0;
-      } else {
-        this.blocks.find(({ last }) => last >= entry)?.element.scrollIntoView();
-      }
+  goToStart(): Promise<void> {
+    return this.move(async () => {
+      await this.load(0);
+      this.scroller.scrollTop = 0;
     });
+  }
+
+  restore(position: Position): Promise<void> {
+    return this.move(async () => {
+      for (const entry of position.unfolded) {
+        this.unfolded.add(entry);
+      }
+      await this.load(position.entry);
+      this.scrollTo(position);
+      // The scroll stops short if too little is loaded below.
+      await this.fill();
+      this.scrollTo(position);
+    });
+  }
+
+  /** For a position among the loaded entries. */
+  scrollTo({ entry, fraction }: Position): void {
+    const box = this.boxOf(entry);
+    if (box) {
+      const { top } = this.scroller.getBoundingClientRect();
+      this.scroller.scrollTop += Math.round(box.top + fraction * box.height - top);
+    }
   }
 
   goToEnd(): Promise<void> {
-    return this.enqueue(async () => {
-      await this.load(Math.max(0, this.total - 1));
-      this.scroller.scrollTop = this.scroller.scrollHeight;
-    });
+    return this.move(() => this.showEnd());
   }
 
-  goToMatch(match: Match): Promise<void> {
-    return this.enqueue(async () => {
-      const entry = match.entry ?? 0;
-      this.current = match;
-      this.unfolded.add(entry);
-      await this.load(entry);
+  goToStop(stop: Stop): Promise<void> {
+    return this.move(async () => {
+      this.current = stop;
+      this.unfolded.add(stop.entry);
+      await this.load(stop.entry);
       this.markCurrent()?.scrollIntoView({ block: "center" });
     });
   }
 
-  showMatches(matches: Match[], current: Match | undefined): void {
-    this.matches = new Map();
-    for (const match of matches) {
-      this.matches.set(match.entry, [...(this.matches.get(match.entry) ?? []), match]);
-    }
+  showStops(stops: Stop[], current: Stop | undefined): void {
+    this.stops = Map.groupBy(stops, ({ entry }) => entry);
     this.current = current;
     this.draw();
   }
 
-  /** Reads what is held again, as an agent may also rewrite or take back entries. */
+  /** Reads the loaded entries again, since an agent may also rewrite or remove entries. */
   refresh(): Promise<void> {
     return this.enqueue(async () => {
       const from = this.entries[0]?.entry ?? 0;
       const hasEnd = this.end >= this.total;
-      const entries = await this.read(from, this.entries.length + (hasEnd ? PAGE : 0) || PAGE);
-      const isFollowing = hasEnd && this.scroller.scrollTop > 0 && this.below < LEAD_IN;
-      this.entries = entries;
+      this.entries = await this.read(from, this.entries.length + (hasEnd ? PAGE : 0) || PAGE);
       this.draw();
-      if (isFollowing || (entries.length === 0 && this.total > 0)) {
-        await this.load(Math.max(0, this.total - 1));
-        this.scroller.scrollTop = this.scroller.scrollHeight;
+      if (this.isAtEnd || (this.entries.length === 0 && this.total > 0)) {
+        await this.showEnd();
       }
     });
   }
 
   onScroll(): Promise<void> {
+    // The user may have scrolled away while a refresh is waiting for the server.
+    this.isAtEnd &&= this.below < END_PIXELS;
+    return this.move(async () => {});
+  }
+
+  onResize(): Promise<void> {
     return this.enqueue(async () => {});
   }
 
@@ -118,6 +151,26 @@ export class Transcript {
 
   private get below(): number {
     return this.scroller.scrollHeight - this.scroller.scrollTop - this.scroller.clientHeight;
+  }
+
+  private move(job: () => Promise<void>): Promise<void> {
+    return this.enqueue(async () => {
+      await job();
+      await this.fill();
+      const isVisible = this.scroller.clientHeight > 0;
+      this.isAtEnd = isVisible && this.end >= this.total && this.below < END_PIXELS;
+    });
+  }
+
+  private async showEnd(): Promise<void> {
+    await this.load(Math.max(0, this.total - 1));
+    this.scroller.scrollTop = this.scroller.scrollHeight;
+  }
+
+  /** A folded step is not on screen, so the box is that of its block. */
+  private boxOf(entry: number): DOMRect | undefined {
+    const drawn = this.element.querySelector(`[data-entry="${entry}"]`);
+    return (drawn?.closest("details:not([open])") ?? drawn)?.getBoundingClientRect();
   }
 
   private enqueue(job: () => Promise<void>): Promise<void> {
@@ -131,7 +184,7 @@ export class Transcript {
   private async read(from: number, count: number): Promise<Entry[]> {
     const { entries, total } = await ask(this.session, "read", { from, count });
     if (!this.element.isConnected) {
-      throw new Error("The reader has gone on to another session.");
+      throw new Error("The reader now shows another session.");
     }
     this.total = total;
     this.hasRead = true;
@@ -181,13 +234,13 @@ export class Transcript {
   private draw(): void {
     const anchor = this.topBlock();
     const offset = anchor?.element.getBoundingClientRect().top ?? 0;
-    const before = new Map(this.blocks.map((block) => [block.picture, block]));
+    const before = new Map(this.blocks.map((block) => [block.key, block]));
     this.blocks = splitIntoBlocks(this.entries).map((entries) => {
       const isUnfolded = entries.some(({ entry }) => this.unfolded.has(entry));
-      const matches = entries.map(({ entry }) => this.matches.get(entry));
-      const picture = JSON.stringify([entries, matches, !isStep(entries[0]) && isUnfolded]);
-      const block = before.get(picture) ?? this.drawBlock(entries, picture, isUnfolded);
-      before.delete(picture);
+      const stops = entries.map(({ entry }) => this.stops.get(entry));
+      const key = JSON.stringify([entries, stops, !isStep(entries[0]) && isUnfolded]);
+      const block = before.get(key) ?? this.drawBlock(entries, key, isUnfolded);
+      before.delete(key);
       if (block.element instanceof HTMLDetailsElement) {
         block.element.open = isUnfolded;
       }
@@ -212,20 +265,29 @@ export class Transcript {
     }
   }
 
-  private drawBlock(entries: [Entry, ...Entry[]], picture: string, isUnfolded: boolean): Block {
+  private drawBlock(entries: [Entry, ...Entry[]], key: string, isUnfolded: boolean): Block {
     const [head] = entries;
     const drawn = isStep(head) ? drawSteps(entries) : drawMessage(head, isUnfolded);
     drawn.querySelectorAll(".text").forEach((text, index) => {
-      markWords(text, this.matches.get(head.entry + index) ?? []);
+      markOccurrences(text, this.stops.get(head.entry + index) ?? []);
     });
-    return { first: head.entry, last: head.entry + entries.length - 1, picture, element: drawn };
+    return { first: head.entry, last: head.entry + entries.length - 1, key, element: drawn };
   }
 
   private markCurrent(): Element | undefined {
     this.element.querySelector(".current")?.classList.remove("current");
-    const text = this.element.querySelector(`[data-entry="${this.current?.entry}"] .text`);
-    const found = text && this.current ? (markOf(text, this.current) ?? text) : undefined;
-    found?.classList.add("current");
+    const { current } = this;
+    const text = this.element.querySelector(`[data-entry="${current?.entry}"] .text`);
+    if (!current || !text) {
+      return undefined;
+    }
+    const index = occurrenceOf(
+      text.textContent ?? "",
+      this.stops.get(current.entry) ?? [],
+      current,
+    );
+    const found = text.querySelector(`[data-occurrence="${index}"]`) ?? text;
+    found.classList.add("current");
     return found;
   }
 

@@ -1,15 +1,25 @@
 /** What passes between the extension and a reader's page. */
 
-import type { Entry, Match, SessionKey } from "../protocol";
+import type { Stop } from "../page/occurrences";
+import type { DialogMessage, Match } from "../protocol.generated";
+import type { SessionKey } from "../sessions";
+
+export interface Position {
+  /** The entry at the top of the screen. */
+  entry: number;
+  /** How much of that entry's height is above the screen. */
+  fraction: number;
+  /** The entries that the user unfolded, which changes their height. */
+  unfolded: number[];
+}
 
 /** Where a reader is. VS Code keeps it through a reload. */
 export interface Place {
   session: SessionKey;
   query: string;
-  /** The entry at the top of the page. */
-  top?: number;
-  /** The match to step from. With no `top`, the page opens at it. */
-  match?: Match;
+  position?: Position;
+  /** The current match. With no `position`, the page opens at it. */
+  stop?: Stop;
 }
 
 export interface Header {
@@ -19,14 +29,19 @@ export interface Header {
   updatedAt: string;
   states: string[];
   notes: string[];
-  canResume: boolean;
+  /** Which of resume, continue and fork work. */
+  can: string[];
   isPinned: boolean;
 }
 
-export type Action = "resume" | "rename" | "pin" | "unpin" | "export";
+export const ACTIONS = ["resume", "continue", "fork", "rename", "pin", "unpin", "export"] as const;
+export type Action = (typeof ACTIONS)[number];
 
 export interface Questions {
-  read: { params: { from: number; count: number }; result: { entries: Entry[]; total: number } };
+  read: {
+    params: { from: number; count: number };
+    result: { entries: DialogMessage[]; total: number };
+  };
   matches: { params: { query: string }; result: Match[] };
 }
 
@@ -39,7 +54,7 @@ export type ToPage =
   | { type: "header"; header: Header }
   /** The entries may have changed. */
   | { type: "changed" }
-  | { type: "trouble"; message: string }
+  | { type: "error"; message: string }
   | { type: "answer"; id: number; result?: unknown; error?: string };
 
 /** Each names its session, since the reader may have been given another meanwhile. */

@@ -1,17 +1,15 @@
 import { randomUUID } from "node:crypto";
 import { commands, Uri, type Webview, type WebviewPanel } from "vscode";
 import { agentName } from "../agents";
-import { coalesced } from "../coalesced";
-import { messageOf, reasonOf } from "../failures";
-import { plainText } from "../plain-text";
-import { type Entry, idOf, MOST_ROWS, type Session, type SessionKey } from "../protocol";
+import { coalesced } from "../concurrency";
+import { messageOf } from "../failures";
+import { type DialogMessage, MAX_ROWS } from "../protocol.generated";
 import type { Server } from "../server/server";
+import { abilitiesOf, idOf, type Session, type SessionKey } from "../sessions";
+import { kindOf, notesOf, statesOf, turnsOf } from "../view/facts";
 import { learnProjects, projectName } from "../view/projects";
-import { lookOf, notesOf, statesOf } from "../view/rows";
-import type { Action, FromPage, Place, Question, ToPage } from "./messages";
-
-const ACTIONS: Action[] = ["resume", "rename", "pin", "unpin", "export"];
-const GONE = "This session is gone: its agent has deleted or moved it.";
+import { plainText } from "../wording";
+import { ACTIONS, type FromPage, type Place, type Question, type ToPage } from "./messages";
 
 /** One reader's tab. Its page draws the session, and asks for the entries that it needs. */
 export class Reader {
@@ -52,17 +50,22 @@ export class Reader {
   showHeader(session: Session): void {
     const now = new Date();
     learnProjects([session]);
-    const { mark, spoken } = lookOf(session);
+    const { mark, spoken } = kindOf(session);
     this.row = session;
     this.panel.title = plainText(session.label);
     const header = {
       label: session.label,
       folder: session.cwd,
-      facts: [projectName(session.cwd), session.gitBranch ?? "", agentName(session.agent)],
+      facts: [
+        projectName(session),
+        session.gitBranch ?? "",
+        agentName(session.agent),
+        turnsOf(session) ?? "",
+      ],
       updatedAt: session.updatedAt,
       notes: notesOf(session, now),
       states: [mark ? spoken : "", ...statesOf(session, now)],
-      canResume: session.resume !== undefined,
+      can: abilitiesOf(session),
       isPinned: session.pinned === true,
     };
     this.post({ type: "header", header });
@@ -73,35 +76,35 @@ export class Reader {
     if (this.isClosed || this.server.status === "starting") {
       return;
     }
-    const isStill = () => this.place === place && !this.isClosed;
+    const isCurrent = () => this.place === place && !this.isClosed;
     try {
       const row = await this.server.request("session/get", place.session);
-      if (!isStill()) {
+      if (!isCurrent()) {
         return;
       }
       this.showHeader(row);
       // A step does not move `updatedAt`.
       const { total } = await this.read(place.session, 0, 1);
       const stamp = `${row.updatedAt} ${total}`;
-      if (isStill() && stamp !== this.stamp) {
+      if (isCurrent() && stamp !== this.stamp) {
         this.stamp = stamp;
         this.post({ type: "changed" });
       }
     } catch (error) {
-      if (isStill()) {
+      if (isCurrent()) {
         this.stamp = undefined;
-        this.post({ type: "trouble", message: explain(error) });
+        this.post({ type: "error", message: messageOf(error) });
       }
     }
   }
 
   private async receive(message: FromPage): Promise<void> {
     if (message.type === "ready") {
-      // The page is made anew when its tab moves to another window.
+      // The page is reloaded when its tab moves to another window.
       const { saved } = message;
-      const isReborn = this.isReady && saved && idOf(saved.session) === idOf(this.session);
+      const isReloaded = this.isReady && saved && idOf(saved.session) === idOf(this.session);
       this.isReady = true;
-      this.open(isReborn ? saved : this.place);
+      this.open(isReloaded ? saved : this.place);
       return this.row && this.showHeader(this.row);
     }
     if (message.type === "focus") {
@@ -109,7 +112,7 @@ export class Reader {
     } else if (message.type !== "act") {
       const outcome = await this.answer(message.session, message).then(
         (result) => ({ result }),
-        (error) => ({ error: explain(error) }),
+        (error) => ({ error: messageOf(error) }),
       );
       this.post({ type: "answer", id: message.id, ...outcome });
     } else if (ACTIONS.includes(message.action)) {
@@ -121,17 +124,17 @@ export class Reader {
     if (question.type === "read") {
       return this.read(session, question.from, question.count);
     }
-    const params = { ...session, query: question.query, filterWords: true as const };
+    const params = { ...session, query: question.query, filterWords: true };
     return (await this.server.request("session/matches", params)).matches;
   }
 
   /** The server ends a page early when it grows large. */
   private async read(session: SessionKey, from: number, count: number) {
-    const entries: Entry[] = [];
+    const entries: DialogMessage[] = [];
     while (true) {
-      const limit = Math.min(count - entries.length, MOST_ROWS);
-      const params = { ...session, steps: true as const, from: from + entries.length, limit };
-      const { messages, total } = await this.server.request("session/read", params);
+      const limit = Math.min(count - entries.length, MAX_ROWS);
+      const params = { ...session, steps: true, from: from + entries.length, limit };
+      const { messages, total = 0 } = await this.server.request("session/read", params);
       entries.push(...messages);
       if (messages.length === 0 || entries.length >= Math.min(count, total - from)) {
         return { entries, total };
@@ -144,10 +147,6 @@ export class Reader {
       void this.panel.webview.postMessage(message);
     }
   }
-}
-
-function explain(error: unknown): string {
-  return reasonOf(error) === "not_found" ? GONE : messageOf(error);
 }
 
 /** Only our own script and styles can run or load. No text of a session goes into this markup. */
@@ -169,6 +168,8 @@ function pageOf(webview: Webview, extension: Uri): string {
     <div class="tools">
       <div id="actions">
         <button id="resume" class="primary">Resume</button>
+        <button id="continue" title="Continue in another agent">Continue in…</button>
+        <button id="fork" title="Start a copy of this session in its agent">Fork</button>
         <button id="rename">Rename</button>
         <button id="pin">Pin</button>
         <button id="export">Export</button>

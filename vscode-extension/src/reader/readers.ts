@@ -1,6 +1,7 @@
 import { Disposable, EventEmitter, type Uri, ViewColumn, type WebviewPanel, window } from "vscode";
-import { idOf, keyOf, type Session, type SessionKey } from "../protocol";
+import { stopsOf } from "../page/occurrences";
 import type { Server } from "../server/server";
+import { idOf, keyOf, type Session, type SessionKey } from "../sessions";
 import type { Place } from "./messages";
 import { Reader } from "./reader";
 
@@ -16,8 +17,8 @@ interface Options {
 
 /** The open readers. Going through the list reuses one, as a preview tab would be. */
 export class Readers {
-  private readonly turnedTo = new EventEmitter<{ session: SessionKey; isFromRow: boolean }>();
-  readonly onDidTurnTo = this.turnedTo.event;
+  private readonly focused = new EventEmitter<{ session: SessionKey; isFromRow: boolean }>();
+  readonly onDidFocus = this.focused.event;
   /** The one used last comes first. */
   private readers: Reader[] = [];
   private readonly subscriptions: Disposable;
@@ -52,8 +53,8 @@ export class Readers {
   }
 
   open(session: Session, { query = "", isFromRow = false, isBeside }: Options = {}): void {
-    const match = session.matches?.find(({ entry }) => entry !== undefined);
-    const place = { session: keyOf(session), query, match };
+    const [stop] = stopsOf(session.matches ?? []);
+    const place = { session: keyOf(session), query, stop };
     const showing = this.readers.find((reader) => idOf(reader.session) === idOf(session));
     let reader = isBeside ? undefined : (showing ?? this.readers[0]);
     if (!reader) {
@@ -73,12 +74,12 @@ export class Readers {
       reader.panel.reveal(undefined, isFromRow);
     }
     reader.showHeader(session);
-    this.turnTo(reader, isFromRow);
+    this.focus(reader, isFromRow);
   }
 
   private adopt(panel: WebviewPanel, place: Place): Reader {
     const reader: Reader = new Reader(this.server, this.extension, panel, place, () =>
-      this.turnTo(reader),
+      this.focus(reader),
     );
     this.readers.push(reader);
     panel.onDidDispose(() => {
@@ -87,8 +88,8 @@ export class Readers {
     return reader;
   }
 
-  private turnTo(reader: Reader, isFromRow = false): void {
+  private focus(reader: Reader, isFromRow = false): void {
     this.readers = [reader, ...this.readers.filter((other) => other !== reader)];
-    this.turnedTo.fire({ session: reader.session, isFromRow });
+    this.focused.fire({ session: reader.session, isFromRow });
   }
 }

@@ -1,18 +1,12 @@
-import { join } from "node:path";
-import { Disposable, type Memento, type Terminal, type TerminalOptions, window } from "vscode";
-import { plainText } from "../plain-text";
-import { IS_WINDOWS, safeLookup } from "../programs";
-import { idOf, keyOf, type Session, type SessionKey } from "../protocol";
+import { Disposable, type Memento, type Terminal, window } from "vscode";
+import { safeLookup } from "../programs";
+import { idOf, keyOf, type Session, type SessionKey } from "../sessions";
+import { plainText } from "../wording";
+import type { Launch } from "./launch";
 
 const MEMORY = "terminals";
 
-// A terminal closes with its process, and would take a failed agent's message along. The agent's
-// command line comes as arguments, so the shell parses none of it.
-const STAY_ON_FAILURE = `trap : INT
-until "$@"; do
-  printf '\\nThe agent ended with code %s. Enter starts it again, and Ctrl+D closes this.\\n' $?
-  read -r _ || exit 0
-done`;
+type Command = Launch & { cwd: string; env?: Record<string, string> };
 
 interface Resumed {
   session: SessionKey;
@@ -20,10 +14,10 @@ interface Resumed {
   pid?: number;
 }
 
-/** The terminals that sessions were resumed in. */
+/** Opens the terminals that agents run in, and remembers which session each one resumed. */
 export class Terminals {
   /** The session whose terminal the user went to, until they go to a reader or another terminal. */
-  turnedTo?: SessionKey;
+  active?: SessionKey;
   private readonly opened = new Map<Terminal, Resumed>();
   /** Those from before a reload, by their pid. */
   private readonly inherited = new Map<Terminal, Resumed>();
@@ -46,7 +40,7 @@ export class Terminals {
         this.inherited.delete(terminal);
       }),
       window.onDidChangeActiveTerminal((terminal) => {
-        this.turnedTo = terminal && this.all.get(terminal)?.session;
+        this.active = terminal && this.all.get(terminal)?.session;
       }),
     );
   }
@@ -60,42 +54,36 @@ export class Terminals {
     const [terminal] = [...this.all].find(([, { session }]) => idOf(session) === idOf(key)) ?? [];
     if (terminal) {
       terminal.show();
-      this.turnedTo = keyOf(key);
+      this.active = keyOf(key);
     }
     return terminal !== undefined;
   }
 
-  async open(session: Session, argv: string[], cwd: string, env?: Record<string, string>) {
+  /** For a new session, whose id is not known. */
+  open(name: string, command: Command): Terminal {
+    const env = { ...safeLookup(), ...command.env };
+    const terminal = window.createTerminal({ ...command, name: plainText(name), env });
+    terminal.show();
+    this.active = undefined;
+    return terminal;
+  }
+
+  async resume(session: Session, command: Command): Promise<void> {
     // A double click gets here twice.
     if (this.show(session)) {
       return;
     }
     const resumed: Resumed = { session: keyOf(session), name: plainText(session.label) };
-    const options = { name: resumed.name, cwd, env: { ...safeLookup(), ...env } };
-    const terminal = window.createTerminal({ ...options, ...launchOf(argv) });
+    const terminal = this.open(session.label, command);
     this.opened.set(terminal, resumed);
     this.show(session);
     resumed.pid = await terminal.processId;
     await this.memory.update(MEMORY, [...this.all.values()]);
   }
 
-  /** A pid may come round again, so the name must fit too. A restored terminal gets that late. */
+  /** A pid may be reused, so the name must match too. A restored terminal gets its name late. */
   private get all(): Map<Terminal, Resumed> {
     const fitting = [...this.inherited].filter(([terminal, { name }]) => terminal.name === name);
     return new Map([...fitting, ...this.opened]);
   }
-}
-
-function launchOf(argv: string[]): Pick<TerminalOptions, "shellPath" | "shellArgs"> {
-  if (!IS_WINDOWS) {
-    return { shellPath: "/bin/sh", shellArgs: ["-c", STAY_ON_FAILURE, "sh", ...argv] };
-  }
-  // cmd.exe has no quoting for these, so such a command runs without it.
-  if (argv.some((word) => /["%\r\n]|\\$/.test(word))) {
-    return { shellPath: argv[0], shellArgs: argv.slice(1) };
-  }
-  return {
-    shellPath: join(process.env.SystemRoot ?? "C:\\Windows", "System32", "cmd.exe"),
-    shellArgs: `/d /v:off /s /c "${argv.map((word) => `"${word}"`).join(" ")} || pause"`,
-  };
 }

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { homedir } from "node:os";
 import { setTimeout as delay } from "node:timers/promises";
-import type { CancellationToken } from "vscode";
+import type { CancellationToken, LanguageModelAccessInformation } from "vscode";
 import {
   CloseAction,
   DidChangeConfigurationNotification,
@@ -11,33 +11,45 @@ import {
   LSPErrorCodes,
   ResponseError,
   RevealOutputChannelOn,
-  ShowMessageNotification,
 } from "vscode-languageclient/node";
-import { learnAgents } from "../agents";
+import { setAgents } from "../agents";
 import { isCancellation, messageOf, Problem, RESTART, SHOW_LOG, showWarning } from "../failures";
 import { log } from "../log";
-import { type Description, PROTOCOL_VERSION } from "../protocol";
+import { type DescribeResult, type ErrorData, PROTOCOL_VERSION } from "../protocol.generated";
 import { SECTION, type ServerSettings } from "../settings";
 import { complete } from "../titles/editor-models";
+import { maskTrace } from "./trace";
 
 // Long enough for the server to finish the writes that it has begun.
 const STOP_MILLISECONDS = 12_000;
 const HUNG_MILLISECONDS = 3000;
+// The requests that use the model only because the user asked.
+const USER_ACTIONS = [
+  "session/tryModel",
+  "session/rename",
+  "session/search",
+  "workspace/executeCommand",
+];
 const REFUSALS: unknown[] = [ErrorCodes.InvalidParams, LSPErrorCodes.RequestFailed];
 
-class Outdated extends Problem {}
+const MIN_SERVER_VERSION = "0.3";
+// An older server would ignore the params that it does not know, such as which sessions to title.
+const OLDER_SERVER_METHODS = ["session/turn", "session/rename", "session/list"];
 
 /**
- * The connection to one process. Left to itself, the library would restart a program that never
- * came up five times over, with several notifications each time.
+ * The connection to one process. The library's own restarts are off: it would start a broken
+ * program five times, with several notifications each time.
  */
 export class Client extends LanguageClient {
   /** The library never settles the requests of a server that it has given up on. */
   private readonly waiting = new Set<(error: Error) => void>();
+  private userActions = 0;
+  private outdated?: Problem;
 
   constructor(
     private readonly program: string,
     settings: ServerSettings,
+    modelAccess: LanguageModelAccessInformation,
   ) {
     super(
       SECTION,
@@ -52,12 +64,19 @@ export class Client extends LanguageClient {
           closed: () => ({ action: CloseAction.DoNotRestart, message: "The connection closed." }),
         },
         outputChannel: log,
+        traceOutputChannel: Object.create(log, {
+          trace: { value: (entry: string) => log.trace(maskTrace(entry)) },
+        }),
         revealOutputChannelOn: RevealOutputChannelOn.Never,
       },
     );
-    // A warning can quote a file's name, in which the library would leave links live.
-    this.onNotification(ShowMessageNotification.type, ({ message }) => showWarning(message));
-    this.onRequest("session/complete", complete);
+    // The library would render links in a warning, which can quote a file's name.
+    this.onNotification("window/showMessage", (params: { message: string; data?: ErrorData }) =>
+      showWarning(params.message, params.data),
+    );
+    this.onRequest("session/complete", (params, token) =>
+      complete(params, token, modelAccess, this.userActions > 0),
+    );
   }
 
   async begin(): Promise<void> {
@@ -73,20 +92,26 @@ export class Client extends LanguageClient {
         `${this.program} is not a version of title-lsp that this extension can use.`,
       );
     }
-    try {
-      learnAgents(await this.ask<Description>("session/describe", {}));
-    } catch (error) {
-      if (!(error instanceof Outdated)) {
-        throw error;
-      }
-      // The list and the API for chat extensions still work.
-      showWarning(error.message);
+    if (
+      (serverInfo?.version ?? "").localeCompare(MIN_SERVER_VERSION, "en", { numeric: true }) < 0
+    ) {
+      this.outdated = new Problem(
+        `${this.program} is older than this extension. Update or remove it.`,
+      );
+      showWarning(this.outdated.message);
+    } else {
+      setAgents(await this.ask<DescribeResult>("session/describe", {}));
     }
     log.info(`title-lsp ${serverInfo?.version} is running.`);
   }
 
-  /** Rejects with the server's refusal, a cancellation, or a `Problem` in a user's words. */
+  /** Rejects with the server's refusal, a cancellation, or a `Problem`. */
   async ask<Result>(method: string, params: object, token?: CancellationToken): Promise<Result> {
+    if (this.outdated && !OLDER_SERVER_METHODS.includes(method)) {
+      throw this.outdated;
+    }
+    const actions = USER_ACTIONS.includes(method) ? 1 : 0;
+    this.userActions += actions;
     try {
       // The library would take an undefined token for a second parameter.
       return await this.untilEnded<Result>(
@@ -98,16 +123,15 @@ export class Client extends LanguageClient {
         throw error;
       }
       log.error(`${method}: ${messageOf(error)}`);
-      if (code === ErrorCodes.MethodNotFound) {
-        throw new Outdated(`${this.program} is older than this extension. Update or remove it.`);
-      }
       throw code === ErrorCodes.InternalError
-        ? new Problem("The title-lsp server met an error of its own.", SHOW_LOG)
+        ? new Problem("The title-lsp server had an internal error.", SHOW_LOG)
         : new Problem("The title-lsp server stopped before it answered. Try again.", SHOW_LOG);
+    } finally {
+      this.userActions -= actions;
     }
   }
 
-  /** Does not wait, since a hung server never takes it. Later requests still come after it. */
+  /** Does not wait, since a hung server never reads it. Later requests still arrive after it. */
   configure(settings: ServerSettings): void {
     this.sendNotification(DidChangeConfigurationNotification.type, {
       settings: { [SECTION]: settings },
@@ -120,7 +144,7 @@ export class Client extends LanguageClient {
     if (this.isRunning() && (await this.answers())) {
       await this.dispose(STOP_MILLISECONDS).catch((error) => log.warn(messageOf(error)));
     } else if (child?.kill("SIGKILL")) {
-      // Until the library has seen it go, the server's commands stay registered.
+      // The server's commands stay registered until the library sees the process end.
       await Promise.race([once(child, "close").catch(() => undefined), delay(HUNG_MILLISECONDS)]);
       await this.dispose(0).catch((error) => log.warn(messageOf(error)));
     }

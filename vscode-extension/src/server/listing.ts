@@ -1,4 +1,5 @@
-import { idOf, type ListParams, type ListResult, MOST_ROWS, type Session } from "../protocol";
+import { type ListParams, type ListResult, MAX_ROWS } from "../protocol.generated";
+import { idOf, type Session } from "../sessions";
 import type { Server } from "./server";
 
 /** The first `count` rows, from as many pages as that takes. With a `query`, the best first. */
@@ -11,7 +12,7 @@ export async function listSessions(
   const found = new Map<string, Session>();
   let page: ListResult | undefined;
   do {
-    const limit = Math.min(count - found.size, MOST_ROWS);
+    const limit = Math.min(count - found.size, MAX_ROWS);
     const params: ListParams = { ...selection, pinnedFirst: true, limit, cursor: page?.nextCursor };
     page = await (query
       ? server.request("session/search", { ...params, query, filterWords: true })

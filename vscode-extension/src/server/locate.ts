@@ -1,5 +1,5 @@
 import { homedir } from "node:os";
-import { commandRemedy, isCancellation, messageOf, notify, Problem, SHOW_LOG } from "../failures";
+import { commandAction, isCancellation, messageOf, notify, Problem, SHOW_LOG } from "../failures";
 import { log } from "../log";
 import { findProgram } from "../programs";
 import { userText } from "../settings";
@@ -10,7 +10,7 @@ import type { BundledServer } from "./bundled";
  *
  * 1. `titleLsp.serverPath`, with no fallback if it is wrong;
  * 2. `title-lsp` on PATH;
- * 3. the extension's own installation, renewed first if it is from another version.
+ * 3. the extension's own installation, updated first if it is from another version.
  */
 export async function locateServer(bundled: BundledServer): Promise<string | undefined> {
   const configured = userText("serverPath");
@@ -40,7 +40,7 @@ async function findConfigured(path: string): Promise<string> {
   if (!program) {
     throw new Problem(
       `titleLsp.serverPath is ${path}, which is not a program.`,
-      commandRemedy("Open setting", "workbench.action.openSettings", "titleLsp.serverPath"),
+      commandAction("Open setting", "workbench.action.openSettings", "titleLsp.serverPath"),
     );
   }
   return program;

@@ -4,13 +4,13 @@ import {
   type CancellationToken,
   commands,
   EventEmitter,
-  type SecretStorage,
+  type ExtensionContext,
 } from "vscode";
 import { State, WorkDoneProgress, type WorkDoneProgressReport } from "vscode-languageclient/node";
-import { coalesced } from "../coalesced";
+import { coalesced } from "../concurrency";
 import { INSTALL, Problem, RESTART, SHOW_LOG, showFailure } from "../failures";
 import { log } from "../log";
-import type { Requests, TitleChange } from "../protocol";
+import type { Commands, Requests, TitleChanged } from "../protocol.generated";
 import { readServerSettings, type ServerSettings } from "../settings";
 import type { BundledServer } from "./bundled";
 import { Client } from "./client";
@@ -18,15 +18,32 @@ import { isInstalled, locateServer } from "./locate";
 
 export type Status = "starting" | "running" | "missing" | "failed";
 
-const LOOK_AGAIN_MILLISECONDS = 3000;
-const MOST_CRASHES = 3;
+type TitleAll = Commands["title-lsp.titleAll"];
+
+interface Methods extends Requests {
+  "workspace/executeCommand": {
+    params: {
+      command: "title-lsp.titleAll";
+      arguments: [TitleAll["params"]];
+      workDoneToken?: string;
+    };
+    result: TitleAll["result"];
+  };
+}
+
+type Report = WorkDoneProgressReport & { done?: number; total?: number };
+
+const INSTALL_POLL_MILLISECONDS = 3000;
+const MAX_CRASHES = 3;
 const CRASH_MILLISECONDS = 10 * 60_000;
 
 /** The server's process across restarts, and the way to send it requests. */
 export class Server {
   private readonly statusChanged = new EventEmitter<Status>();
-  private readonly titleChanged = new EventEmitter<TitleChange>();
+  private readonly titleChanged = new EventEmitter<TitleChanged>();
   private readonly listChanged = new EventEmitter<void>();
+  private readonly settingsChanged = new EventEmitter<void>();
+  readonly onDidSendSettings = this.settingsChanged.event;
   readonly onDidChangeStatus = this.statusChanged.event;
   readonly onDidChangeTitle = this.titleChanged.event;
   readonly onDidChangeList = this.listChanged.event;
@@ -35,7 +52,7 @@ export class Server {
   private client?: Client;
   private settings: ServerSettings = {};
   private crashes: number[] = [];
-  private lookingAgain?: NodeJS.Timeout;
+  private installPoll?: NodeJS.Timeout;
   private installing?: Promise<void>;
   private restarted: Promise<void> = Promise.resolve();
   private stopped: Promise<void> = Promise.resolve();
@@ -45,11 +62,11 @@ export class Server {
 
   constructor(
     private readonly bundled: BundledServer,
-    private readonly secrets: SecretStorage,
+    private readonly context: ExtensionContext,
   ) {}
 
   restart(): Promise<void> {
-    // One that hangs as it starts would hold up the queue for good.
+    // A server that hangs while starting would block the queue forever.
     if (this.status === "starting") {
       void this.stop();
     }
@@ -75,18 +92,18 @@ export class Server {
   async stop(): Promise<void> {
     const client = this.client;
     this.client = undefined;
-    clearInterval(this.lookingAgain);
+    clearInterval(this.installPoll);
     if (client) {
       this.stopped = client.end();
     }
     await this.stopped;
   }
 
-  async request<Method extends keyof Requests>(
+  async request<Method extends keyof Methods>(
     method: Method,
-    params: Requests[Method]["params"],
+    params: Methods[Method]["params"],
     token?: CancellationToken,
-  ): Promise<Requests[Method]["result"]> {
+  ): Promise<Methods[Method]["result"]> {
     const client = await this.runningClient();
     if (token?.isCancellationRequested) {
       throw new CancellationError();
@@ -96,7 +113,7 @@ export class Server {
 
   /** Gives `work` a `workDoneToken`, and passes on what the server reports under it. */
   async followProgress<Result>(
-    onReport: (report: WorkDoneProgressReport) => void,
+    onReport: (report: Report) => void,
     work: (workDoneToken: string) => Promise<Result>,
   ): Promise<Result> {
     const workDoneToken = randomUUID();
@@ -113,7 +130,7 @@ export class Server {
     }
   }
 
-  /** Waits for changed settings too, so no request goes to a model that the user has left. */
+  /** Waits for changed settings too, so no request goes to a model that the user has just replaced. */
   async runningClient(): Promise<Client> {
     await this.restarted;
     await this.settingsSent;
@@ -124,6 +141,11 @@ export class Server {
       throw new Problem("The title-lsp server is not running.", RESTART, SHOW_LOG);
     }
     return this.client;
+  }
+
+  /** False once its process has crashed or is being replaced. */
+  isCurrent(client: Client): boolean {
+    return this.client === client && client.isRunning();
   }
 
   private async replaceProcess(): Promise<void> {
@@ -146,17 +168,17 @@ export class Server {
 
   /** Another window may install it, or the user in a terminal. */
   private awaitInstallation(): void {
-    this.lookingAgain = setInterval(async () => {
+    this.installPoll = setInterval(async () => {
       if ((await isInstalled(this.bundled)) && this.status === "missing" && !this.installing) {
         void this.restart();
       }
-    }, LOOK_AGAIN_MILLISECONDS);
+    }, INSTALL_POLL_MILLISECONDS);
   }
 
   private async start(program: string): Promise<void> {
     this.sendSettings();
     await this.settingsSent;
-    const client = new Client(program, this.settings);
+    const client = new Client(program, this.settings, this.context.languageModelAccessInformation);
     this.client = client;
     client.onNotification("session/titleChanged", (change) => this.titleChanged.fire(change));
     client.onNotification("session/listChanged", () => this.listChanged.fire());
@@ -181,7 +203,7 @@ export class Server {
   private recover(): void {
     const now = Date.now();
     this.crashes = [...this.crashes.filter((time) => now - time < CRASH_MILLISECONDS), now];
-    if (this.crashes.length < MOST_CRASHES) {
+    if (this.crashes.length < MAX_CRASHES) {
       void this.restart();
       return;
     }
@@ -191,10 +213,11 @@ export class Server {
   }
 
   private async pushSettings(): Promise<void> {
-    this.settings = await readServerSettings(this.secrets);
+    this.settings = await readServerSettings(this.context.secrets);
     if (this.client?.isRunning()) {
       this.client.configure(this.settings);
       log.info(`Sent the settings; fastModel is ${this.settings.fastModel ?? "not set here"}.`);
+      this.settingsChanged.fire();
     }
   }
 

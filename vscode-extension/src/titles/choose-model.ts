@@ -1,4 +1,5 @@
 import {
+  commands,
   type InputBoxOptions,
   ProgressLocation,
   type QuickPickItem,
@@ -7,12 +8,21 @@ import {
   ThemeIcon,
   window,
 } from "vscode";
-import { answered, commandRemedy, confirm, forEditor, notify, showFailure } from "../failures";
-import { plainText } from "../plain-text";
-import type { Description, ModelSettings, Provider } from "../protocol";
+import {
+  answered,
+  commandAction,
+  confirm,
+  isCancellation,
+  messageOf,
+  notify,
+  Problem,
+  SHOW_LOG,
+  showFailure,
+} from "../failures";
+import type { DescribeResult, ProviderInfo as Provider, TrialParams } from "../protocol.generated";
 import type { Server } from "../server/server";
-import { currentSecretName, saveSetting, secretName, userSetting, userText } from "../settings";
-import { joined, quoted } from "../wording";
+import { saveSetting, secretName, userSetting, userText } from "../settings";
+import { joined, plainText, quoted } from "../wording";
 import { editorModels, modelName } from "./editor-models";
 
 const TITLE = "Choose fast model";
@@ -24,7 +34,7 @@ const GROUPS: Record<Provider["kind"], string> = {
   local: "Local servers",
   hosted: "Hosted providers",
 };
-const TITLE_ALL = commandRemedy("Title all untitled sessions", "titleLsp.titleAll");
+const TITLE_ALL = commandAction("Title all untitled sessions", "titleLsp.titleAll");
 
 interface Choice extends QuickPickItem {
   /** Absent on the row that unsets the model. */
@@ -32,8 +42,10 @@ interface Choice extends QuickPickItem {
   fastModel?: string;
 }
 
+type ModelSettings = TrialParams & { fastModel: string };
+
 export class ModelChooser {
-  /** What was typed for a trial that failed, so that one slip need not be typed again in full. */
+  /** What was typed for a trial that failed, so that the user can correct it. */
   private failed?: ModelSettings;
 
   constructor(
@@ -42,30 +54,45 @@ export class ModelChooser {
   ) {}
 
   async choose(): Promise<void> {
+    const { provider, fastModel } = await this.pick(() => true);
+    if (!provider || !fastModel) {
+      await this.save(undefined);
+      notify("information", "VS Code sets no fast model now.");
+    } else if (provider.kind === "builtin") {
+      await this.save({ fastModel: BUILTIN });
+      notify("information", `The built-in titler is chosen. ${provider.sends}`);
+    } else {
+      const saved = await this.adopt(provider, fastModel, () => this.choose());
+      if (saved) {
+        notify("information", `Titles now come from ${saved}.`, TITLE_ALL);
+      }
+    }
+  }
+
+  /** Offers only real models. Resolves to whether one was saved. */
+  async chooseForOffer(): Promise<boolean> {
+    const { provider, fastModel } = await this.pick((choice) => choice.kind !== "builtin");
+    const again = () => commands.executeCommand("titleLsp.acceptOffer");
+    return Boolean(provider && fastModel && (await this.adopt(provider, fastModel, again)));
+  }
+
+  private async pick(isOffered: (provider: Provider) => boolean): Promise<Choice> {
     const description = await this.server.request("session/describe", {});
-    const current = description.model?.fastModel;
-    const { provider, fastModel } = answered(
-      await window.showQuickPick(choices(description), {
-        title: joined(": now ", [TITLE, current]),
+    const providers = description.providers.filter(isOffered);
+    return answered(
+      await window.showQuickPick(choices({ ...description, providers }), {
+        title: joined(": now ", [TITLE, description.model?.fastModel]),
         placeHolder: "What should make the titles? It is tried on a sample first.",
       }),
     );
-    if (!provider || !fastModel) {
-      await saveModel(undefined);
-      notify("information", "VS Code sets no fast model now.");
-    } else if (provider.kind === "builtin") {
-      await saveModel(BUILTIN);
-      notify("information", `The built-in titler is chosen. ${provider.sends}`, TITLE_ALL);
-    } else {
-      const isEndpoint = provider.kind === "local" || provider.kind === "hosted";
-      await this.adopt(provider, isEndpoint ? await this.askForEndpoint(provider) : { fastModel });
-    }
   }
 
   private async askForEndpoint(provider: Provider): Promise<ModelSettings> {
     const prefix = `${provider.name}:`;
-    const saved = { fastModel: userText("fastModel") ?? "", baseUrl: userText("baseUrl") };
-    const before = [this.failed, saved].find((one) => one?.fastModel.startsWith(prefix));
+    const earlier = await this.secrets.get(endpointName(provider.name));
+    const known: (ModelSettings | undefined)[] = [currentModel(), earlier && JSON.parse(earlier)];
+    const saved = known.find((one) => one?.fastModel.startsWith(prefix));
+    const before = this.failed?.fastModel.startsWith(prefix) ? this.failed : saved;
     const model = await ask({
       prompt: `The ${provider.name === "azure" ? "deployment" : "model"}'s name. A small, fast one is enough.`,
       value: before?.fastModel.slice(prefix.length),
@@ -79,36 +106,45 @@ export class ModelChooser {
     });
     const baseUrl = url === provider.baseUrl ? undefined : url;
     const secret = secretName(provider.name, baseUrl);
-    const apiKeyEnv = secret === currentSecretName() ? userText("apiKeyEnv") : undefined;
+    // A key variable and extra fields apply only to the host that they were set for.
+    const isSameHost = saved && secret === secretName(provider.name, saved.baseUrl);
+    const { apiKeyEnv, extraBody }: TrialParams = isSameHost ? saved : {};
     const keyVariable = apiKeyEnv ?? provider.keyVariable;
     const retried = before === this.failed && before?.baseUrl === baseUrl && this.failed?.apiKey;
     const apiKey = await ask({
-      prompt: `The API key for ${new URL(url).host}, to keep in VS Code's secret storage.`,
+      prompt: plainText(
+        `The API key for ${new URL(url).host}, to keep in VS Code's secret storage.`,
+      ),
       placeHolder: keyVariable ? `Leave empty to use ${keyVariable}` : "Leave empty for no key",
       value: retried || (await this.secrets.get(secret)),
       password: true,
     });
-    return { fastModel: prefix + model, baseUrl, ...(apiKey ? { apiKey } : { apiKeyEnv }) };
+    const key = apiKey ? { apiKey } : { apiKeyEnv };
+    return { fastModel: prefix + model, baseUrl, extraBody, ...key };
   }
 
-  /** Nothing is saved until the model has made a title, and the user has agreed to what is sent. */
-  private async adopt(provider: Provider, settings: ModelSettings): Promise<void> {
-    const { fastModel, baseUrl, apiKey } = settings;
-    const secret = secretName(provider.name, baseUrl);
-    const isSameEndpoint = secret === currentSecretName();
-    const tried = { ...settings, extraBody: isSameEndpoint ? userSetting("extraBody") : undefined };
+  /**
+   * Saves a model once it has titled a sample and the user has agreed to what is sent. Resolves to
+   * its name, or to nothing if it failed.
+   */
+  private async adopt(provider: Provider, name: string, chooseAgain: () => unknown) {
+    const isEndpoint = provider.kind === "local" || provider.kind === "hosted";
+    const settings = isEndpoint ? await this.askForEndpoint(provider) : { fastModel: name };
+    const { fastModel, baseUrl, apiKey }: ModelSettings = settings;
     const title = plainText(`Trying ${fastModel} on a sample…`);
     this.failed = settings;
     const trial = await window
       .withProgress(
         { title, location: ProgressLocation.Notification, cancellable: true },
-        (_, token) => this.server.request("session/tryModel", tried, token),
+        (_, token) => this.server.request("session/tryModel", settings, token),
       )
-      .then(undefined, (error) =>
-        showFailure(error, `${fastModel} did not work, and was not saved.`),
-      );
+      .then(undefined, (error) => {
+        const outcome = `${fastModel} did not work, and was not saved.`;
+        const problem = new Problem(messageOf(error), { title: TITLE, run: chooseAgain }, SHOW_LOG);
+        showFailure(isCancellation(error) ? error : problem, { outcome });
+      });
     if (!trial) {
-      return;
+      return undefined;
     }
     this.failed = undefined;
     const when =
@@ -120,16 +156,47 @@ export class ModelChooser {
       `It called a sample ${quoted(trial.title)}, in ${trial.seconds.toFixed(1)} s.\n\n${trial.sends} ${when}`,
       "Use this model",
     );
+    const secret = secretName(provider.name, baseUrl);
     await (apiKey ? this.secrets.store(secret, apiKey) : this.secrets.delete(secret));
-    await saveModel(fastModel, baseUrl, isSameEndpoint);
-    if (apiKey) {
-      await saveSetting("apiKeyEnv", undefined);
+    await this.save(settings);
+    return fastModel;
+  }
+
+  private async save(model: ModelSettings | undefined): Promise<void> {
+    const current = currentModel();
+    const [provider] = current?.fastModel.match(/^[^:]+(?=:)/) ?? [];
+    if (provider) {
+      // For a later return to this provider. It is a secret, since a URL may hold a key.
+      await this.secrets.store(endpointName(provider), JSON.stringify(current));
     }
-    notify("information", `Titles now come from ${fastModel}.`, TITLE_ALL);
+    const changed = (["baseUrl", "apiKeyEnv", "extraBody"] as const).filter(
+      (key) => JSON.stringify(model?.[key]) !== JSON.stringify(userSetting(key)),
+    );
+    if (changed.length > 0) {
+      // Settings are saved one by one, and every window acts on each. Using the built-in titler
+      // meanwhile means that no request goes to one provider with another's URL or key.
+      await saveSetting("fastModel", BUILTIN);
+    }
+    for (const key of changed) {
+      await saveSetting(key, model?.[key]);
+    }
+    await saveSetting("fastModel", model?.fastModel);
   }
 }
 
-async function choices(description: Description): Promise<Choice[]> {
+function endpointName(provider: string): string {
+  return `endpoint ${provider}`;
+}
+
+function currentModel(): ModelSettings | undefined {
+  const [fastModel, baseUrl, apiKeyEnv] = (["fastModel", "baseUrl", "apiKeyEnv"] as const).map(
+    userText,
+  );
+  const extraBody = userSetting("extraBody") as TrialParams["extraBody"];
+  return fastModel ? { fastModel, baseUrl, apiKeyEnv, extraBody } : undefined;
+}
+
+async function choices(description: DescribeResult): Promise<Choice[]> {
   const { providers, model, lastFailure } = description;
   const models = await editorModels();
   const offered = providers
@@ -147,14 +214,18 @@ async function choices(description: Description): Promise<Choice[]> {
   const [current] = offered
     .filter(({ fastModel }) => `${model?.fastModel}:`.startsWith(`${fastModel}:`))
     .sort((a, b) => b.fastModel.length - a.fastModel.length);
-  const failure = lastFailure && `Last failure: ${forEditor(lastFailure.message)}`;
+  const failure = lastFailure && `Last failure: ${lastFailure.message}`;
   const rows = Object.entries(GROUPS).flatMap(([kind, label]): Choice[] => [
     { label, kind: QuickPickItemKind.Separator },
     ...offered
       .filter(({ provider }) => provider.kind === kind)
       .map((choice) => {
         const isCurrent = choice === current;
-        const place = placeIn(isCurrent ? description.sends : choice.provider.sends);
+        const host = isCurrent ? model?.host : choice.provider.host;
+        const place =
+          kind === "builtin"
+            ? "sends nothing, and adds nothing to a label"
+            : host && `excerpts go to ${host}`;
         return {
           ...choice,
           iconPath: new ThemeIcon(isCurrent ? "check" : "blank"),
@@ -167,34 +238,11 @@ async function choices(description: Description): Promise<Choice[]> {
   return userText("fastModel") ? [...rows, { ...unset, iconPath: new ThemeIcon("blank") }] : rows;
 }
 
-/** A row has room only for where the text goes. The whole is shown before anything is saved. */
-function placeIn(sends: string): string {
-  const place = sends.match(/ go to (.+?)\.(?: |$)/)?.[1];
-  return place ? `excerpts go to ${place}` : sends;
-}
-
 async function ask(options: InputBoxOptions): Promise<string> {
-  // The user may well leave the window to fetch a key.
+  // The user may leave the window to fetch a key.
   return answered(
     await window.showInputBox({ title: TITLE, ignoreFocusOut: true, ...options }),
   ).trim();
-}
-
-async function saveModel(fastModel?: string, baseUrl?: string, isSameEndpoint = false) {
-  // A key variable and extra fields were meant for the endpoint that they were set with.
-  const leftOver = isSameEndpoint
-    ? []
-    : (["apiKeyEnv", "extraBody"] as const).filter((key) => userSetting(key) !== undefined);
-  if (leftOver.length > 0 || baseUrl !== userText("baseUrl")) {
-    // Settings are saved one by one, and every window acts on each. The built-in titler stands in
-    // meanwhile, so that one provider never meets another's host.
-    await saveSetting("fastModel", BUILTIN);
-    await saveSetting("baseUrl", baseUrl);
-    for (const key of leftOver) {
-      await saveSetting(key, undefined);
-    }
-  }
-  await saveSetting("fastModel", fastModel);
 }
 
 function isHttpUrl(text: string): boolean {

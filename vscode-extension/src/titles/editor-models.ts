@@ -1,20 +1,22 @@
-/** The models that other extensions give the editor, which the server reaches through this one. */
+/** The models that other extensions give the editor. The server reaches them through this one. */
 
 import {
   type CancellationToken,
+  type LanguageModelAccessInformation,
   type LanguageModelChat,
   LanguageModelChatMessage,
-  LanguageModelError,
   lm,
 } from "vscode";
 import { LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
 import { messageOf } from "../failures";
-import type { CompleteParams } from "../protocol";
+import type { CompleteParams, CompleteResult } from "../protocol.generated";
+import { accessProblem, lastingProblem } from "./model-access";
 
-const LONGEST_ANSWER = 100_000;
+const MAX_ANSWER = 100_000;
 const SMALL = /\b(mini|nano|haiku|flash|lite|small)\b/i;
+const JUSTIFICATION = "To title your sessions from short excerpts, and to reword a search.";
 
-/** What follows `editor:` in `fastModel`. Two vendors may use one id. */
+/** What follows `editor:` in `fastModel`. Two vendors may use the same id. */
 export function modelName({ vendor, id }: LanguageModelChat): string {
   return `${vendor}/${id}`;
 }
@@ -29,31 +31,35 @@ export async function editorModels(): Promise<LanguageModelChat[]> {
 export async function complete(
   params: CompleteParams,
   token: CancellationToken,
-): Promise<{ text: string }> {
+  access: LanguageModelAccessInformation,
+  isUserAction: boolean,
+): Promise<CompleteResult> {
+  const model = await findModel(params.model);
+  const forbidden = accessProblem(access.canSendRequest(model), isUserAction);
+  if (forbidden) {
+    throw cannotWork(forbidden);
+  }
+  // The API has no system role.
+  const messages = params.messages.map(({ role, content }) =>
+    role === "assistant"
+      ? LanguageModelChatMessage.Assistant(content)
+      : LanguageModelChatMessage.User(content),
+  );
   try {
-    const model = await findModel(params.model);
-    // The API has no system role.
-    const messages = params.messages.map(({ role, content }) =>
-      role === "assistant"
-        ? LanguageModelChatMessage.Assistant(content)
-        : LanguageModelChatMessage.User(content),
-    );
-    const justification = "To make titles for your sessions, from short excerpts.";
-    const response = await model.sendRequest(messages, { justification }, token);
+    const response = await model.sendRequest(messages, { justification: JUSTIFICATION }, token);
     let text = "";
     for await (const piece of response.text) {
       text += piece;
-      if (text.length > LONGEST_ANSWER) {
-        throw new Error(`${model.name} answered at too great a length for a title.`);
+      if (text.length > MAX_ANSWER) {
+        throw new Error(`The answer from ${model.name} is too long.`);
       }
     }
     return { text };
   } catch (error) {
-    const isForbidden = error instanceof LanguageModelError && error.code === "NoPermissions";
-    throw new ResponseError(
-      LSPErrorCodes.RequestFailed,
-      isForbidden ? "Session Titles was not allowed to use this model." : messageOf(error),
-    );
+    const lasting = lastingProblem(error);
+    throw lasting
+      ? cannotWork(lasting)
+      : new ResponseError(LSPErrorCodes.RequestFailed, messageOf(error));
   }
 }
 
@@ -64,9 +70,13 @@ async function findModel(name: string | undefined): Promise<LanguageModelChat> {
       models.find(({ id, family }) => name === id || name === family))
     : models[0];
   if (!found) {
-    throw new Error(
-      `VS Code has no model${name ? ` called ${name}` : ""}. Sign in to an extension that gives one.`,
-    );
+    const missing = name ? `no model called ${name}` : "no model";
+    throw cannotWork(`VS Code has ${missing}. Sign in to an extension that provides one.`);
   }
   return found;
+}
+
+/** The server reports this once, and does not retry on a timer. */
+function cannotWork(message: string): ResponseError<{ reason: string }> {
+  return new ResponseError(LSPErrorCodes.RequestFailed, message, { reason: "cannot_work" });
 }

@@ -1,18 +1,29 @@
 import { commands, EventEmitter, type Memento, window, workspace } from "vscode";
 import { agentName, knownAgents } from "../agents";
 import { answered } from "../failures";
-import type { Scope, Selection } from "../protocol";
+import type { FilterParams } from "../protocol.generated";
+import type { Session } from "../sessions";
 import { joined } from "../wording";
+import type { Grouping } from "./groups";
+import { projectFolder, projectName } from "./projects";
 
-export type Grouping = "date" | "project";
+type State = NonNullable<FilterParams["is"]>[number];
+
+const STATES: { state: State; label: string; description: string }[] = [
+  { state: "short", label: "Short", description: "one turn, and no file changed" },
+  { state: "untitled", label: "Untitled", description: "" },
+  { state: "stale", label: "Stale", description: "has grown a lot since its auto title" },
+  { state: "waiting", label: "Waiting", description: "the agent is waiting for you" },
+];
 
 export interface Filter {
-  scope: Scope;
+  scope: "workspace" | "all";
   /** Absent for all of them. */
   agents?: string[];
   headless: boolean;
   /** The hidden sessions are shown instead of the others. */
   hidden?: boolean;
+  state?: State;
   /** Absent until the user chooses. */
   grouping?: Grouping;
 }
@@ -47,6 +58,12 @@ export class Filters {
     await this.change({ agents: isSubset ? chosen.map(({ agent }) => agent) : undefined });
   }
 
+  async chooseState(): Promise<void> {
+    const items = [...STATES, { state: undefined, label: "All sessions" }];
+    const { state } = answered(await window.showQuickPick(items, { title: "Sessions to show" }));
+    await this.change({ state });
+  }
+
   private updateMenus(): void {
     const contexts = {
       allProjects: this.current.scope === "all",
@@ -61,8 +78,14 @@ export class Filters {
   }
 }
 
-export function selectionOf({ scope, agents, headless, hidden }: Filter): Selection {
-  return { scope, agents, headless: headless ? undefined : false, hidden: hidden || undefined };
+export function selectionOf({ scope, agents, headless, hidden, state }: Filter): FilterParams {
+  return {
+    scope,
+    agents,
+    headless: headless ? undefined : false,
+    hidden: hidden || undefined,
+    is: state && [state],
+  };
 }
 
 /** With no folder open, the workspace is every project. */
@@ -74,17 +97,24 @@ export function groupingOf(filter: Filter): Grouping {
   return filter.grouping ?? (isEverywhere(filter) ? "project" : "date");
 }
 
+/** The name of the session's project, unless that is the only folder that is open. */
+export function projectToShow(session: Session, filter: Filter): string | undefined {
+  const [first, second] = workspace.workspaceFolders ?? [];
+  const isOpen = [session.cwd, projectFolder(session)].includes(first?.uri.fsPath ?? "");
+  return isOpen && !second && !isEverywhere(filter) ? undefined : projectName(session);
+}
+
 export function describePlace(filter: Filter): string {
   return isEverywhere(filter) ? "all projects" : "this workspace";
 }
 
 /** Such as `hidden sessions, only Codex`, or nothing. */
-export function describeNarrowing({ agents, hidden }: Filter): string {
+export function describeNarrowing({ agents, hidden, state }: Filter): string {
   const leftOut = knownAgents().filter((agent) => !agents?.includes(agent));
   const names = (some: string[]) => some.map(agentName).join(", ");
   const isFewLeftOut = agents && leftOut.length > 0 && leftOut.length < agents.length;
   return joined(", ", [
-    hidden && "hidden sessions",
+    (hidden || state) && joined(" ", [hidden && "hidden", state, "sessions"]),
     agents && (isFewLeftOut ? `without ${names(leftOut)}` : `only ${names(agents)}`),
   ]);
 }

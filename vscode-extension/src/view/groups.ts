@@ -1,8 +1,8 @@
-import { workspace } from "vscode";
-import type { Session } from "../protocol";
-import { type Filter, groupingOf, isEverywhere } from "./filters";
-import { projectName } from "./projects";
+import type { Session } from "../sessions";
+import { projectFolder, projectName } from "./projects";
 import { DAYS, dayOf } from "./time";
+
+export type Grouping = "date" | "project";
 
 export interface Group {
   id: string;
@@ -13,35 +13,16 @@ export interface Group {
 }
 
 /** Pinned sessions first. Projects come in the order of their latest session. */
-export function groupsOf(sessions: Session[], filter: Filter, now: Date): Group[] {
-  const others = sessions.filter(({ pinned }) => !pinned);
-  const named = (label: string, members: Session[]) => ({ id: label, label, sessions: members });
-  const byDate = () =>
-    DAYS.map((day) =>
-      named(
-        day,
-        others.filter(({ updatedAt }) => dayOf(updatedAt, now) === day),
-      ),
-    );
-  const byProject = () =>
-    [...new Set(others.map(({ cwd }) => cwd))].map((folder) => ({
-      id: `project ${folder}`,
-      label: projectName(folder),
-      folder,
-      sessions: others.filter(({ cwd }) => cwd === folder),
-    }));
-  return [
-    named(
-      "Pinned",
-      sessions.filter(({ pinned }) => pinned),
-    ),
-    ...(groupingOf(filter) === "project" ? byProject() : byDate()),
-  ].filter((group) => group.sessions.length > 0);
-}
-
-/** The name of the session's project, unless that is plainly the one that is open. */
-export function projectToShow({ cwd }: Session, filter: Filter): string | undefined {
-  const [first, second] = workspace.workspaceFolders ?? [];
-  const isOpen = !isEverywhere(filter) && !second && cwd === first?.uri.fsPath;
-  return isOpen ? undefined : projectName(cwd);
+export function groupsOf(sessions: Session[], grouping: Grouping, now: Date): Group[] {
+  const named = (label: string): Group => ({ id: label, label, sessions: [] });
+  const groups = new Map(["Pinned", ...DAYS].map((label) => [label, named(label)]));
+  for (const session of sessions) {
+    const folder = projectFolder(session);
+    const place = grouping === "date" ? dayOf(session.updatedAt, now) : `project ${folder}`;
+    const id = session.pinned ? "Pinned" : place;
+    const group = groups.get(id) ?? { id, label: projectName(session), folder, sessions: [] };
+    group.sessions.push(session);
+    groups.set(id, group);
+  }
+  return [...groups.values()].filter((group) => group.sessions.length > 0);
 }

@@ -10,25 +10,34 @@ import {
   type TreeView,
   window,
 } from "vscode";
-import { coalesced } from "../coalesced";
+import { coalesced } from "../concurrency";
 import { messageOf } from "../failures";
 import { log } from "../log";
-import { idOf, type ListResult, type Session, type SessionKey } from "../protocol";
+import type { ListResult } from "../protocol.generated";
 import { listSessions } from "../server/listing";
 import type { Server } from "../server/server";
-import { capitalised } from "../wording";
-import { describeNarrowing, describePlace, type Filters, selectionOf } from "./filters";
-import { type Group, groupsOf, projectToShow } from "./groups";
+import { idOf, isSession, type Session, type SessionKey } from "../sessions";
+import type { FirstRun } from "../titles/first-run";
+import { counted, joined } from "../wording";
+import {
+  describeNarrowing,
+  describePlace,
+  type Filters,
+  groupingOf,
+  projectToShow,
+  selectionOf,
+} from "./filters";
+import { type Group, groupsOf } from "./groups";
 import { learnProjects } from "./projects";
 import { rowDecorations, sessionItem } from "./rows";
 
 const PAGE = 100;
-const AGEING_MILLISECONDS = 60_000;
+const AGE_REFRESH_MILLISECONDS = 60_000;
 const NOTHING: ListResult = { sessions: [], total: 0, indexing: false };
 
-type Row = Group | Session | "filter" | "none" | "more";
+type Row = Group | Session | "offer" | "more";
 
-/** The Sessions view. Every row has a lasting id, which keeps its selection through a redraw. */
+/** The Sessions view. Every row has a stable id, which keeps its selection through a redraw. */
 export class SessionsView implements TreeDataProvider<Row> {
   private readonly changed = new EventEmitter<void>();
   readonly onDidChangeTreeData = this.changed.event;
@@ -45,9 +54,13 @@ export class SessionsView implements TreeDataProvider<Row> {
   constructor(
     private readonly server: Server,
     private readonly filters: Filters,
+    private readonly firstRun: FirstRun,
   ) {
-    this.tree = window.createTreeView("titleLsp.sessions", { treeDataProvider: this });
-    const ageing = setInterval(() => this.draw(), AGEING_MILLISECONDS);
+    this.tree = window.createTreeView("titleLsp.sessions", {
+      treeDataProvider: this,
+      canSelectMany: true,
+    });
+    const ageing = setInterval(() => this.draw(), AGE_REFRESH_MILLISECONDS);
     this.subscriptions = Disposable.from(
       this.tree,
       new Disposable(() => clearInterval(ageing)),
@@ -56,10 +69,8 @@ export class SessionsView implements TreeDataProvider<Row> {
       server.onDidChangeStatus(this.reload),
       server.onDidChangeList(this.reload),
       server.onDidChangeTitle(this.reload),
-      filters.onDidChange(() => {
-        this.wanted = PAGE;
-        void this.reload();
-      }),
+      filters.onDidChange(this.reload),
+      firstRun.onDidChange(() => this.draw()),
     );
     setListContext("loading");
   }
@@ -68,22 +79,21 @@ export class SessionsView implements TreeDataProvider<Row> {
     this.subscriptions.dispose();
   }
 
-  /** It may have been clicked long ago, and be scrolled out of sight. */
-  get selected(): Session | undefined {
-    const [row] = this.tree.selection;
-    return this.tree.visible && isSession(row) ? this.find(row) : undefined;
+  /** They may have been clicked long ago, and be scrolled out of sight. */
+  get selection(): Session[] {
+    const rows = this.tree.visible ? this.tree.selection.filter(isSession) : [];
+    return rows.flatMap((row) => this.find(row) ?? []);
   }
 
-  /** The API tells of the selection only, and the arrow keys move the focus without it. */
-  async selectFocused(): Promise<Session | undefined> {
+  /** The API reports only the selection, and the arrow keys move the focus without it. */
+  async selectFocused(): Promise<void> {
     await commands.executeCommand("list.selectAndPreserveFocus");
-    return this.selected;
   }
 
   /** Moves the highlight to a session that was opened in another way, if it is listed. */
   select(key: SessionKey): void {
     const session = this.find(key);
-    if (session && this.tree.visible && session !== this.selected) {
+    if (session && this.tree.visible && !this.selection.includes(session)) {
       this.tree.reveal(session).then(undefined, (error) => log.warn(messageOf(error)));
     }
   }
@@ -98,10 +108,7 @@ export class SessionsView implements TreeDataProvider<Row> {
       return typeof parent === "string" || isSession(parent) ? [] : parent.sessions;
     }
     const rows: Row[] = this.listing.nextCursor ? [...this.groups, "more"] : this.groups;
-    if (this.listing === NOTHING || !describeNarrowing(this.filters.current)) {
-      return rows;
-    }
-    return rows.length > 0 ? ["filter", ...rows] : ["filter", "none"];
+    return this.firstRun.untitled > 0 && rows.length > 0 ? ["offer", ...rows] : rows;
   }
 
   getParent(row: Row): Group | undefined {
@@ -110,19 +117,15 @@ export class SessionsView implements TreeDataProvider<Row> {
 
   getTreeItem(row: Row): TreeItem {
     const filter = this.filters.current;
-    if (row === "filter") {
-      const narrowing = capitalised(describeNarrowing(filter));
+    if (row === "offer") {
       return {
         id: row,
-        label: narrowing,
-        description: "click to clear",
-        tooltip: `${narrowing}. Click to clear the filter.`,
-        iconPath: new ThemeIcon("filter-filled", new ThemeColor("list.highlightForeground")),
-        command: { title: "Clear filter", command: "titleLsp.clearFilter" },
+        label: `Title ${counted(this.firstRun.untitled, "session")}…`,
+        tooltip: "Choose a model, and see the cost. Nothing is sent until you agree.",
+        iconPath: new ThemeIcon("sparkle", new ThemeColor("list.highlightForeground")),
+        contextValue: row,
+        command: { title: "Title sessions", command: "titleLsp.acceptOffer" },
       };
-    }
-    if (row === "none") {
-      return { id: row, label: "No session passes this filter." };
     }
     if (row === "more") {
       return {
@@ -166,26 +169,28 @@ export class SessionsView implements TreeDataProvider<Row> {
     }
     // A view that is alone in its container shows no description, so the title says it.
     this.tree.title = describePlace(filter) + (this.listing.indexing ? ", indexing…" : "");
+    // Unlike a row, the message stays in sight when the list is scrolled.
+    const narrowing = this.listing !== NOTHING && describeNarrowing(filter);
+    const isEmpty = this.listing.total === 0 && !this.listing.indexing;
+    this.tree.message = narrowing
+      ? joined(" ", [`Filter: ${narrowing}.`, isEmpty && "No session matches."])
+      : undefined;
     this.draw();
   }
 
-  /** A redraw closes the open tooltip, so none is asked for unless something looks different. */
+  /** A redraw closes the open tooltip, so it is skipped unless something has changed. */
   private draw(): void {
-    this.groups = groupsOf(this.listing.sessions, this.filters.current, new Date());
+    this.groups = groupsOf(this.listing.sessions, groupingOf(this.filters.current), new Date());
     this.parents = new Map(
       this.groups.flatMap((group) => group.sessions.map((session) => [idOf(session), group])),
     );
     const rows = this.getChildren().flatMap((row) => [row, ...this.getChildren(row)]);
-    const picture = JSON.stringify(rows.map((row) => this.getTreeItem(row)));
-    if (picture !== this.drawn) {
-      this.drawn = picture;
+    const snapshot = JSON.stringify(rows.map((row) => this.getTreeItem(row)));
+    if (snapshot !== this.drawn) {
+      this.drawn = snapshot;
       this.changed.fire();
     }
   }
-}
-
-export function isSession(value: unknown): value is Session {
-  return typeof value === "object" && value !== null && "sessionId" in value;
 }
 
 function setListContext(state: "loading" | "loaded" | "failed"): void {

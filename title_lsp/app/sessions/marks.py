@@ -62,10 +62,8 @@ class Marker:
             repository.index.remove([(row.root, row.ref) for row in rows if row.kept])
         original = backups.original(key)
         with repository.locks.session(key.id):
-            # While the agent has the session, a name or a clear that only we hold must stay.
-            now = repository.look(original.handle).standing if original else None
-            keep_typed = now is not None and (now.held or now.cleared)
-            erase(repository.ledger, repository.folders.debug, [key], keep_typed=keep_typed)
+            # A session that the agent still has must not lose its typed name.
+            erase(repository.ledger, repository.folders.debug, [key], keep_typed=bool(original))
         if original:
             repository.publish(original.handle)
 

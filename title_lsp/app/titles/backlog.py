@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Hashable, Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack, suppress
 from functools import partial
 from itertools import islice
@@ -20,6 +21,7 @@ from title_lsp.providers.model import model_info
 from title_lsp.session import Handle, Title
 from title_lsp.store.index.rows import Row
 from title_lsp.store.ledger.ledger import UndoInfo, new_id
+from title_lsp.titling.titler import BatchKey
 
 _MAX_FAILURES_IN_A_ROW = 5
 _MAX_FAILURES_NAMED = 100
@@ -54,7 +56,7 @@ class Backlog:
         self._request = request
         self._settings = titles.settings()
         self._change = request.change or new_id()
-        self._groups: dict[Handle, Hashable] = {}
+        self._groups: dict[Handle, BatchKey] = {}
         """Only sessions of the same group may share a call."""
         self._hidden: set[Handle] = set()
         """Those that were hidden already, and so were asked for as such."""
@@ -81,7 +83,12 @@ class Backlog:
             self._result["note"] = " ".join(self._notes)
 
     def estimate(self) -> TitleAllResult:
-        return self._result.copy()
+        result = self._result.copy()
+        if self._has_model():
+            sizes = Counter(self._groups[session] for session in self.sessions)
+            estimate = self._titles.titler.estimate(self._settings, sizes)
+            result["calls"], result["inputTokens"] = estimate
+        return result
 
     async def preview(self, session: Handle) -> str | Failure:
         """The title that the run would give. Nothing is stored."""
@@ -111,19 +118,24 @@ class Backlog:
         return False
 
     async def _group(self, sessions: list[Handle]) -> list[Handle]:
-        groups, left_out = {}, []
+        titler, groups, left_out, causes = self._titles.titler, {}, set(), []
         for root in dict.fromkeys(session.root for session in sessions):
             source = self._repository.source(root)
             try:
-                model_info(self._settings, source.name)
-                groups[root] = root
+                group = titler.batch_key(self._settings, source.name, source.environment)
+            except Failure:
+                left_out.add(source.display_name)
+                continue
+            try:
+                await titler.check(self._settings, source.name, source.environment)
+                groups[root] = group
             except Failure as failure:
-                if failure.reason != "no_fast_model":
-                    raise
-                left_out.append(source.display_name)
+                left_out.add(source.display_name)
+                causes.append(failure.cause)
         if left_out:
-            names = ", ".join(sorted(set(left_out)))
+            names = ", ".join(sorted(left_out))
             self._notes.append(f"This model cannot title sessions of {names}: they are left out.")
+            self._notes += dict.fromkeys(causes)
         self._groups = {each: groups[each.root] for each in sessions if each.root in groups}
         return list(self._groups)
 
@@ -152,7 +164,7 @@ class Backlog:
 
     def _take_batch(self) -> list[Handle]:
         """The newest session, and the next ones that may share its call."""
-        size, group = 1, self._groups[self._queue[0]]
+        size, group = self._titles.titler.batch_size(self._settings), self._groups[self._queue[0]]
         batch = list(islice((each for each in self._queue if self._groups[each] == group), size))
         for session in batch:
             self._queue.remove(session)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 from weakref import WeakValueDictionary
 
@@ -17,7 +18,7 @@ from title_lsp.indexing.ingest import SessionState
 from title_lsp.indexing.repository import Repository
 from title_lsp.protocol.results import RenameResult
 from title_lsp.providers.model import model_info
-from title_lsp.session import Handle, Key, Title
+from title_lsp.session import Handle, Key, Message, Title
 from title_lsp.settings import Settings
 from title_lsp.store.ledger.ledger import UndoInfo, new_id
 from title_lsp.store.ledger.precedence import ResolvedTitle, may_store_choice, may_store_guess
@@ -227,19 +228,31 @@ class Titles:
         self, sessions: Sequence[Handle], settings: Settings, check: Callable[[], Awaitable[None]]
     ) -> list[str | Failure]:
         """Titles for sessions that may share a call. Nothing is stored."""
-        [session] = sessions
-        dialog = await asyncio.to_thread(self._reader.dialog, session)
-        await check()
-        return [await self.titler.title(dialog, settings, latest=False, agent=session.agent)]
+        source = self._repository.source(sessions[0].root)
+        return await self.titler.titles(
+            [partial(self._entries, session) for session in sessions],
+            settings,
+            agent=source.name,
+            environment=source.environment,
+            check=check,
+        )
 
     async def _make(self, generation: Generation, settings: Settings, style: Style) -> str:
         """A title that was asked for names the latest work, and a guess the whole session."""
-        session, chosen = generation.session, generation.chosen
-        dialog = await asyncio.to_thread(self._reader.dialog, session)
-        await self.check_sending([generation], settings)
+        session = generation.session
         return await self.titler.title(
-            dialog, settings, style=style, urgent=chosen, latest=chosen, agent=session.agent
+            await asyncio.to_thread(self._entries, session),
+            settings,
+            style=style,
+            urgent=generation.chosen,
+            latest=generation.chosen,
+            agent=session.agent,
+            environment=self._repository.source(session.root).environment,
+            check=partial(self.check_sending, [generation], settings),
         )
+
+    def _entries(self, session: Handle) -> list[Message]:
+        return self._reader.dialog(session)
 
     def _under_way(self, key: Key) -> list[Generation]:
         return list(self._generations.get(key, ()))

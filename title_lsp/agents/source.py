@@ -119,6 +119,8 @@ class Source(ABC):
     """Tells this source from all others. It exists if the agent has been used."""
     titles: TitleStore | None = None
     """None where our titles are local."""
+    environment: Mapping[str, str] = {}
+    """What points the agent at this home, if that is not its usual one."""
     caveat_elsewhere = ""
     """What a user should know of a launch in another folder than the session's own."""
     resume_may_delete = False

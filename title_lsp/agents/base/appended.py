@@ -40,6 +40,7 @@ class AppendedSource(FileSource):
     def __init__(self, agent: Agent) -> None:
         self.agent = agent
         self.name, self.display_name, self.root = agent.name, agent.display_name, agent.root
+        self.environment = agent.environment
         self.caveat_elsewhere = agent.caveat_elsewhere
         self.resume_may_delete = agent.name == "gemini"
         self.titles = _AppendedTitles(agent) if agent.takes_titles else None

@@ -1,4 +1,4 @@
-"""One spelling for every time: ISO 8601 in UTC, with milliseconds."""
+"""One format for every time: ISO 8601 in UTC, with milliseconds."""
 
 import re
 from datetime import UTC, datetime
@@ -12,7 +12,7 @@ def format_time(moment: datetime) -> str:
 
 
 def read_time(value: object) -> str | None:
-    """An ISO time in our spelling, in which times sort as text."""
+    """An ISO time in our format, in which times sort as text."""
     if not isinstance(value, str):
         return None
     if _CANONICAL_TIME.fullmatch(value):

@@ -1,16 +1,11 @@
-"""One look at the index for a status line, which cannot wait for the rest of the store to load."""
+"""Reads one label for a status line, without importing the rest of the store."""
 
 import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
 
+from title_lsp.store.index import index_path
 from title_lsp.system.files import database_uri
-
-SCHEMA_VERSION = 2
-
-
-def index_path(cache: Path) -> Path:
-    return cache / f"index-v{SCHEMA_VERSION}.db"
 
 
 def indexed_label(cache: Path, agent: str, session_id: str) -> tuple[str, str, str] | None:

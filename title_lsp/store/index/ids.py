@@ -1,6 +1,6 @@
-"""The id of a passage, or of a hit: its session's number, its field, and its place in that.
+"""The id of a passage, or of a hit: its session's number, its field, and its position in that.
 
-So a hit tells where it lies with no lookup, and a session's hits follow each other.
+So a hit's session and field need no lookup, and a session's hits are contiguous.
 """
 
 from enum import IntEnum

@@ -11,36 +11,44 @@ from title_lsp.session import Key, Message
 from title_lsp.store.index import passages
 from title_lsp.store.index.file import IndexFile
 from title_lsp.store.index.ids import Field
-from title_lsp.store.index.rows import ROW_COLUMNS, Change, Position, Row, Stored, Update
+from title_lsp.store.index.rows import ROW_COLUMNS, Change, Place, Position, Row, Stored, Update
 
 _CHANGES_KEPT = 50_000
 
 _SCHEMA = f"""
-CREATE TABLE identity AS SELECT hex(randomblob(8)) AS generation;
+CREATE TABLE identity AS SELECT hex(randomblob(8)) AS generation, 0 AS label_revision;
 CREATE TABLE sessions (
     number INTEGER PRIMARY KEY AUTOINCREMENT,
     twinned INTEGER DEFAULT 0, -- Another copy has had the same agent and id.
     root TEXT NOT NULL, ref TEXT NOT NULL, agent TEXT, session_id TEXT, listed INTEGER,
-    skipped TEXT, path TEXT, cwd TEXT, folder TEXT, created_at TEXT, updated_at TEXT,
-    git_branch TEXT, interactive INTEGER, reports_running INTEGER, archived INTEGER, kept INTEGER,
-    first_prompt TEXT, title TEXT, source TEXT, borrowed INTEGER, earlier_names TEXT,
-    held INTEGER, guessed INTEGER, pending INTEGER, pinned INTEGER, hidden INTEGER,
-    label TEXT, revision INTEGER, stamp TEXT, ledger_revision INTEGER, cursor TEXT,
+    skipped TEXT, path TEXT, cwd TEXT, folder TEXT, repository TEXT, folder_text TEXT,
+    created_at TEXT, updated_at TEXT, git_branch TEXT, interactive INTEGER, reports_running INTEGER,
+    archived INTEGER, kept INTEGER, fullness INTEGER, turns INTEGER, fork_of TEXT,
+    fork_start INTEGER, continued_agent TEXT, continued_id TEXT, first_prompt TEXT, title TEXT,
+    source TEXT, borrowed INTEGER, earlier_names TEXT, held INTEGER, local INTEGER, guessed INTEGER,
+    stale INTEGER, pinned INTEGER, hidden INTEGER,
+    label TEXT, revision INTEGER, stamp TEXT, ledger_revision INTEGER, cursor TEXT, prompts BLOB,
     UNIQUE (root, ref)
 );
 CREATE INDEX newest
     ON sessions (updated_at, session_id, agent, root, folder, twinned, hidden, pinned) WHERE listed;
 CREATE INDEX places ON sessions (folder);
 CREATE INDEX twins ON sessions (session_id, agent);
-CREATE INDEX waiting ON sessions (pending) WHERE pending;
+CREATE INDEX held ON sessions (held) WHERE held;
+CREATE INDEX stale ON sessions (stale) WHERE stale;
 CREATE INDEX pins ON sessions (pinned) WHERE pinned;
 CREATE INDEX labels ON sessions (coalesce(title, label) COLLATE NOCASE);
 CREATE INDEX unlabelled ON sessions (updated_at) WHERE listed AND title IS NULL AND label IS NULL;
 CREATE INDEX twinned ON sessions (twinned) WHERE twinned;
-CREATE TABLE tallies ( -- Of rows, so that a total need not visit each.
+CREATE TABLE tallies ( -- Row counts, so that a total need not visit every row.
     root, folder, listed, interactive, pinned, hidden, rows,
     PRIMARY KEY (root, folder, listed, interactive, pinned, hidden)
 ) WITHOUT ROWID;
+CREATE TABLE events ( -- Messages, changed files and commits. See `rows.Event`.
+    number INTEGER, entry INTEGER, role TEXT, time TEXT, text TEXT, key TEXT,
+    PRIMARY KEY (number, entry)
+) WITHOUT ROWID;
+CREATE INDEX work ON events (number, role, key) WHERE key NOT NULL;
 CREATE TABLE changes (
     sequence INTEGER PRIMARY KEY AUTOINCREMENT,
     agent TEXT, session_id TEXT, root TEXT, ref TEXT, cwd TEXT, title TEXT, source TEXT,
@@ -49,9 +57,6 @@ CREATE TABLE changes (
 );
 {passages.SCHEMA}"""
 
-Place = tuple[str, str]
-"""A source's root, and a ref in it."""
-
 
 class Saved(NamedTuple):
     overtaken: list[Update]
@@ -59,7 +64,7 @@ class Saved(NamedTuple):
     twins: list[Place]
     """The other copies of sessions that appeared or were retitled."""
     logged: range = range(0)
-    """The places that its changes took in the log."""
+    """The sequence numbers of its entries in the log."""
 
 
 class Index(IndexFile):
@@ -83,10 +88,10 @@ class Index(IndexFile):
         return self.run(read)
 
     def stored(self, root: str, ref: str) -> Stored | None:
-        query = f"""SELECT {ROW_COLUMNS}, number, revision, stamp, ledger_revision, cursor
+        query = f"""SELECT {ROW_COLUMNS}, number, revision, stamp, ledger_revision, cursor, prompts
             FROM sessions WHERE root = ? AND ref = ?"""
         found = self.select(query, root, ref)
-        return Stored(Row(*found[0][:-5]), *found[0][-5:]) if found else None
+        return Stored(Row(*found[0][:-6]), *found[0][-6:]) if found else None
 
     def stamps(self, root: str) -> Mapping[str, str]:
         return _Stamps(self, root)
@@ -100,12 +105,15 @@ class Index(IndexFile):
 
     def ledger_revisions(self) -> list[tuple[Place, Key, int]]:
         query = "SELECT root, ref, agent, session_id, ledger_revision FROM sessions"
-        return [(row[:2], row[2:4], row[4]) for row in self.select(query)]
+        return [
+            ((root, ref), Key(agent, session_id), revision)
+            for root, ref, agent, session_id, revision in self.select(query)
+        ]
 
     def save(
         self, updates: Sequence[Update], on_bulk_work: Callable[[], object] = lambda: None
     ) -> Saved:
-        """After `on_bulk_work` come only long steps in SQLite, in which other threads can run."""
+        """Calls `on_bulk_work` once only long SQLite statements remain, which release the GIL."""
 
         def save(connection: sqlite3.Connection) -> Saved:
             saved, edit = Saved([], []), passages.Edit(connection)
@@ -133,7 +141,7 @@ class Index(IndexFile):
                 return []
             passages.Edit(connection).remove(list(rows))
             connection.executemany("DELETE FROM sessions WHERE number = ?", zip(rows))
-            # The log holds their titles.
+            # Their earlier log entries hold their titles.
             connection.execute(
                 "DELETE FROM changes WHERE ref IN (SELECT value FROM json_each(?))",
                 (json.dumps([row.ref for row in rows.values()]),),
@@ -150,7 +158,7 @@ class Index(IndexFile):
         return bool(self.select("SELECT 1 FROM residue"))
 
     def scrub(self) -> bool:
-        """One short step towards being rid of the residue. True after the last."""
+        """Do one short step of purging removed text from the file. True after the last step."""
         if done := self.run(passages.merge_residue, write=True):
             self.rewrite()
             query = "DELETE FROM residue WHERE stage = 'merged'"
@@ -158,7 +166,16 @@ class Index(IndexFile):
         return done
 
     def opening(self, number: int) -> list[Message]:
-        return self.run(lambda connection: passages.opening(connection, number))
+        """The first messages of a session, or those that a fork added to its parent's."""
+
+        def read(connection: sqlite3.Connection) -> list[Message]:
+            query = "SELECT fork_start FROM sessions WHERE number = ?"
+            [start] = connection.execute(query, (number,)).fetchone() or [0]
+            own = passages.opening(connection, number, start)
+            is_usable = not start or any(message.role == "user" for message in own)
+            return own if is_usable else passages.opening(connection, number, 0)
+
+        return self.run(read)
 
     def unlabelled(self, limit: int) -> list[tuple[int, int]]:
         """The numbers and revisions of untitled sessions with no stored label, newest first."""
@@ -177,6 +194,7 @@ class Index(IndexFile):
                 if connection.execute(query, (label, number, revision)).rowcount:
                     edit.set_heading(number, Field.LABEL, None, label)
             edit.apply()
+            connection.execute("UPDATE identity SET label_revision = label_revision + 1")
 
         self.run(store, write=True)
 
@@ -209,7 +227,13 @@ def read_position(connection: sqlite3.Connection) -> Position:
     return Position(*connection.execute(query).fetchone())
 
 
-_SAVED = (*Row._fields, "revision", "stamp", "ledger_revision", "cursor")
+def read_version(connection: sqlite3.Connection) -> tuple[Position, int]:
+    """Differs after any change. Storing a label changes the words, but is not logged."""
+    [labels] = connection.execute("SELECT label_revision FROM identity").fetchone()
+    return read_position(connection), labels
+
+
+_SAVED = (*Row._fields, "revision", "stamp", "ledger_revision", "cursor", "prompts")
 _UPSERT = f"""INSERT INTO sessions ({", ".join(_SAVED)}) VALUES ({", ".join("?" * len(_SAVED))})
     ON CONFLICT (root, ref) DO UPDATE SET
     {", ".join(f"{name} = excluded.{name}" for name in _SAVED[2:])}"""
@@ -220,33 +244,48 @@ def _save(
 ) -> None:
     row, basis = update.row, update.basis
     query = "SELECT label, number, revision FROM sessions WHERE root = ? AND ref = ?"
-    label, *stored = connection.execute(query, row[:2]).fetchone() or [None]
+    label, *stored = connection.execute(query, row.place).fetchone() or [None]
     if stored != ([basis.number, basis.revision] if basis else []):
         saved.overtaken.append(update)
         return
     # Random, so that a revision of a deleted index is never mistaken for one of the next.
     revision = int.from_bytes(os.urandom(7))
     written = connection.execute(
-        _UPSERT, (*row, revision, update.stamp, update.ledger_revision, update.cursor)
+        _UPSERT,
+        (*row, revision, update.stamp, update.ledger_revision, update.cursor, update.prompts),
     )
     number = basis.number if basis else written.lastrowid or 0
     old = basis.row if basis else Row(row.root, row.ref, row.agent)
-    retitled = (row.title, row.source, row.held) != (old.title, old.source, old.held)
+    retitled = (row.title, row.source, row.unwritten) != (old.title, old.source, old.unwritten)
     if (retitled or row.session_id != old.session_id) and (twins := _twins(connection, row)):
         query = "UPDATE sessions SET twinned = 1 WHERE agent = ? AND session_id = ?"
         connection.execute(query, row.key)
-        saved.twins.extend([*twins, row[:2]])
+        saved.twins.extend([*twins, row.place])
     if row != old:
         _tally(connection, old, -1)
         _tally(connection, row, 1)
     edit.describe(number, old, row)
     changed = edit.replace(number, update.start, update.entries, new=not basis)
-    if label is not None and (row.title or (changed and passages.is_in_opening(changed))):
+    edit.replace_events(number, update.start, update.events, new=not basis)
+    redacted = number in edit.redacted or (not update.start and _lost_name(old, row))
+    if redacted:
+        passages.mark_residue(connection)
+        query = "UPDATE changes SET title = ? WHERE root = ? AND ref = ? AND title NOT NULL"
+        connection.execute(query, (row.title, *row.place))
+    affects_label = redacted or (changed and (row.fork_start or passages.is_in_opening(changed)))
+    if label is not None and (row.title or affects_label or row.fork_start != old.fork_start):
         connection.execute("UPDATE sessions SET label = NULL WHERE number = ?", (number,))
         edit.set_heading(number, Field.LABEL, label, None)
     if changed or row != old:
         appeared = old.session_id is None
         _log(connection, row, appeared, retitled, False, update.replied_at, update.modified)
+
+
+def _lost_name(old: Row, row: Row) -> bool:
+    """Whether a title that came from the agent's store, or an earlier name, is gone from it."""
+    theirs = None if old.guessed or old.unwritten else old.title
+    names = {*filter(None, [theirs, *old.earlier_names.split("\n")])}
+    return not names <= {row.title, *row.earlier_names.split("\n")}
 
 
 def _tally(connection: sqlite3.Connection, row: Row, rows: int) -> None:
@@ -261,10 +300,11 @@ def _tally(connection: sqlite3.Connection, row: Row, rows: int) -> None:
 
 def _twins(connection: sqlite3.Connection, row: Row) -> list[Place]:
     query = "SELECT root, ref FROM sessions WHERE agent = ? AND session_id = ?"
-    return [place for place in connection.execute(query, row.key) if place != row[:2]]
+    return [place for place in connection.execute(query, row.key) if place != row.place]
 
 
 def _log(connection: sqlite3.Connection, row: Row, *what: object) -> None:
     """`what` is the rest of a `Change`, from `appeared` on."""
-    values = (row.agent, row.session_id, row.root, row.ref, row.cwd, row.title, row.source)
-    connection.execute(f"INSERT INTO changes VALUES (NULL{', ?' * 13})", (*values, row.held, *what))
+    values = (row.agent, row.session_id, *row.place, row.cwd, row.title, row.source)
+    query = f"INSERT INTO changes VALUES (NULL{', ?' * 13})"
+    connection.execute(query, (*values, row.unwritten, *what))

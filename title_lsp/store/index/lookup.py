@@ -1,4 +1,4 @@
-"""What ranked search asks of the index, within one transaction."""
+"""Reads words and passages from the index, within one transaction."""
 
 import json
 import sqlite3
@@ -8,16 +8,16 @@ from collections.abc import Iterable, Sequence
 from title_lsp.store.index.packing import Passage
 
 _PACKED = 20_000
-"""From this many on, a fifth of the memory is worth slower reading."""
+"""Above this many hits, use an array: a fifth of the memory, but slower to read."""
 
 Hits = Sequence[int]
-"""Ids, in order. See `store.ids`."""
+"""Ids, in order. See `store.index.ids`."""
 Sizes = tuple[int, int, int]
-"""How many characters a session has of the user's, the assistant's and steps."""
+"""A session's characters in the user's messages, the assistant's, and steps."""
 
 
 class Lookup:
-    """Every word given is one of `store.words`, and so holds no query syntax."""
+    """Words must come from `store.index.words`, so that they contain no FTS syntax."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
@@ -26,10 +26,11 @@ class Lookup:
         """A hit for each time that the word is used."""
         return self._list("SELECT json_group_array(doc) FROM occurrences WHERE term = ?", word)
 
-    def phrase(self, words: Sequence[str], *, prefix: bool = False, written: bool = False) -> Hits:
-        """A hit for each passage that has the words in a row. `written` leaves out name parts."""
+    def phrase(self, words: Sequence[str], *, prefix: bool = False, columns: str = "") -> Hits:
+        """A hit for each passage that has the words in a row. `columns` is an FTS column filter."""
+        text = f'"{" ".join(words)}"*' if prefix else f'"{" ".join(words)}"'
         query = "SELECT json_group_array(rowid) FROM words WHERE words MATCH ?"
-        return self._list(query, f'{"-code: " * written}"{" ".join(words)}"{"*" * prefix}')
+        return self._list(query, f"{columns}: {text}" if columns else text)
 
     def existing(self, phrases: Iterable[str]) -> list[str]:
         query = """SELECT value FROM json_each(?)
@@ -56,7 +57,7 @@ class Lookup:
 
 def read_ids(found: sqlite3.Cursor) -> list[int]:
     """One JSON array is many times as fast to fetch as a row for each id."""
-    import msgspec  # Three times as fast at this as `json`, but a plain list need not load it.
+    import msgspec  # Three times as fast at this as `json`, but `list` need not import it.
 
     ids: list[int] = msgspec.json.decode(found.fetchone()[0])
     return ids

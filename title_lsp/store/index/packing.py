@@ -11,9 +11,9 @@ from typing import NamedTuple
 from title_lsp.session import EntryRole
 
 SIZE = 4096
-# A long message goes on with the end of its previous part, so that no phrase is cut in two.
+# The parts of a long message overlap, so that no phrase is cut in two.
 OVERLAP = 160
-# Entries are safe text, which holds no mark.
+# A mark starts each entry. Entries are safe text, so they contain none of these characters.
 MARKS: dict[EntryRole, str] = {
     "user": "\n\x01",
     "assistant": "\n\x02",
@@ -92,8 +92,3 @@ def _parts(text: str) -> Iterator[tuple[str, int]]:
         start = found.start() if found else end if text[back:end].isascii() else back
         repeated = end - start
     yield text[start:], repeated
-
-
-def as_line(text: str) -> str:
-    """A part of the dialog as one line, without its marks."""
-    return " ".join(text.replace("\x01", " ").replace("\x02", " ").split())

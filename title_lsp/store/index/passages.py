@@ -12,19 +12,19 @@ from title_lsp.session import EntryRole, Message
 from title_lsp.store.index.ids import PLACE_BITS, SESSION_SHIFT, Field, field_of, make_id
 from title_lsp.store.index.lookup import Lookup
 from title_lsp.store.index.packing import Passage, pack
-from title_lsp.store.index.rows import Row
+from title_lsp.store.index.rows import Event, Row
 from title_lsp.store.index.words import code_words, fold
 from title_lsp.text import safe_line
 
 _SAID = (Field.TITLE, Field.USER, Field.ASSISTANT)
-"""What the exact query looks in."""
+"""The fields that the exact search covers."""
 _REQUEST_LENGTH = 600
 _OPENING_MESSAGES, _OPENING_PASSAGES = 60, 100
 _HEAD, _TAIL = 6000, 2000
 _ROWS_IN_A_STATEMENT = 1024
 _MERGED_PAGES = 300
 _A_HOME = re.compile(r"(?:/home|/Users|[A-Za-z]:\\Users)[/\\][^/\\]+(?=[/\\])")
-# A word of its own, which keeps a phrase from running on into the next entry.
+# Indexed as a word, so that a phrase cannot match across two entries.
 _BETWEEN = " \x01 "
 
 SCHEMA = """
@@ -43,11 +43,11 @@ CREATE TABLE residue (stage TEXT)
 """
 
 
-def opening(connection: sqlite3.Connection, number: int) -> list[Message]:
-    """The first messages. Of a run of replies, only the first two and the last."""
-    first = make_id(number, Field.USER)
-    passages = Lookup(connection).passages(first, first + _OPENING_PASSAGES).values()
-    pieces = (piece for passage in passages for piece in passage.pieces())
+def opening(connection: sqlite3.Connection, number: int, start: int) -> list[Message]:
+    """The first messages from entry `start` on. Of a run of replies, the first two and the last."""
+    first, end = _passage_before(connection, number, Field.USER, start)
+    passages = Lookup(connection).passages(first, min(end, first + _OPENING_PASSAGES)).values()
+    pieces = (piece for passage in passages for piece in passage.pieces() if piece.entry >= start)
     messages: list[Message] = []
     for (_, role), parts in groupby(pieces, lambda piece: piece[:2]):
         if role == "assistant" and [m.role for m in messages[-3:]] == ["assistant"] * 3:
@@ -61,14 +61,29 @@ def opening(connection: sqlite3.Connection, number: int) -> list[Message]:
     return messages
 
 
+def _passage_before(
+    connection: sqlite3.Connection, number: int, field: Field, entry: int
+) -> tuple[int, int]:
+    """The range of a field's passage ids, from the last passage that begins before `entry`."""
+    first, end = make_id(number, field), make_id(number, field + 1)
+    query = (
+        "SELECT id FROM passages WHERE id >= ? AND id < ? AND first < ? ORDER BY id DESC LIMIT 1"
+    )
+    found = entry and connection.execute(query, (first, end, entry)).fetchone()
+    return found[0] if found else first, end
+
+
 class Edit:
-    """One transaction's changes of text, to each field of a session once. Ends with `apply`."""
+    """Collects a transaction's changes of text until `apply`. Each field may be changed once."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
         self._read = Lookup(connection).passages
         self._removed: dict[int, Passage] = {}
         self._added: dict[int, Passage] = {}
+        self._events: list[tuple[object, ...]] = []
+        self.redacted: set[int] = set()
+        """The sessions that `replace` found to have lost text, and not only gained some."""
 
     def replace(
         self, number: int, start: int, entries: Sequence[tuple[EntryRole, str]], *, new: bool
@@ -84,23 +99,29 @@ class Edit:
             (dialog if said else steps).append((entry, role, text, 0))
         changed: list[int] = []
         for field, pieces in ((Field.USER, dialog), (Field.STEPS, steps)):
-            first, end = make_id(number, field), make_id(number, field + 1)
-            old: dict[int, Passage] = {}
-            if not new:
-                query = """SELECT id FROM passages WHERE id >= ? AND id < ? AND first < ?
-                    ORDER BY id DESC LIMIT 1"""
-                [first] = self._connection.execute(query, (first, end, start)).fetchone() or [first]
-                old = self._read(first, end)
+            first, end = _passage_before(self._connection, number, field, 0 if new else start)
+            old = {} if new else self._read(first, end)
             kept = [piece for piece in old[first].pieces() if piece.entry < start] if old else []
-            changed += self._swap(old, dict(enumerate(pack([*kept, *pieces]), first)))
+            packed = dict(enumerate(pack([*kept, *pieces]), first))
+            if old and _loses_text(old, packed, {entry: text for entry, _, text, _ in pieces}):
+                self.redacted.add(number)
+            changed += self._swap(old, packed)
         return min(changed, default=None)
 
+    def replace_events(
+        self, number: int, start: int, events: Sequence[Event], *, new: bool
+    ) -> None:
+        if not new:
+            query = "DELETE FROM events WHERE number = ? AND entry >= ?"
+            self._connection.execute(query, (number, start))
+        self._events += [(number, *event) for event in events]
+
     def describe(self, number: int, old: Row, row: Row) -> None:
-        """Index what a row says of its session."""
+        """Index a row's title, earlier names, folder and branch."""
         for field, before, now in (
             (Field.TITLE, old.title, row.title),
             (Field.NAMES, old.earlier_names, row.earlier_names),
-            (Field.FOLDER, _telling_part(old.cwd), _telling_part(row.cwd)),
+            (Field.FOLDER, _distinctive_part(old.cwd), _distinctive_part(row.cwd)),
             (Field.BRANCH, old.git_branch, row.git_branch),
         ):
             self.set_heading(number, field, before, now)
@@ -115,13 +136,14 @@ class Edit:
         for number in numbers:
             self._swap(self._read(make_id(number, 0), make_id(number + 1, 0)), {})
         self.apply()
-        self._connection.executemany("DELETE FROM sizes WHERE number = ?", zip(numbers))
-        self._connection.execute("REPLACE INTO residue (rowid, stage) VALUES (1, 'removed')")
+        for table in ("sizes", "events"):
+            self._connection.executemany(f"DELETE FROM {table} WHERE number = ?", zip(numbers))
+        mark_residue(self._connection)
 
     def apply(self, on_bulk_work: Callable[[], object] = lambda: None) -> None:
-        """After `on_bulk_work` come only long steps inside SQLite."""
+        """See `Index.save` for `on_bulk_work`."""
         connection, removed, added = self._connection, self._removed, self._added
-        self._removed, self._added = {}, {}
+        events, self._events, self._removed, self._added = self._events, [], {}, {}
         connection.executemany("DELETE FROM passages WHERE id = ?", zip(removed))
         stale, fresh = _documents(removed), _documents(added)
         growth = {place >> SESSION_SHIFT: [0, 0, 0] for place in (*removed, *added)}
@@ -138,7 +160,8 @@ class Edit:
         rows = [(place, *passage) for place, passage in added.items()]
         on_bulk_work()
         self._insert("passages (id, text, first, entries, repeated)", rows)
-        # The word index keeps no text, so it must be told what it was given.
+        self._insert("events", events)
+        # A contentless FTS table needs the old text in order to delete a row.
         self._insert(
             "words (words, rowid, said, other, code)", [("delete", *each) for each in stale]
         )
@@ -152,10 +175,10 @@ class Edit:
         return [*removed, *added]
 
     def _insert(self, table: str, rows: Sequence[tuple[object, ...]]) -> None:
-        """Many rows at once, as each statement must win the interpreter back from the parser."""
+        """Insert in bulk: each statement has to reacquire the GIL from the parsing thread."""
         for start in range(0, len(rows), _ROWS_IN_A_STATEMENT):
             some = rows[start : start + _ROWS_IN_A_STATEMENT]
-            # A cached statement keeps a copy of its last values, so only a few sizes are made.
+            # Pad to a power of two: each cached statement keeps its last values in memory.
             width, size = len(some[0]), 1 << (len(some) - 1).bit_length()
             places = ", ".join([f"({', '.join('?' * width)})"] * size)
             values = [*chain.from_iterable(some), *[None] * width * (size - len(some)), len(some)]
@@ -163,12 +186,24 @@ class Edit:
             self._connection.execute(query, values)
 
 
+def _loses_text(old: dict[int, Passage], new: dict[int, Passage], entries: dict[int, str]) -> bool:
+    """An entry that has only grown, or moved to another number, loses nothing."""
+    differing = [place for place in old.keys() | new.keys() if old.get(place) != new.get(place)]
+    kept = {piece.text for place in differing if place in new for piece in new[place].pieces()}
+    return any(
+        piece.text not in kept and piece.text not in entries.get(piece.entry, "")
+        for place in differing
+        if place in old
+        for piece in old[place].pieces()
+    )
+
+
 def is_in_opening(place: int) -> bool:
     return place < make_id(place >> SESSION_SHIFT, Field.USER, _OPENING_PASSAGES)
 
 
 @lru_cache(maxsize=256)
-def _telling_part(cwd: str) -> str:
+def _distinctive_part(cwd: str) -> str:
     """Without the folders that all projects share, which would match every session."""
     home = os.path.join(os.path.expanduser("~"), "")
     if cwd.startswith(home):
@@ -179,7 +214,7 @@ def _telling_part(cwd: str) -> str:
 
 
 def _documents(passages: dict[int, Passage]) -> list[tuple[int, str, str, str]]:
-    """What the word index is given, in the order of ids, without which it is slow."""
+    """The rows for the word index, sorted by id because FTS5 is slow otherwise."""
     texts = sorted(each for place in passages for each in _texts(place, passages[place]))
     return [
         (hit, *((folded, "") if field_of(hit) in _SAID else ("", folded)), code_words(folded))
@@ -206,11 +241,16 @@ def _whole_words(text: str, length: int) -> str:
     return text if len(text) <= length else text[:length].rstrip(ascii_letters + digits)
 
 
+def mark_residue(connection: sqlite3.Connection) -> None:
+    """Record that the file holds removed text, for `Index.scrub` to purge."""
+    connection.execute("REPLACE INTO residue (rowid, stage) VALUES (1, 'removed')")
+
+
 def merge_residue(connection: sqlite3.Connection) -> bool:
     """One short step of merging removed words out of the word index. True once none is left."""
     for (stage,) in connection.execute("SELECT stage FROM residue").fetchall():
         before = connection.total_changes
-        # A negative amount starts a merge of all segments, and a positive one goes on with it.
+        # A negative amount starts a merge of all segments, and a positive one continues it.
         pages = -_MERGED_PAGES if stage == "removed" else _MERGED_PAGES
         connection.execute("INSERT INTO words (words, rank) VALUES ('merge', ?)", (pages,))
         done = connection.total_changes - before < 2

@@ -6,22 +6,23 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
 from itertools import islice
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from title_lsp.store.index.exact import ExactMatches
 from title_lsp.store.index.index import Index, read_position
 from title_lsp.store.index.lookup import Sizes, read_ids
-from title_lsp.store.index.rows import ROW_COLUMNS, Position, Row
-from title_lsp.store.index.selection import Clauses, Selection, span, where
+from title_lsp.store.index.rows import ROW_COLUMNS, Event, Position, Row
+from title_lsp.store.index.selection import OWN_EVENT, Clauses, Selection, span, where
+from title_lsp.store.index.words import Phrase
 
 _FEW = 500
 
 
 class Order(NamedTuple):
-    """A row's place in the list, which runs from the highest down."""
+    """A row's sort key. Lists are in descending order."""
 
     tier: int
-    """2 for being pinned, if those go first, and 1 for a match in the title."""
+    """The sum of 2 for being pinned, if those go first, and 1 for a match in the title."""
     updated_at: str
     session_id: str
     agent: str
@@ -32,7 +33,8 @@ class Hit(NamedTuple):
     number: int
     revision: int
     label: str | None
-    snippet: str | None = None
+    match: tuple[str, Phrase] | None = None
+    """For an exact query: a passage of the dialog, and the phrase that is in it."""
 
 
 class Page(NamedTuple):
@@ -51,14 +53,13 @@ class _Tier(NamedTuple):
 
     @property
     def many(self) -> set[int] | None:
-        """The numbers, if they are too many to look up. Going by time then soon fills a page."""
+        """The numbers, if they are too many to look up. A scan by time then soon fills a page."""
         return self.numbers if self.numbers and len(self.numbers) > _FEW else None
 
 
 class Queries:
     def __init__(self, index: Index) -> None:
         self._index = index
-        self._totals: dict[tuple[Position, Clauses], int] = {}
         self._selected: dict[tuple[Position, Selection], set[int]] = {}
 
     def page(
@@ -81,9 +82,7 @@ class Queries:
                     found += _newest(connection, tier, start, limit + 1)
             hits = load_hits(connection, [number for _, number in found[:limit]])
             if exact:
-                hits = [
-                    hit._replace(snippet=exact.snippet(hit.number) or hit.row.title) for hit in hits
-                ]
+                hits = [hit._replace(match=exact.first_match(hit.number)) for hit in hits]
             last = found[limit - 1][0] if len(found) > limit else None
             return Page(hits, total, last, position.generation)
 
@@ -113,14 +112,14 @@ class Queries:
         condition = "interactive IS NOT 0 AND (title IS NULL OR guessed AND ?)"
         return self.rows(selection, condition, or_guessed)
 
-    def held(self, selection: Selection) -> list[Row]:
-        return self.rows(selection, "held")
+    def unwritten(self, selection: Selection) -> list[Row]:
+        return self.rows(selection, "held OR local")
 
-    def pending(self, selection: Selection) -> list[Row]:
-        waiting = "SELECT number FROM sessions WHERE pending"
-        # Polled, and most of the time there is none.
-        is_any = self._index.select(f"{waiting} LIMIT 1")
-        return self.rows(selection, f"number IN ({waiting})") if is_any else []
+    def held(self, selection: Selection) -> list[Row]:
+        held = "SELECT number FROM sessions WHERE held"
+        # This is polled, and usually there is none.
+        is_any = self._index.select(f"{held} LIMIT 1")
+        return self.rows(selection, f"number IN ({held})") if is_any else []
 
     def pinned(self, selection: Selection) -> list[Row]:
         return self.rows(selection, "number IN (SELECT number FROM sessions WHERE pinned)")
@@ -129,10 +128,30 @@ class Queries:
         return self.rows(selection, "session_id >= ? AND session_id < ?", prefix, prefix + "\x7f")
 
     def titled(self, selection: Selection, title: str) -> list[Row]:
-        return self.rows(selection, "title = ? COLLATE NOCASE", title)
+        # SQLite's NOCASE folds only ASCII.
+        rows = self.rows(selection, "length(title) = ?", len(title))
+        return [row for row in rows if (row.title or "").casefold() == title.casefold()]
+
+    def events(self, selection: Selection) -> list[tuple[Hit, list[Event]]]:
+        """The selected sessions, oldest first, with the events that they did not inherit."""
+
+        def read(connection: sqlite3.Connection) -> list[tuple[Hit, list[Event]]]:
+            query = f"""SELECT e.entry, e.role, e.time, e.text, e.key FROM sessions AS s
+                JOIN events AS e USING (number) WHERE number = ? AND {OWN_EVENT} ORDER BY e.entry"""
+            hits = load_hits(connection, list(sizes(connection, selection)))
+            return [(hit, connection.execute(query, (hit.number,)).fetchall()) for hit in hits]
+
+        return self._index.run(read)
+
+    def values(self, selection: Selection, column: Literal["agent", "git_branch"]) -> list[str]:
+        """The values in a column, the most frequent first."""
+        condition, values = where(selection)
+        query = f"""SELECT {column} FROM sessions AS s WHERE {condition} AND {column} NOT NULL
+            GROUP BY 1 ORDER BY count(*) DESC"""
+        return [value for (value,) in self._index.select(query, *values)]
 
     def copies(self, roots: tuple[str, ...], session_id: str, agent: str | None) -> list[Row]:
-        """Every copy of a session, listed or not, the one that counts first."""
+        """Every copy of a session, listed or not, the one to show first."""
         query = f"SELECT {ROW_COLUMNS} FROM sessions WHERE session_id = ?"
         rows = [Row(*row) for row in self._index.select(query, session_id)]
         rows = [row for row in rows if row.root in roots and agent in (None, row.agent)]
@@ -149,24 +168,14 @@ class Queries:
     def _count(self, connection: sqlite3.Connection, tier: _Tier, position: Position) -> int:
         if tier.many:
             return len(tier.many & self._numbers(connection, tier.selection, position))
-        clauses = _from_where(tier)
-        if tier.numbers is not None:
-            return _value(connection, "SELECT count(*) {}", clauses)
-        # A filter by branch or time visits every row, and most pages are of an unchanged index.
-        if (total := self._totals.get((position, clauses))) is None:
-            selection = tier.selection
-            if selection.branch or selection.since or selection.until:
-                total = _value(connection, "SELECT count(*) {}", clauses)
-            else:
-                total = _tallied(connection, selection)
-            kept = {key: n for key, n in list(self._totals.items()) if key[0] == position}
-            self._totals = {**kept, (position, clauses): total}
-        return total
+        if tier.numbers is None and tier.selection.is_tallied:
+            return _tallied(connection, tier.selection)
+        return _value(connection, "SELECT count(*) {}", _from_where(tier))
 
     def _numbers(
         self, connection: sqlite3.Connection, selection: Selection, position: Position
     ) -> set[int]:
-        """Every selected session. The last answer is kept, as each key of a query asks again."""
+        """Every selected session. The last result is cached, since each keystroke asks again."""
         if (numbers := self._selected.get((position, selection))) is None:
             source, values = _from_where(_Tier(0, selection, None))
             query = f"SELECT json_group_array(number) {source}"
@@ -188,9 +197,9 @@ def _value(connection: sqlite3.Connection, query: str, clauses: Clauses) -> int:
 
 def sizes(connection: sqlite3.Connection, selection: Selection) -> dict[int, Sizes]:
     """Of every selected session, the oldest first."""
-    few = _few_in_folders(connection, selection.under or selection.folders)
-    source, values = _from_where(_Tier(0, selection, few), "CROSS JOIN sizes USING (number)")
-    query = f"""SELECT number, user, assistant, steps {source}
+    few = _few_in_folders(connection, selection)
+    source, values = _from_where(_Tier(0, selection, few), "LEFT JOIN sizes USING (number)")
+    query = f"""SELECT number, ifnull(user, 0), ifnull(assistant, 0), ifnull(steps, 0) {source}
         ORDER BY updated_at, session_id, agent"""
     return {row[0]: row[1:] for row in connection.execute(query, values)}
 
@@ -222,9 +231,7 @@ def _tiers(
             _Tier(0, selection, exact.numbers - exact.in_title),
         ]
     else:
-        tiers = [
-            _Tier(0, selection, _few_in_folders(connection, selection.under or selection.folders))
-        ]
+        tiers = [_Tier(0, selection, _few_in_folders(connection, selection))]
     if not pinned_first or selection.pinned is not None:
         return tiers
     pins = {number for (number,) in connection.execute("SELECT number FROM sessions WHERE pinned")}
@@ -235,7 +242,7 @@ def _tiers(
 
 
 def _from_where(tier: _Tier, join: str = "") -> Clauses:
-    """This leaves it to the caller to choose among `tier.many`."""
+    """The caller must still filter by `tier.many`."""
     condition, values = where(tier.selection)
     if tier.numbers is None or tier.many:
         return f"FROM sessions AS s INDEXED BY newest {join} WHERE {condition}", values
@@ -244,8 +251,9 @@ def _from_where(tier: _Tier, join: str = "") -> Clauses:
     return f"FROM {source} {join} WHERE {condition}", (given, *values)
 
 
-def _few_in_folders(connection: sqlite3.Connection, folders: tuple[str, ...]) -> set[int] | None:
-    """A small workspace is looked up, as going by time would pass every other project's rows."""
+def _few_in_folders(connection: sqlite3.Connection, selection: Selection) -> set[int] | None:
+    """The sessions of a small workspace. A scan by time would visit all other projects' rows."""
+    folders = selection.under or (() if selection.repositories else selection.folders)
     query = f"SELECT number FROM sessions WHERE folder BETWEEN ? AND ? LIMIT {_FEW}"
     numbers = {n for folder in folders for (n,) in connection.execute(query, span(folder))}
     return numbers if folders and len(numbers) < _FEW else None
@@ -255,10 +263,11 @@ def _newest(
     connection: sqlite3.Connection, tier: _Tier, after: Order | None, limit: int
 ) -> list[tuple[Order, int]]:
     (source, values), many = _from_where(tier), tier.many
+    if after:
+        source += " AND (updated_at, session_id, agent) < (?, ?, ?)"
+        values += after.updated_at, after.session_id, after.agent
     query = f"""SELECT updated_at, session_id, agent, number {source}
-        AND (updated_at, session_id, agent) < (?, ?, ?)
-        ORDER BY updated_at DESC, session_id DESC, agent DESC LIMIT ?"""
-    values = (*values, *(after[1:] if after else "~~~"), -1 if many else limit)
+        ORDER BY updated_at DESC, session_id DESC, agent DESC LIMIT {-1 if many else limit:d}"""
     with closing(connection.execute(query, values)) as rows:
         chosen = islice((row for row in rows if not many or row[-1] in many), limit)
         return [(Order(tier.rank, *order), number) for *order, number in chosen]

@@ -19,6 +19,10 @@ class Row(NamedTuple):
     cwd: str = ""
     folder: str = ""
     """`cwd` in the form that workspaces are compared in."""
+    repository: str = ""
+    """See `workspace.repository_of`."""
+    folder_text: str = ""
+    """The folder and the repository without case, for the filter by part of a path."""
     created_at: str = ""
     updated_at: str = ""
     git_branch: str | None = None
@@ -27,19 +31,29 @@ class Row(NamedTuple):
     archived: bool = False
     kept: bool = False
     """It is our own copy."""
+    fullness: int = 0
+    """The number of entries, or 0 in a source whose newest copy wins."""
+    turns: int = 0
+    """The number of the user's messages."""
+    fork_of: str | None = None
+    fork_start: int = 0
+    continued_agent: str | None = None
+    continued_id: str | None = None
+    """These two name the session whose brief this one was started with."""
     first_prompt: str | None = None
     title: str | None = None
     source: TitleSource | None = None
     borrowed: bool = False
     """The title is that of another copy."""
     earlier_names: str = ""
-    """Typed names that it has had, one on a line."""
+    """Typed names that it has had, one per line."""
     held: bool = False
-    """The title is held or local."""
+    """The title is waiting for the agent to take it."""
+    local: bool = False
+    """The title will never go to the agent."""
     guessed: bool = False
     """The title is a guess of ours."""
-    pending: bool = False
-    """The title is held, so it is meant to reach the agent."""
+    stale: bool = False
     pinned: bool = False
     hidden: bool = False
 
@@ -52,16 +66,31 @@ class Row(NamedTuple):
         return Key(self.agent, self.session_id or "")
 
     @property
+    def place(self) -> "Place":
+        return self.root, self.ref
+
+    @property
     def shown_title(self) -> Title | None:
         return Title(self.title, self.source) if self.title else None
 
     @property
-    def rank(self) -> tuple[bool, str, str]:
-        """Of the copies of a session, the highest counts."""
-        return not self.kept, self.updated_at, self.ref
+    def unwritten(self) -> bool:
+        """The title is held or local. The protocol calls both `held`."""
+        return bool(self.held or self.local)
+
+    @property
+    def rank(self) -> tuple[bool, int, str, str, str]:
+        """Of a session's copies, the highest is shown. Ours is listed only if it is needed."""
+        return self.kept, self.fullness, self.updated_at, self.ref, self.root
 
 
 ROW_COLUMNS = ", ".join(Row._fields)
+
+Place = tuple[str, str]
+"""A source's root, and a ref in it."""
+
+Event = tuple[int, EntryRole, str | None, str | None, str | None]
+"""An entry's number, role and time. A changed file or a commit also has a text and a key."""
 
 
 class Stored(NamedTuple):
@@ -71,6 +100,8 @@ class Stored(NamedTuple):
     stamp: str
     ledger_revision: int
     cursor: str
+    prompts: bytes
+    """The entry numbers of the user's messages, as a packed array."""
 
 
 class Update(NamedTuple):
@@ -82,12 +113,14 @@ class Update(NamedTuple):
     ledger_revision: int
     cursor: str
     start: int
-    """The number of the first of `entries`. Those stored from that number on are void."""
+    """The number of the first of `entries`. They replace all stored ones from that number on."""
     entries: list[tuple[EntryRole, str]]
     """As safe text, with secrets masked. Plain tuples are quick to pass between processes."""
     replied_at: str | None
     """The time of the last reply among `entries`."""
     modified: float
+    events: tuple[Event, ...] = ()
+    prompts: bytes = b""
 
     @property
     def size(self) -> int:
@@ -110,6 +143,7 @@ class Change(NamedTuple):
     title: str | None
     source: TitleSource | None
     held: bool
+    """Held or local, as in the protocol."""
     appeared: bool
     retitled: bool
     removed: bool
@@ -118,7 +152,7 @@ class Change(NamedTuple):
 
 
 class Position(NamedTuple):
-    """A place in the log of changes. A rebuilt index is a new generation."""
+    """A position in the log of changes. A rebuilt index has a new generation."""
 
     generation: str
     sequence: int

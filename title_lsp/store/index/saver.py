@@ -8,27 +8,27 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from title_lsp.store.index.index import Index, Saved
 from title_lsp.store.index.rows import Update
 
-# Other writers poll for the lock, and would never find it free between two batches.
+# Other writers poll for the lock, and would never find it free without a gap between batches.
 _GAP_SECONDS = 0.002
-# Large batches cost less to index, but hold up the other writers for longer.
-_TEXT_ALONE, _TEXT_IN_COMPANY = 1024 * 1024, 96 * 1024
-_COMPANY_SECONDS = 5
+# Large batches cost less to index, but block other writers for longer.
+_BATCH_BYTES, _BATCH_BYTES_CONTENDED = 1024 * 1024, 96 * 1024
+_CONTENDED_SECONDS = 5
 
 
 class Saver:
     def __init__(self, index: Index) -> None:
         self._index = index
         self._thread = ThreadPoolExecutor(1)
-        self._finished = self._in_company_until = 0.0
+        self._finished = self._contended_until = 0.0
         self._logged: range | None = None
 
     @property
     def room(self) -> int:
         """How much text the next batch should have."""
-        return _TEXT_IN_COMPANY if time.monotonic() < self._in_company_until else _TEXT_ALONE
+        return _BATCH_BYTES_CONTENDED if time.monotonic() < self._contended_until else _BATCH_BYTES
 
     def start(self, updates: Sequence[Update]) -> Future[Saved]:
-        """Returns once the save no longer competes for the interpreter. See `Index.save`."""
+        """Returns once the save no longer competes for the GIL. See `Index.save`."""
         free = threading.Event()
 
         def save() -> Saved:
@@ -46,6 +46,6 @@ class Saver:
     def _save(self, updates: Sequence[Update], on_bulk_work: Callable[[], object]) -> Saved:
         saved = self._index.save(updates, on_bulk_work)
         if self._logged and self._logged.stop != saved.logged.start:
-            self._in_company_until = time.monotonic() + _COMPANY_SECONDS
+            self._contended_until = time.monotonic() + _CONTENDED_SECONDS
         self._logged = saved.logged
         return saved

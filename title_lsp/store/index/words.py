@@ -1,4 +1,4 @@
-"""Turns text and queries into the index's words, and finds a match again for its snippet."""
+"""Turns text and queries into the index's words."""
 
 import codecs
 import re
@@ -21,26 +21,26 @@ _UNSPACED = (
 )
 _ACCENT = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\ufe00-\ufe0f]")
 _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"})
-# a-z, 0-9 and all outside ASCII. Told by what it is not, which is many times as fast to compile.
+# a-z, 0-9 and all outside ASCII. A negated class compiles many times faster.
 WORD = re.compile(r"[^\x00-/:-`{-\x7f]+")
 TERM_BREAK = re.compile(r"[\s,;，。、；：！？]+")
-# With the marks that it may be composed with.
+# A character with its combining marks.
 _LETTER = re.compile("(?s).[\u0300-\u036f\u1160-\u11ff\u3099\u309a\uff9e\uff9f]*")
 HUMP = re.compile("(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 SIGNED = re.compile(r"(?<![\w+#])(?:[A-Za-z]{1,12}\+\+(?![+A-Za-z])|[A-Za-z]#(?![#A-Za-z]))")
 _SIGN = re.compile(r"[+#](?:(?<=[A-Za-z]#)|(?<=[A-Za-z]\+)\+)")
+# Maps each byte to `A`, `a` or a space, so that `camelCase` can be found with a literal pattern.
 _SHAPES = bytes(
     ord("A" if chr(code).isupper() else "a" if chr(code).isalnum() else " ") if code < 128 else 97
     for code in range(256)
 )
 # A pattern that starts with a literal is ten times as fast as `HUMP`, and most text has no hit.
 _HUMP_SHAPE = re.compile(rb"A(?:(?<=aA)|(?<=AA)a)[^ ]*+")
-# A phrase costs its length times its words' uses, so a longer one is looked for in parts.
+# A phrase costs its length times its words' frequency, so a longer one is searched in parts.
 _RUN = 16
-_BEFORE, _AFTER = 40, 120
 
-Term = tuple[str, ...]
-"""Words that must follow each other, the last one matching by prefix."""
+Phrase = tuple[str, ...]
+"""Words that must follow each other."""
 
 
 class _Folded(dict[int, str]):
@@ -70,7 +70,8 @@ def _fold_run(run: UnicodeError) -> tuple[bytes, int]:
     return letters.translate(_FOLDED).encode(), run.end
 
 
-# An encoder finds the runs outside ASCII six times as fast as a pattern does.
+# `fold` encodes to ASCII with this error handler, which is called for each run of other
+# characters. That finds the runs six times as fast as a regular expression.
 codecs.register_error(__name__, _fold_run)
 
 
@@ -113,66 +114,8 @@ def spell_signs(name: str) -> str:
     return name.lower().replace("+", "plus").replace("#", "sharp")
 
 
-def query_terms(query: str) -> list[Term]:
-    terms = (tuple(WORD.findall(fold(piece).lower())) for piece in TERM_BREAK.split(query))
-    parts = (term[n : n + _RUN] for term in terms for n in range(0, len(term), _RUN))
+def query_phrases(query: str) -> list[Phrase]:
+    """What the exact search looks for. The last word of each matches as a prefix."""
+    pieces = (tuple(WORD.findall(fold(piece).lower())) for piece in TERM_BREAK.split(query))
+    parts = (piece[n : n + _RUN] for piece in pieces for n in range(0, len(piece), _RUN))
     return list(dict.fromkeys(parts))
-
-
-def match_expression(term: Term) -> str:
-    # A word holds no quote, so nothing in it can be read as query syntax.
-    return f'"{" ".join(term)}"*'
-
-
-@lru_cache(maxsize=64)
-def _pattern(term: Term) -> re.Pattern[str]:
-    # The literal comes first, because a pattern that opens with a look-behind is slow to find.
-    first, *rest = term
-    starts_word = rf"{first}(?<![^\W_]{first})"
-    return re.compile(r"[\W_]+".join([starts_word, *rest]))
-
-
-@lru_cache(maxsize=64)
-def _ascii_pattern(term: Term) -> re.Pattern[bytes]:
-    first, *rest = term
-    starts_word = rf"{first}(?<![a-z0-9\x80-\xff]{first})"
-    return re.compile(r"[^a-z0-9\x80-\xff]+".join([starts_word, *rest]).encode())
-
-
-def _near_match(data: bytes, term: Term) -> tuple[str, int]:
-    """Enough of the text around a match, and where in that it starts."""
-    if term[0].isascii() and (plain := _ascii_pattern(term).search(data.lower())):
-        # Most matches can be found with nothing decoded or folded.
-        at = plain.start()
-        before = data[max(0, at - 4 * (_BEFORE + 2)) : at].decode(errors="ignore")
-        return before + data[at : at + 4 * (_AFTER + 2)].decode(errors="ignore"), len(before)
-    folded = fold(text := data.decode()).lower()
-    match = _pattern(term).search(folded)
-    return text, _unfolded_position(text, folded, match.start() if match else 0)
-
-
-def excerpt_around(data: bytes, term: Term) -> str:
-    """The words around a match of `term` in UTF-8 text, marked where they are cut."""
-    text, position = _near_match(data, term)
-    start, end = max(0, position - _BEFORE), position + _AFTER
-    if start and (space := text.find(" ", start, position)) >= 0:
-        start = space + 1
-    if end < len(text) and (space := text.rfind(" ", end - _BEFORE, end)) >= 0:
-        end = space
-    return ("…" if start else "") + text[start:end] + ("…" if end < len(text) else "")
-
-
-def _unfolded_position(text: str, folded: str, position: int) -> int:
-    line = folded.count("\n", 0, position)
-    column = position - folded.rfind("\n", 0, position) - 1
-    rest = text.split("\n", line)[-1]
-    if rest[:column].isascii():
-        return len(text) - len(rest) + column
-    low, high = 0, len(rest.partition("\n")[0])
-    while low < high:
-        middle = (low + high) // 2
-        if len(fold(rest[: middle + 1])) > column:
-            high = middle
-        else:
-            low = middle + 1
-    return len(text) - len(rest) + low

@@ -93,8 +93,8 @@ def test_a_row_shows_each_word_and_a_session_every_entry(shelf):
     assert marked(best[0]) == "[cache]: [redis] is down"
     assert marked(best[1]).startswith("…about nothing much. on [staging] Some")
     assert len(best[1]["text"]) < 170
-    every = shelf.searcher.matches(number, "cache redis staging")
-    assert [match["entry"] for match in every] == list(range(30))
+    every = shelf.searcher.matches(EVERY, number, "cache redis staging")
+    assert [match["entry"] for match in every] == sorted([*range(30), 17])
 
 
 def test_pages_keep_their_order_while_the_index_changes(shelf):

@@ -3,6 +3,7 @@
 from itertools import count
 
 from title_lsp.search.searcher import Searcher
+from title_lsp.search.snippets import first_snippet
 from title_lsp.store.index.index import Index
 from title_lsp.store.index.queries import Queries
 from title_lsp.store.index.rows import Row, Update
@@ -34,7 +35,8 @@ class Shelf:
         return {hit.row.ref: matches for hit, matches in found.hits}
 
     def snippets(self, query):
-        return {h.row.ref: h.snippet for h in self.queries.page(EVERY, query, None, 1000).hits}
+        hits = self.queries.page(EVERY, query, None, 1000).hits
+        return {h.row.ref: first_snippet(*h.match) if h.match else h.row.title for h in hits}
 
 
 def marked(match):

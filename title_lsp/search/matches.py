@@ -1,28 +1,32 @@
-"""Chooses the lines of a session that show why it was found."""
+"""Chooses the lines that show why a session was found, and lists its matches for stepping."""
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby, islice
 from typing import Literal, NamedTuple
 
 from title_lsp.protocol.results import Match
-from title_lsp.search.ranking import Holdings, holdings
-from title_lsp.search.snippets import Span, Spotter, excerpt, term_weights
-from title_lsp.search.terms import Term
+from title_lsp.search.query import FEW_WORDS
+from title_lsp.search.ranking import terms_by_passage
+from title_lsp.search.snippets import WIDTH, Highlighter, Span, cut, snippet, term_weights
+from title_lsp.search.terms import LOOSE, Term
 from title_lsp.session import EntryRole
 from title_lsp.store.index.ids import Field, field_of
 from title_lsp.store.index.lookup import Lookup
 from title_lsp.store.index.packing import MARK, ROLES
-from title_lsp.store.index.words import fold
+from title_lsp.store.index.words import fold, unfold
 
-IN_A_ROW = 3
-IN_A_SESSION = 5000
+MAX_PER_ROW = 3
+MAX_PER_SESSION = 5000
 
 _Role = EntryRole | Literal["title", "folder", "branch"]
 _HEADINGS: dict[int, _Role] = {Field.FOLDER: "folder", Field.BRANCH: "branch"}
-_WORTH = {"title": 1.3, "user": 1.2, "assistant": 1.0}
-_LITTLE_WORTH = 0.8
+_ROLE_WEIGHTS = {"title": 1.3, "user": 1.2, "assistant": 1.0}
+_OTHER_ROLES = 0.8
 _SHOWN_BEFORE = 0.25
+_TELLING = 0.5
+"""In a sentence, stepping skips words that are less than this share as rare as the rarest."""
 
 
 class _Line(NamedTuple):
@@ -34,7 +38,7 @@ class _Line(NamedTuple):
     spans: list[Span]
 
     def match(self) -> Match:
-        text, ranges = excerpt(self.text, self.folded, self.spans)
+        text, ranges = snippet(self.text, self.folded, self.spans)
         match: Match = {"role": self.role, "text": text, "ranges": ranges}
         if self.entry is not None:
             match["entry"] = self.entry
@@ -44,34 +48,96 @@ class _Line(NamedTuple):
 class Matches:
     def __init__(self, lookup: Lookup, terms: Sequence[Term], rarities: Sequence[float]) -> None:
         self._lookup, self._terms, self._rarities = lookup, terms, rarities
-        self._spotter = Spotter(terms, rarities)
+        self._highlighter = Highlighter(
+            (variant.words, variant.prefix, nth, variant.weight * rarities[nth])
+            for nth, term in enumerate(terms)
+            for variant in term.variants
+        )
 
-    def best(self, number: int, known: Holdings | None = None) -> list[Match]:
-        left = dict(sorted((known or holdings(self._terms, number)).items()))
-        # A made-up label repeats the dialog, which can be jumped to.
+    def best(self, number: int) -> list[Match]:
+        left = dict(sorted(terms_by_passage(self._terms, number).items()))
+        # Prefer the dialog to a label that quotes it, since a client can jump to the dialog.
         left = {place: left[place] for place in left if field_of(place) != Field.LABEL} or left
         unseen = {term for terms in left.values() for term in terms}
         lines: list[_Line] = []
-        for _ in range(2 * IN_A_ROW):
-            if not left or (len(lines) >= IN_A_ROW and not unseen):
+        for _ in range(2 * MAX_PER_ROW):
+            if not left or (len(lines) >= MAX_PER_ROW and not unseen):
                 break
-            place = max(left, key=lambda place: self._news(left[place], unseen))
+            place = max(left, key=lambda place: self._gain(left[place], unseen))
             unseen -= left.pop(place)
             lines += self._lines(place)
-        return [line.match() for line in islice(_most_telling(lines), IN_A_ROW)]
+        return [line.match() for line in islice(_best_per_entry(lines), MAX_PER_ROW)]
 
     def every(self, number: int) -> list[Match]:
-        """The best line of each entry that has one, in order."""
-        lines: list[_Line] = []
-        for field, places in groupby(sorted(holdings(self._terms, number)), field_of):
+        """One match for each occurrence of a telling word, in the order of the entries."""
+        telling = Matches(self._lookup, *self._telling(number))
+        places = sorted(terms_by_passage(telling._terms, number))
+        found: list[Match] = []
+        for field, some in groupby(places, field_of):
             if field >= Field.USER:
-                found = (line for place in places for line in self._lines(place))
-                entries = islice(groupby(found, lambda line: line.entry), IN_A_SESSION)
-                lines += (next(_most_telling(own)) for _, own in entries)
-        lines.sort(key=lambda line: line.entry or 0)
-        return [line.match() for line in lines[:IN_A_SESSION]]
+                found += islice(telling._occurrences(some), MAX_PER_SESSION)
+        return sorted(found, key=lambda match: match["entry"])[:MAX_PER_SESSION]
 
-    def _news(self, terms: Collection[int], unseen: Collection[int]) -> float:
+    def _telling(self, number: int) -> tuple[list[Term], list[float]]:
+        """Of the terms in a session's entries, those worth a stop, without loose variants."""
+
+        def present(terms: Sequence[Term]) -> list[tuple[Term, float]]:
+            passages = terms_by_passage(terms, number).items()
+            used = {
+                nth for place, some in passages if field_of(place) >= Field.USER for nth in some
+            }
+            return [(terms[nth], self._rarities[nth]) for nth in sorted(used)]
+
+        strict = [
+            term._replace(parts=[[v for v in term.variants if v.weight > LOOSE and not term.minor]])
+            for term in self._terms
+        ]
+        kept = present(strict) or present(self._terms)
+        if len(self._terms) > FEW_WORDS:
+            least = _TELLING * max((rarity for _, rarity in kept), default=0)
+            kept = [(term, rarity) for term, rarity in kept if rarity >= least or term.required]
+        return [term for term, _ in kept], [rarity for _, rarity in kept]
+
+    def _occurrences(self, places: Iterable[int]) -> Iterator[Match]:
+        pieces = (piece for place in places for piece in self._lookup.passage(place).pieces())
+        for entry, parts in groupby(pieces, lambda piece: piece.entry):
+            first, *rest = parts
+            text = first.text + "".join(part.text[part.repeated :] for part in rest)
+            counts, counted_to = Counter[str](), Counter[str]()
+            for start, end in self._stops(text):
+                marked = text[start:end]
+                counts[marked] += text.count(marked, counted_to[marked], start)
+                counted_to[marked] = start
+                # One line may be megabytes long.
+                low = max(text.rfind("\n", max(0, start - WIDTH), start) + 1, start - WIDTH)
+                line = text[low:end] + text[end : end + WIDTH + 1].partition("\n")[0]
+                shown, ranges = cut(line, [Span(start - low, end - low, 0, 1)])
+                nth = counts[marked]
+                yield {
+                    "entry": entry,
+                    "role": first.role,
+                    "text": shown,
+                    "ranges": ranges,
+                    "nth": nth,
+                }
+
+    def _stops(self, text: str) -> list[tuple[int, int]]:
+        """Overlapping spans are one stop, and so are different words of the query in a row."""
+        folded = fold(text)
+        stops: list[tuple[int, int]] = []
+        terms: set[int] = set()
+        for start, end, term, _ in sorted(self._highlighter.spans(folded)):
+            last = stops[-1][1] if stops else -2
+            is_next_word = start == last + 1 and folded[last] == " " and term not in terms
+            if start < last or is_next_word:
+                stops[-1] = stops[-1][0], max(last, end)
+                terms.add(term)
+            else:
+                stops.append((start, end))
+                terms = {term}
+        return unfold(text, stops) if stops else []
+
+    def _gain(self, terms: Collection[int], unseen: Collection[int]) -> float:
         return sum(self._rarities[t] * (1 if t in unseen else _SHOWN_BEFORE) for t in terms)
 
     def _lines(self, place: int) -> Iterator[_Line]:
@@ -79,8 +145,8 @@ class Matches:
         folded = fold(passage.text)
         starts = [mark.start() for mark in MARK.finditer(folded)]
         entries, heading = passage.entries.split(), _HEADINGS.get(field_of(place), "title")
-        spans = self._spotter.spans(folded)
-        for begin, group in groupby(spans, lambda span: folded.rfind("\n", 0, span[0])):
+        spans = sorted(self._highlighter.spans(folded))
+        for begin, group in groupby(spans, lambda span: folded.rfind("\n", 0, span.start)):
             entry, role = None, heading
             if starts:
                 nth = bisect_left(starts, begin + 1) - 1
@@ -89,18 +155,18 @@ class Matches:
             yield _Line(entry, role, term_weights(own), passage.text, folded, own)
 
 
-def _most_telling(lines: Iterable[_Line]) -> Iterator[_Line]:
+def _best_per_entry(lines: Iterable[_Line]) -> Iterator[_Line]:
     """A line for each entry, the best first. A term that was shown counts less in the next."""
     left = list(lines)
     shown: set[int] = set()
 
-    def worth(line: _Line) -> float:
-        told = 0.0
+    def score(line: _Line) -> float:
+        total = 0.0
         for term, weight in line.weights.items():
-            told += weight * _SHOWN_BEFORE if term in shown else weight
-        return told * _WORTH.get(line.role, _LITTLE_WORTH)
+            total += weight * _SHOWN_BEFORE if term in shown else weight
+        return total * _ROLE_WEIGHTS.get(line.role, _OTHER_ROLES)
 
     while left:
-        yield (best := max(left, key=worth))
+        yield (best := max(left, key=score))
         shown.update(best.weights)
         left = [line for line in left if line.entry != best.entry or line.role != best.role]

@@ -1,14 +1,14 @@
-"""Splits a query into the things that it asks for. Only a pair of double quotes is syntax."""
+"""Splits a query into terms. Only a pair of double quotes is syntax."""
 
 import re
 from typing import NamedTuple
 
 from title_lsp.store.index.words import HUMP, SIGNED, TERM_BREAK, WORD, fold, spell_signs
 
-MOST_ASKS = 16
-MOST_WORDS = 128
+MAX_TERMS = 16
+MAX_WORDS = 128
 FEW_WORDS = 4
-"""Up to this many are keywords, each of which is meant."""
+"""A query of up to this many words is taken as keywords, and a longer one as a sentence."""
 
 _QUOTED = re.compile('["“„]([^"“”„]*)["”“]')
 _CLITIC = re.compile(r"(?i)(?<=[a-z])['’](?:s|d|m|ll|re|ve)\b|\b[a-z]+n['’]t\b")
@@ -24,7 +24,7 @@ FILLER = frozenset(
     con del el las los para por una uma
     в где и как мы на не по с что это я""".split()  # noqa: SIM905
 )
-# How a sentence speaks of a session. These may also be its subject, so they count a little.
+# Words that people use to refer to a session. They may also be its subject, so they count a little.
 _FRAMING = frozenset(
     """ago ask asked asking back came chat conversation day discussed find got kind last made make
     need needed one out over remember said session sort talked time told tried up wanted week
@@ -32,72 +32,75 @@ _FRAMING = frozenset(
 )
 
 
-class Ask(NamedTuple):
+class QueryTerm(NamedTuple):
     """A word, a name of several words such as `rules.yaml`, or a quoted phrase."""
 
     words: tuple[str, ...]
     parts: tuple[str, ...] = ()
     """The words, with `camelCase` taken apart."""
     literal: bool = False
-    """Never forgiven."""
+    """Match exactly: no stemming or typo correction."""
     quoted: bool = False
     unfinished: bool = False
     """It ends the query, and may be half typed."""
     minor: bool = False
 
 
-def parse(query: str) -> list[Ask]:
-    asks: list[Ask] = []
+def parse(query: str) -> list[QueryTerm]:
+    terms: list[QueryTerm] = []
     for number, text in enumerate(_QUOTED.split(query)):
         quoted = number % 2 == 1
         for piece in [text] if quoted else TERM_BREAK.split(_CLITIC.sub("", text) or text):
-            asks += _asks_in(fold(piece), quoted)
-    if asks and not asks[-1].literal and WORD.search(fold(query[-1]).lower()):
-        asks[-1] = asks[-1]._replace(unfinished=True)
-    is_sentence = len(asks) > FEW_WORDS or any(map(_is_filler, asks))
-    asks = [ask._replace(minor=is_sentence and _is_among(_FRAMING, ask)) for ask in asks]
-    if telling := [ask for ask in asks if not _is_filler(ask)]:
+            terms += _terms_in(fold(piece), quoted)
+    if terms and not terms[-1].literal and WORD.search(fold(query[-1]).lower()):
+        terms[-1] = terms[-1]._replace(unfinished=True)
+    is_sentence = len(terms) > FEW_WORDS or any(map(_is_filler, terms))
+    terms = [term._replace(minor=is_sentence and _is_among(_FRAMING, term)) for term in terms]
+    if telling := [term for term in terms if not _is_filler(term)]:
         # A last `an` may be the start of `android`.
-        begun = [ask._replace(minor=True) for ask in asks if ask.unfinished and _is_filler(ask)]
-        asks = telling + begun
-    if all(ask.minor for ask in asks):
-        asks = [ask._replace(minor=False) for ask in asks if not _is_filler(ask)]
-    return _bounded(list({(ask.words, ask.quoted): ask for ask in asks}.values()))
+        begun = [
+            term._replace(minor=True) for term in terms if term.unfinished and _is_filler(term)
+        ]
+        terms = telling + begun
+    if all(term.minor for term in terms):
+        terms = [term._replace(minor=False) for term in terms if not _is_filler(term)]
+    return _bounded(list({(term.words, term.quoted): term for term in terms}.values()))
 
 
-def _asks_in(piece: str, quoted: bool) -> list[Ask]:
+def _terms_in(piece: str, quoted: bool) -> list[QueryTerm]:
     names = [(spell_signs(name),) for name in SIGNED.findall(piece)]
-    asks = [Ask(name, name, literal=True) for name in names]
+    terms = [QueryTerm(name, name, literal=True) for name in names]
     if quoted:
         words = _words(piece)
-        signed = [ask._replace(quoted=True) for ask in asks]
-        is_signed_name = SIGNED.fullmatch(piece.strip())
-        return signed + [Ask(words, literal=True, quoted=True)] * bool(words and not is_signed_name)
+        signed = [term._replace(quoted=True) for term in terms]
+        if not words or SIGNED.fullmatch(piece.strip()):
+            return signed
+        return [*signed, QueryTerm(words, literal=True, quoted=True)]
     for text in SIGNED.split(piece):
         if words := _words(text):
-            asks.append(Ask(words, _words(HUMP.sub(" ", text))))
-    return asks
+            terms.append(QueryTerm(words, _words(HUMP.sub(" ", text))))
+    return terms
 
 
 def _words(folded: str) -> tuple[str, ...]:
     return tuple(WORD.findall(folded.lower()))
 
 
-def _is_filler(ask: Ask) -> bool:
-    return _is_among(FILLER, ask)
+def _is_filler(term: QueryTerm) -> bool:
+    return _is_among(FILLER, term)
 
 
-def _is_among(words: frozenset[str], ask: Ask) -> bool:
-    return not ask.literal and len(ask.words) == 1 and ask.words[0] in words
+def _is_among(words: frozenset[str], term: QueryTerm) -> bool:
+    return not term.literal and len(term.words) == 1 and term.words[0] in words
 
 
-def _bounded(asks: list[Ask]) -> list[Ask]:
+def _bounded(terms: list[QueryTerm]) -> list[QueryTerm]:
     """Of a pasted paragraph, the phrases and the longest words count."""
-    telling = sorted(asks, key=lambda ask: (not ask.quoted, -len("".join(ask.words))))
-    kept: dict[Ask, Ask] = {}
-    room = MOST_WORDS
-    for ask in telling[:MOST_ASKS]:
+    telling = sorted(terms, key=lambda term: (not term.quoted, -len("".join(term.words))))
+    kept: dict[QueryTerm, QueryTerm] = {}
+    room = MAX_WORDS
+    for term in telling[:MAX_TERMS]:
         if room > 0:
-            kept[ask] = ask._replace(words=ask.words[:room], parts=ask.parts[:room])
-            room -= len(ask.words)
-    return [kept[ask] for ask in asks if ask in kept]
+            kept[term] = term._replace(words=term.words[:room], parts=term.parts[:room])
+            room -= len(term.words)
+    return [kept[term] for term in terms if term in kept]

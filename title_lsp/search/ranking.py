@@ -9,9 +9,10 @@ from math import log, sqrt
 from operator import rshift
 from typing import NamedTuple
 
+from cachetools import LRUCache
+
 from title_lsp.search.query import FEW_WORDS
-from title_lsp.search.recent import Recent
-from title_lsp.search.terms import KEPT_TERMS, LOOSE, Term, Variant
+from title_lsp.search.terms import CACHED_TERMS, LOOSE, Term, Variant
 from title_lsp.store.index.ids import FIELD_BITS, PLACE_BITS, Field, make_id, passage_of
 from title_lsp.store.index.lookup import Sizes
 
@@ -40,16 +41,13 @@ _FAR_BELOW = 0.25
 # A long session has most words of a sentence somewhere, so there it proves little to have all.
 _SHORT_SESSION = 4000
 
-Holdings = dict[int, set[int]]
-"""Which terms each of a session's passages has."""
-
 
 class Ranking(NamedTuple):
     numbers: list[int]
+    terms: Sequence[Term]
     rarities: list[float]
-    """How much each term tells."""
-    holdings: dict[int, Holdings]
-    """Of the sessions that were looked into."""
+    weak: bool
+    """The best session has no passage with most of the query."""
 
 
 class _Strengths(NamedTuple):
@@ -80,13 +78,16 @@ class Sessions:
         self.short = {
             n for n, sizes in oldest_first.items() if sizes[0] + sizes[1] < _SHORT_SESSION
         }
-        self._recent = Recent[_Strengths](KEPT_TERMS)
+        self._cache = LRUCache[tuple[Variant, ...], _Strengths](CACHED_TERMS)
 
     def __contains__(self, number: int) -> bool:
         return number in self._weights
 
-    def rarity(self, holders: int) -> float:
-        return log(1 + (len(self._weights) + _UNSEEN - holders + 0.5) / (holders + 0.5))
+    def rarity(self, term: Term) -> float:
+        """The term's weight times its inverse document frequency."""
+        strengths, sure = self.strengths(term)
+        count = len(sure or strengths)
+        return term.weight * log(1 + (len(self._weights) + _UNSEEN - count + 0.5) / (count + 0.5))
 
     def strengths(self, term: Term) -> _Strengths:
         (strengths, sure), *rest = map(self._recalled, term.parts)
@@ -97,7 +98,9 @@ class Sessions:
 
     def _recalled(self, variants: Sequence[Variant]) -> _Strengths:
         key = tuple(variant._replace(hits=(len(variant.hits),)) for variant in variants)
-        return self._recent.recall(key, lambda: self._measure(variants))
+        if key not in self._cache:
+            self._cache[key] = self._measure(variants)
+        return self._cache[key]
 
     def _measure(self, variants: Sequence[Variant]) -> _Strengths:
         weights, field_mask = self._weights, (1 << FIELD_BITS) - 1
@@ -126,8 +129,7 @@ class Sessions:
 def rank(terms: Sequence[Term], sessions: Sessions) -> Ranking:
     found = [sessions.strengths(term) for term in terms]
     rarities = [
-        term.weight * sessions.rarity(len(sure or strengths)) if strengths else 0
-        for term, (strengths, sure) in zip(terms, found, strict=True)
+        sessions.rarity(term) if each.of else 0 for term, each in zip(terms, found, strict=True)
     ]
     sums = dict.fromkeys(chain.from_iterable(strengths for strengths, _ in found), 0.0)
     covered = sums.copy()
@@ -149,17 +151,17 @@ def rank(terms: Sequence[Term], sessions: Sessions) -> Ranking:
     kept = [number for number, score in scores.items() if score >= least or number in complete]
 
     looked_into = nlargest(_LOOKED_INTO, kept, key=scores.__getitem__) if len(terms) > 1 else []
-    held = {number: holdings(terms, number) for number in looked_into}
+    held = {number: terms_by_passage(terms, number) for number in looked_into}
     for number, passages in held.items():
         together = max(sum(map(rarities.__getitem__, some)) for some in passages.values())
         scores[number] *= 1 + _TOGETHER * (together / whole) ** 2
     ahead = complete if len(having) <= FEW_WORDS else complete & sessions.short
     kept.sort(key=scores.__getitem__, reverse=True)
     kept.sort(key=ahead.__contains__, reverse=True)
-    return Ranking(kept, rarities, held)
+    return Ranking(kept, terms, rarities, not kept or kept[0] not in complete)
 
 
-def holdings(terms: Sequence[Term], number: int) -> Holdings:
+def terms_by_passage(terms: Sequence[Term], number: int) -> dict[int, set[int]]:
     start, end = make_id(number, 0), make_id(number + 1, 0)
     found: dict[int, set[int]] = defaultdict(set)
     for nth, term in enumerate(terms):
@@ -167,7 +169,7 @@ def holdings(terms: Sequence[Term], number: int) -> Holdings:
             for _, _, hits, _ in part:
                 for hit in hits[bisect_left(hits, start) : bisect_left(hits, end)]:
                     found[hit].add(nth)
-    passages: Holdings = defaultdict(set)
+    passages: dict[int, set[int]] = defaultdict(set)
     for hit, some in found.items():
         passages[passage_of(hit)] |= some
     return passages

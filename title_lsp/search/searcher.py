@@ -1,30 +1,34 @@
 """Runs a ranked search on the index."""
 
 import sqlite3
+import threading
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
+
+from cachetools import LRUCache
 
 from title_lsp.protocol.results import Match
 from title_lsp.search.matches import Matches
 from title_lsp.search.query import parse
 from title_lsp.search.ranking import Sessions, rank
-from title_lsp.search.recent import Recent
 from title_lsp.search.terms import Terms, Vocabulary
 from title_lsp.store.index import queries
-from title_lsp.store.index.index import Index, read_position
+from title_lsp.store.index.index import Index, read_version
 from title_lsp.store.index.lookup import Lookup
 from title_lsp.store.index.queries import Hit, load_hits
-from title_lsp.store.index.rows import Position
 from title_lsp.store.index.selection import Selection
 from title_lsp.text import utf16_length
 
-_SELECTIONS_KEPT = 2
-_ORDERS_KEPT = 8
+_FUSION_OFFSET = 5
+_FEW_RESULTS = 3
 
 
 class Start(NamedTuple):
-    """Where a page starts: in the order that the index gave at this change, while that is known."""
+    """Where a page starts."""
 
-    sequence: int
+    order: int
+    """Names the first page's order of results, which is used for as long as it is cached."""
     offset: int
 
 
@@ -32,64 +36,94 @@ class Found(NamedTuple):
     hits: list[tuple[Hit, list[Match]]]
     total: int
     following: Start | None
-
-
-class _Memory:
-    """What holds until the index changes, and so from one keystroke to the next."""
-
-    def __init__(self, position: Position) -> None:
-        self.position = position
-        self.vocabulary = Vocabulary()
-        self.sessions = Recent[Sessions](_SELECTIONS_KEPT)
+    weak: bool
+    """There are few results, or the best lacks much of the query."""
 
 
 class Searcher:
     def __init__(self, index: Index) -> None:
         self._index = index
-        self._memory = _Memory(Position("", 0))
-        self._orders = Recent[list[int]](_ORDERS_KEPT)
+        # The caches are not thread-safe, and ranking holds the GIL anyway.
+        self._lock = threading.Lock()
+        self._orders = LRUCache[tuple[int, str], list[int]](8)
+        # These are valid until the index changes, which is usually several keystrokes.
+        self._version: object = None
+        self._vocabulary = Vocabulary()
+        self._selected = LRUCache[Selection, Sessions](3)
 
-    def search(self, selection: Selection, query: str, start: Start | None, limit: int) -> Found:
+    def search(
+        self,
+        selection: Selection,
+        query: str,
+        start: Start | None,
+        limit: int,
+        wordings: Sequence[str] = (),
+    ) -> Found:
+        """`wordings` are searched too, and their results are merged with the query's."""
+
         def search(connection: sqlite3.Connection) -> Found:
-            memory, lookup = self._recall(connection), Lookup(connection)
-            position = memory.position
-            sessions = memory.sessions.recall(
-                selection, lambda: Sessions(queries.sizes(connection, selection))
-            )
-            terms = Terms(lookup, memory.vocabulary).find(parse(query))
-            ranking = rank(terms, sessions)
+            sessions, lookup = self._sessions(connection, selection), Lookup(connection)
+            finder = Terms(lookup, self._vocabulary)
+            rankings = [rank(finder.find(parse(text)), sessions) for text in (query, *wordings)]
             labelled = queries.labelled(connection, query.strip())
-            sequence, offset = start or (position.sequence, 0)
-            ranked = _label_first(ranking.numbers, labelled, sessions)
-            # Scores shift with every change, and a later page would repeat rows or skip them.
-            asked = position.generation, sequence, selection, query
-            order = self._orders.recall(asked, lambda: ranked) if start else ranked
-            following = Start(sequence, offset + limit) if offset + limit < len(order) else None
+            order = _label_first(_fused([each.numbers for each in rankings]), labelled, sessions)
+            # Scores shift with every change, so a later page would repeat rows or skip them.
+            name, offset = start or (abs(hash((self._version, selection, *wordings))), 0)
+            order = self._orders.get((name, query), order) if start else order
+            following = Start(name, offset + limit) if offset + limit < len(order) else None
             if following:
-                self._orders.keep(asked, order)
-            matches = Matches(lookup, terms, ranking.rarities)
+                self._orders[name, query] = order
+
+            matches = [Matches(lookup, each.terms, each.rarities) for each in rankings]
+            shown_by = _best_lists([each.numbers for each in rankings]) if wordings else {}
             hits = []
             page = [number for number in order[offset : offset + limit] if number in sessions]
-            for number, hit in zip(page, load_hits(connection, page), strict=True):
-                best = matches.best(number, ranking.holdings.get(number))
-                hits.append((hit, _whole_label(hit) if number in labelled and not best else best))
-            return Found(hits, len(order), following)
+            for hit in load_hits(connection, page):
+                best = matches[shown_by.get(hit.number, 0)].best(hit.number)
+                hits.append((hit, best or (_whole_label(hit) if hit.number in labelled else [])))
+            is_named = bool(order) and order[0] in labelled
+            weak = not is_named and (len(order) < _FEW_RESULTS or rankings[0].weak)
+            return Found(hits, len(order), following, weak)
 
-        return self._index.run(search)
+        with self._lock:
+            return self._index.run(search)
 
-    def matches(self, number: int, query: str) -> list[Match]:
+    def matches(self, selection: Selection, number: int, query: str) -> list[Match]:
+        """How rare a word is in `selection` decides whether it is worth a stop."""
+
         def matches(connection: sqlite3.Connection) -> list[Match]:
-            lookup = Lookup(connection)
-            terms = Terms(lookup, self._recall(connection).vocabulary).find(parse(query))
-            return Matches(lookup, terms, [term.weight for term in terms]).every(number)
+            sessions, lookup = self._sessions(connection, selection), Lookup(connection)
+            terms = Terms(lookup, self._vocabulary).find(parse(query))
+            return Matches(lookup, terms, [sessions.rarity(term) for term in terms]).every(number)
 
-        return self._index.run(matches)
+        with self._lock:
+            return self._index.run(matches)
 
-    def _recall(self, connection: sqlite3.Connection) -> _Memory:
-        memory, position = self._memory, read_position(connection)
-        if memory.position != position:
-            self._memory = memory = _Memory(position)
-        return memory
+    def _sessions(self, connection: sqlite3.Connection, selection: Selection) -> Sessions:
+        """Also empties the caches if the index has changed."""
+        if (version := read_version(connection)) != self._version:
+            self._version, self._vocabulary = version, Vocabulary()
+            self._selected.clear()
+        if selection not in self._selected:
+            self._selected[selection] = Sessions(queries.sizes(connection, selection))
+        return self._selected[selection]
+
+
+def _fused(lists: list[list[int]]) -> list[int]:
+    """Reciprocal rank fusion."""
+    if len(lists) == 1:
+        return lists[0]
+    scores = defaultdict[int, float](float)
+    for numbers in lists:
+        for place, number in enumerate(numbers, 1):
+            scores[number] += 1 / (_FUSION_OFFSET + place)
+    return sorted(scores, key=scores.__getitem__, reverse=True)
+
+
+def _best_lists(lists: list[list[int]]) -> dict[int, int]:
+    """For each session, the list that ranks it highest."""
+    places = ((place, nth, n) for nth, some in enumerate(lists) for place, n in enumerate(some))
+    return {number: nth for _, nth, number in sorted(places, reverse=True)}
 
 
 def _label_first(ranked: list[int], labelled: dict[int, bool], sessions: Sessions) -> list[int]:
@@ -100,6 +134,6 @@ def _label_first(ranked: list[int], labelled: dict[int, bool], sessions: Session
 
 
 def _whole_label(hit: Hit) -> list[Match]:
-    """For a label with no word in it."""
+    """The match for a label that has no words, such as an emoji."""
     label = hit.row.title or hit.label or ""
     return [{"role": "title", "text": label, "ranges": [[0, utf16_length(label)]]}]

@@ -1,4 +1,4 @@
-"""Finds what the index has for each ask: its forms, completions and nearest spellings."""
+"""Finds each query term in the index: its forms, completions and nearest spellings."""
 
 from collections.abc import Iterator, Sequence
 from heapq import nlargest
@@ -7,25 +7,23 @@ from string import ascii_lowercase
 from typing import NamedTuple
 
 import Stemmer  # type: ignore[import-not-found]
-from rapidfuzz import process
-from rapidfuzz.distance import OSA
+from cachetools import LRUCache
 
-from title_lsp.search.query import FILLER, MOST_ASKS, Ask
-from title_lsp.search.recent import Recent
+from title_lsp.search.query import FILLER, MAX_TERMS, QueryTerm
 from title_lsp.store.index.lookup import Hits, Lookup
 from title_lsp.store.index.words import is_unspaced
 
 _FORM, _COMPLETION = 0.9, 0.8
 LOOSE = 0.5
-"""The weight of a guess, which does not count as having the word."""
+"""The weight of a doubtful variant, which does not count as having the word."""
 _MINOR = 0.25
-KEPT_TERMS = 8
-_MOST_FORMS, _MOST_SPELLINGS = 8, 3
+CACHED_TERMS = 16
+_MAX_FORMS, _MAX_SPELLINGS = 8, 3
 _LONGEST_SPELLED = 32
 _RARE = 3
-"""A word that is used no more often may be a typo, in the history as in the query."""
+"""A word that the history uses at most this often may be a typo there too."""
 _COUNTED = 1500
-"""Past this many uses, a word counts once a passage, which is much less to fetch."""
+"""Past this many uses, a word counts once per passage, which is much less to fetch."""
 _SENTENCE = 5
 _LANGUAGES = {range(0x370, 0x400): "greek", range(0x400, 0x530): "russian"}
 
@@ -53,65 +51,71 @@ class Term(NamedTuple):
 
 
 class Vocabulary:
-    """What was looked up, which holds for as long as the index is the same."""
+    """Caches lookups. It is valid until the index changes."""
 
     def __init__(self) -> None:
-        self.initials = Recent[dict[str, int]](26)
-        self.asks = Recent[list[Variant]](KEPT_TERMS)
+        self.initials = LRUCache[str, dict[str, int]](26)
+        self.variants = LRUCache[QueryTerm, list[Variant]](CACHED_TERMS)
 
 
 class Terms:
     def __init__(self, lookup: Lookup, vocabulary: Vocabulary) -> None:
         self._lookup, self._vocabulary = lookup, vocabulary
-        self._words_left = MOST_ASKS
+        self._words_left = MAX_TERMS
 
-    def find(self, asks: Sequence[Ask]) -> list[Term]:
-        joined = self._joined(asks)
+    def find(self, query: Sequence[QueryTerm]) -> list[Term]:
+        joined = self._joined(query)
         terms = []
-        for ask in asks:
-            if ask.literal:
-                written = ask.quoted and ask.parts != ask.words
-                found = self._phrase(ask.words, 1, written=written)
-                terms.append(Term([found], required=ask.quoted))
-            elif found := _best_first(self._recalled(ask) + joined.get(ask, [])):
-                terms.append(Term([found], _MINOR if ask.minor else 1))
+        for typed in query:
+            if typed.literal:
+                # A quoted phrase must not match the parts of a `camelCase` name.
+                columns = "-code" if typed.quoted and typed.parts != typed.words else ""
+                found = self._phrase(typed.words, 1, columns=columns)
+                terms.append(Term([found], required=typed.quoted))
+            elif found := _best_first(self._cached(typed) + joined.get(typed, [])):
+                terms.append(Term([found], _MINOR if typed.minor else 1))
             else:
-                terms += self._apart(ask)
+                terms += self._apart(typed)
         return terms
 
-    def _recalled(self, ask: Ask) -> list[Variant]:
-        return self._vocabulary.asks.recall(ask, lambda: self._whole(ask))
+    def _cached(self, typed: QueryTerm) -> list[Variant]:
+        if typed not in self._vocabulary.variants:
+            self._vocabulary.variants[typed] = self._whole(typed)
+        return self._vocabulary.variants[typed]
 
-    def _whole(self, ask: Ask) -> list[Variant]:
-        if ask.minor and ask.words[0] in FILLER:
-            return self._completions(ask.words[0])
-        if len(ask.words) == 1 and not is_unspaced(ask.words[0]):
-            humps = self._phrase(ask.parts, 1, prefix=ask.unfinished) * (len(ask.parts) > 1)
-            return self._word(ask.words[0], ask.unfinished, spell=not (humps or ask.minor)) + humps
-        shapes = dict.fromkeys([ask.words, ask.parts, ("".join(ask.words),)])
+    def _whole(self, typed: QueryTerm) -> list[Variant]:
+        if typed.minor and typed.words[0] in FILLER:
+            return self._completions(typed.words[0])
+        if len(typed.words) == 1 and not is_unspaced(typed.words[0]):
+            humps = self._phrase(typed.parts, 1, prefix=typed.unfinished) if typed.parts[1:] else []
+            return (
+                self._word(typed.words[0], typed.unfinished, spell=not (humps or typed.minor))
+                + humps
+            )
+        shapes = dict.fromkeys([typed.words, typed.parts, ("".join(typed.words),)])
         found = [each for words in shapes for each in self._phrase(words, 1)]
-        if ask.unfinished or not found:
+        if typed.unfinished or not found:
             weight = LOOSE if found else _COMPLETION
             found += [v for words in shapes for v in self._phrase(words, weight, prefix=True)]
         return found
 
-    def _joined(self, asks: Sequence[Ask]) -> dict[Ask, list[Variant]]:
+    def _joined(self, query: Sequence[QueryTerm]) -> dict[QueryTerm, list[Variant]]:
         """`web hook` also finds `webhook`."""
-        found: dict[Ask, list[Variant]] = {}
-        for pair in pairwise(asks):
-            if all(len(ask.words) == 1 and not ask.literal for ask in pair):
+        found: dict[QueryTerm, list[Variant]] = {}
+        for pair in pairwise(query):
+            if all(len(typed.words) == 1 and not typed.literal for typed in pair):
                 variants = self._phrase((pair[0].words[0] + pair[1].words[0],), _FORM)
-                for ask in pair:
-                    found.setdefault(ask, []).extend(variants)
+                for typed in pair:
+                    found.setdefault(typed, []).extend(variants)
         return found
 
-    def _apart(self, ask: Ask) -> list[Term]:
+    def _apart(self, typed: QueryTerm) -> list[Term]:
         """For a name or a run of characters that no session has as it was typed."""
-        if len(ask.parts) < 2:
-            return [Term([[]], _MINOR if ask.minor else 1)]
+        if len(typed.parts) < 2:
+            return [Term([[]], _MINOR if typed.minor else 1)]
         parts: list[list[Variant]] = []
         is_sentence = False
-        for unspaced, group in groupby(ask.parts, is_unspaced):
+        for unspaced, group in groupby(typed.parts, is_unspaced):
             run = tuple(group)
             if not unspaced:
                 words = [word for word in run if word not in FILLER] or run
@@ -120,7 +124,7 @@ class Terms:
                 parts.append(whole)
             elif len(run) >= _SENTENCE and run[0] >= "\u3000":
                 is_sentence = True
-                parts += [self._phrase(pair, 1) for pair in pairwise(run[: 2 * MOST_ASKS])]
+                parts += [self._phrase(pair, 1) for pair in pairwise(run[: 2 * MAX_TERMS])]
             else:
                 halves = [run[:2], run[2:]] if len(run) == 4 and run[0] >= "\u3000" else [run]
                 parts += [self._phrase(half, 1) for half in halves]
@@ -169,22 +173,28 @@ class Terms:
         forms = [other for other, its_stem in stems if its_stem == stem and other not in FILLER]
         forms.sort(key=lambda form: (form != word, -related[form]))
         variants = []
-        for form in forms[:_MOST_FORMS]:
+        for form in forms[:_MAX_FORMS]:
             counted = related[form] <= _COUNTED
             hits = self._lookup.occurrences(form) if counted else self._lookup.phrase([form])
             variants.append(Variant((form,), weight * (1 if form == word else _FORM), hits))
         return variants, related
 
     def _with_initial(self, word: str) -> dict[str, int]:
-        return self._vocabulary.initials.recall(word[0], lambda: self._lookup.words_from(word[0]))
+        if word[0] not in self._vocabulary.initials:
+            self._vocabulary.initials[word[0]] = self._lookup.words_from(word[0])
+        return self._vocabulary.initials[word[0]]
 
     def _completions(self, start: str) -> list[Variant]:
         counts = self._with_initial(start) if len(start) > 1 else {}
         words = [word for word in counts if word.startswith(start) and word not in FILLER]
-        likeliest = nlargest(_MOST_FORMS, words, key=counts.__getitem__)
+        likeliest = nlargest(_MAX_FORMS, words, key=counts.__getitem__)
         return [variant for word in likeliest for variant in self._phrase((word,), _COMPLETION)]
 
     def _spellings(self, word: str, uses: int) -> Iterator[tuple[str, float]]:
+        # Imported here, since most queries have no typo.
+        from rapidfuzz import process
+        from rapidfuzz.distance import OSA
+
         counts = self._with_initial(word)
         most_edits = 1 if uses or len(word) < 7 else 2
         near = process.extract(
@@ -195,20 +205,20 @@ class Terms:
             edits |= dict.fromkeys(self._lookup.existing(_other_starts(word)), 1)
         fewest = min(edits.values(), default=0)
         nearest = [other for other in edits if edits[other] == fewest and other not in FILLER]
-        # Swapped, doubled and dropped letters are likelier slips than a letter from nowhere.
+        # Swapped, doubled and dropped letters are likelier typos than a wrong letter.
         nearest.sort(key=lambda other: (not set(word) <= set(other), -counts.get(other, 0)))
-        for place, other in enumerate(nearest[:_MOST_SPELLINGS]):
+        for place, other in enumerate(nearest[:_MAX_SPELLINGS]):
             yield other, LOOSE if place or uses else _FORM
 
     def _phrase(
-        self, words: tuple[str, ...], weight: float, *, prefix: bool = False, written: bool = False
+        self, words: tuple[str, ...], weight: float, *, prefix: bool = False, columns: str = ""
     ) -> list[Variant]:
-        hits = self._lookup.phrase(words, prefix=prefix, written=written)
+        hits = self._lookup.phrase(words, prefix=prefix, columns=columns)
         return [Variant(words, weight, hits, prefix)] if hits else []
 
 
 def _other_starts(word: str) -> list[str]:
-    """One edit away, outside the words of its first letter: a slip there, or a missing space."""
+    """Corrections that have another first letter, or that add a missing space."""
     slips = [word[1:], word[1] + word[0] + word[2:]]
     if word.isascii() and len(word) > 4:
         slips += [letter + rest for letter in ascii_lowercase for rest in (word, word[1:])]

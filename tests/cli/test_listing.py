@@ -72,12 +72,22 @@ def test_transcript_text_is_never_markup_or_a_terminal_sequence(project, command
     assert "owned" not in output
 
 
-def test_empty_list_says_where_it_looked(cli, project, home):
-    QwenSession(home / "blog").talk()
-    result = cli("list")
-    assert result.returncode == 0
-    for part in (str(project), str(home / ".qwen/projects"), "--all for 1 session"):
-        assert part in result.stdout
+def test_empty_list_gives_its_hint_on_standard_error(cli, home):
+    def said(*arguments):
+        result = cli(*arguments)
+        assert (result.returncode, result.stdout) == (0, "")
+        return result.stderr
+
+    assert "title-lsp doctor" in said("list")
+    session = QwenSession(home / "blog").talk("A zebra")
+    assert (
+        said("list") == "No sessions in this project. Add --all for 1 session in other folders.\n"
+    )
+    assert said("find", "giraffe") == "No sessions match in any project.\n"
+    assert said("list", "--all", "--agent", "claud").startswith('"claud" is not an agent. Did you')
+    cli("hide", session.id)
+    assert "1 hidden session. Add --hidden" in said("find", "--all", "zebra")
+    assert "1 hidden session. Add --all --hidden" in said("search", "zebra")
 
 
 def test_mistake_in_the_config_fails_and_an_unknown_key_warns(cli, home):

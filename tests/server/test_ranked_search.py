@@ -74,7 +74,7 @@ def test_find_ranks_in_a_pipe_and_its_table_highlights(cli, project, capsys, mon
 
     monkeypatch.setenv("FORCE_COLOR", "1")
     monkeypatch.setenv("TERM", "xterm")
-    print_table(rows[:1], [best.id], 1, with_folders=False)
+    print_table(rows[:1], [best.id], 1, with_projects=False)
     pieces = [piece.partition("m") for piece in capsys.readouterr().out.split("\x1b[")]
     underlined = [text for style, _, text in pieces if "4" in style.split(";")]
     assert underlined == ["Invoice", "invoice", "blank"]

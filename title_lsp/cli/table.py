@@ -1,6 +1,5 @@
 """The session table. Every cell is a `Text`, so that nothing in one is read as markup."""
 
-import os
 from bisect import bisect_left
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -10,12 +9,20 @@ from rich.table import Table
 from rich.text import Text
 
 from title_lsp.protocol.results import Match, SessionRow
-from title_lsp.text import safe_line
 
 _SHORTEST_ID = 8
 _WIDEST_ID = 20
-_WIDEST_FOLDER = 18
-_ROOM_FOR_AGENT, _ROOM_FOR_FOLDER = 56, 76
+_WIDEST_NAME, _NARROW_NAME = 20, 10
+_MIN_TITLE_WIDTH = 30
+# A mark, its colour and what it means, by the field or status that shows it.
+_MARKS = {
+    "waiting": ("◆", "bold magenta", "waiting for you"),
+    "running": ("●", "green", "running"),
+    "held": ("*", "yellow", "held: see title-lsp doctor"),
+    "stale": ("~", "yellow", "stale: see title-lsp title --stale"),
+    "forkOf": ("↳", "cyan", "fork"),
+    "continuedFrom": ("»", "cyan", "continues another session"),
+}
 _AGES = ((365 * 86400, "y"), (30 * 86400, "mo"), (86400, "d"), (3600, "h"), (60, "m"))
 
 
@@ -26,18 +33,23 @@ def label_of(row: SessionRow) -> Text:
 
 
 def print_table(
-    rows: Sequence[SessionRow], every_id: Sequence[str], total: int, *, with_folders: bool
+    rows: Sequence[SessionRow], every_id: Sequence[str], total: int, *, with_projects: bool
 ) -> None:
     """`every_id` is sorted, and is what each shortened id must differ from."""
     console = Console(highlight=False)
     columns = {
         "ID": [Text(_short_id(row["sessionId"], every_id), style="cyan") for row in rows],
         "Age": [Text(age(row["updatedAt"])) for row in rows],
+        "Agent": [Text(row["agent"]) for row in rows],
+        "Project": [_name(row["project"]) for row in rows],
+        "Branch": [_name(row.get("gitBranch", "")) for row in rows],
+        "Turns": [Text(str(row["turns"]), justify="right") for row in rows],
     }
-    if console.width >= _ROOM_FOR_AGENT:
-        columns["Agent"] = [Text(row["agent"]) for row in rows]
-    if with_folders and console.width >= _ROOM_FOR_FOLDER:
-        columns["Folder"] = [_folder(row["cwd"]) for row in rows]
+    if not with_projects and len({row["project"] for row in rows}) == 1:
+        del columns["Project"]
+    if not any(columns["Branch"]):
+        del columns["Branch"]
+    _fit(columns, console.width - _MIN_TITLE_WIDTH)
 
     table = Table(box=None, pad_edge=False, expand=True, header_style="bold")
     for heading in columns:
@@ -49,10 +61,32 @@ def print_table(
     console.print(table)
 
     notes = [f"{len(rows)} of {total}; --limit shows more"] if total > len(rows) else []
-    marks = {"running": "● running", "held": "* held: see title-lsp doctor"}
-    notes += [note for field, note in marks.items() if any(row.get(field) for row in rows)]
+    used = {name for row in rows for name in _marks_of(row)}
+    notes += [f"{mark} {meaning}" for name, (mark, _, meaning) in _MARKS.items() if name in used]
     if notes:
         console.print(Text("   ".join(notes), style="dim"))
+
+
+def _fit(columns: dict[str, list[Text]], room: int) -> None:
+    """Shorten the names, and then drop columns, until the rest fits."""
+
+    def is_too_wide() -> bool:
+        widths = (max(len(name), *(c.cell_len for c in cells)) for name, cells in columns.items())
+        return sum(min(width, _WIDEST_ID) + 2 for width in widths) > room
+
+    names = [*columns.get("Project", ()), *columns.get("Branch", ())]
+    for cell in names if is_too_wide() else ():
+        cell.truncate(_NARROW_NAME, overflow="ellipsis")
+    for heading in ("Branch", "Turns", "Project", "Agent"):
+        if is_too_wide():
+            columns.pop(heading, None)
+
+
+def _marks_of(row: SessionRow) -> list[str]:
+    names = [name for name in _MARKS if row.get(name)]
+    if row.get("status") == "waiting":
+        return ["waiting", *(name for name in names if name != "running")]
+    return names
 
 
 def _title_cell(row: SessionRow) -> Group:
@@ -67,12 +101,8 @@ def _title_cell(row: SessionRow) -> Group:
         lines.append(Text(row["snippet"], style="blue"))
     for line in lines:
         line.no_wrap, line.overflow = False, "fold"
-    title = Text.assemble(
-        ("● " if row.get("running") else "", "green"),
-        ("* " if row["held"] else "", "yellow"),
-        label,
-    )
-    return Group(title, *lines)
+    marks = [(f"{mark} ", style) for mark, style, _ in map(_MARKS.__getitem__, _marks_of(row))]
+    return Group(Text.assemble(*marks, label), *lines)
 
 
 def _highlighted(match: Match) -> Text:
@@ -94,9 +124,9 @@ def _short_id(session_id: str, every_id: Sequence[str]) -> str:
     return session_id[:length]
 
 
-def _folder(cwd: str) -> Text:
-    name = Text(safe_line(os.path.basename(cwd) or cwd))
-    name.truncate(_WIDEST_FOLDER, overflow="ellipsis")
+def _name(text: str) -> Text:
+    name = Text(text)
+    name.truncate(_WIDEST_NAME, overflow="ellipsis")
     return name
 
 

@@ -1,17 +1,19 @@
 """Lists sessions by date, and makes the rows that every result shows."""
 
+import posixpath
 import re
 import time
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
-from typing import NamedTuple, cast
+from typing import cast
 
 from title_lsp.app.titles.backoff import Backoff
 from title_lsp.errors import Failure, not_found
 from title_lsp.indexing.labels import guess_label
 from title_lsp.indexing.repository import Repository
 from title_lsp.protocol.results import ListResult, SessionRow
+from title_lsp.search.snippets import first_snippet
 from title_lsp.session import Handle
 from title_lsp.store.index.queries import Hit, Order
 from title_lsp.store.index.rows import Row
@@ -22,30 +24,27 @@ _SETTINGS_SECONDS = 10
 _CURSOR = re.compile(r"([0-3])/([\d:.TZ-]{24})/([\w.-]{1,128})/([\w.-]{1,64})", re.ASCII)
 
 
-class Request(NamedTuple):
-    selection: Selection
-    limit: int
-    query: str = ""
-    cursor: str | None = None
-    pinned_first: bool = False
-
-
 class Listing:
-    """Its results say `indexing: false`. Only the library knows whether a scan is under way."""
-
     def __init__(self, repository: Repository, backoff: Backoff) -> None:
         self._repository = repository
         self._backoff = backoff
         self.stores_labels = True
-        """False while an indexer does that, for whose lock a list would have to wait."""
-        # A revision, and the period, are only part of a cache's key.
+        """False while an indexer stores them, since a list would have to wait for its lock."""
+        # `revision` and `period` only serve as parts of the cache keys.
         self._label = lru_cache(4096)(
             lambda number, revision: guess_label(repository.index, number)
         )
-        self._lasting = lru_cache(1024)(lambda row, revision, period: self._lasting_fields(row))
+        self._cached_fields = lru_cache(1024)(lambda row, revision, period: self._fields(row))
 
-    def page(self, request: Request) -> ListResult:
-        selection, limit, query, cursor, pinned_first = request
+    def page(
+        self,
+        selection: Selection,
+        query: str,
+        limit: int,
+        cursor: str | None,
+        *,
+        pinned_first: bool,
+    ) -> ListResult:
         after = _read_cursor(cursor) if cursor else None
         page = self._repository.queries.page(
             selection, query, after, limit, pinned_first=pinned_first
@@ -55,6 +54,9 @@ class Listing:
             "total": page.total,
             "indexing": False,
         }
+        for row, hit in zip(result["sessions"], page.hits, strict=True) if query.strip() else ():
+            if snippet := (hit.match and first_snippet(*hit.match)) or hit.row.title:
+                row["snippet"] = snippet
         if page.last:
             result["nextCursor"] = "/".join(map(str, page.last))
         return result
@@ -67,24 +69,23 @@ class Listing:
         return self.rows([hit])[0]
 
     def rows(self, hits: Sequence[Hit]) -> list[SessionRow]:
-        repository = self._repository
-        running = {
-            root: repository.source(root).running() for root in {hit.row.root for hit in hits}
-        }
+        sources = {hit.row.root: self._repository.source(hit.row.root) for hit in hits}
+        running = {root: source.running() for root, source in sources.items()}
+        statuses = {root: source.status() for root, source in sources.items() if running[root]}
         if self.stores_labels:
             self.store_labels(hits)
         period = time.monotonic() // _SETTINGS_SECONDS
         rows = []
-        for row, number, revision, label, snippet in hits:
-            fields = {**self._lasting(row, revision, period)}
+        for row, number, revision, label, _ in hits:
+            fields = {**self._cached_fields(row, revision, period)}
             fields["label"] = row.title or label or self._label(number, revision)
             is_running = row.session_id in running[row.root]
             if is_running or row.reports_running:
                 fields["running"] = is_running
-            if row.held:
+            if is_running and (status := statuses[row.root].get(row.key.id)):
+                fields["status"] = status
+            if row.unwritten:
                 fields["heldReason"] = self._backoff.reason(row)
-            if snippet is not None:
-                fields["snippet"] = snippet
             rows.append(cast(SessionRow, fields))
         return rows
 
@@ -97,14 +98,17 @@ class Listing:
                     [(self._label(*each), *each) for each in missing]
                 )
 
-    def _lasting_fields(self, row: Row) -> dict[str, object]:
-        """What changes only with the row or the agent's settings. Some of it opens a file."""
+    def _fields(self, row: Row) -> dict[str, object]:
+        """The fields that change only with the row or the agent's settings. Some read a file."""
         source, session = self._repository.source(row.root), row.handle
         launch = source.launch(session, row.cwd)
+        can = {"resume": launch, "continue": row.turns}
         fields = {
             "sessionId": session.id,
             "agent": row.agent,
             "cwd": shown_path(row.cwd),
+            "project": shown_path(posixpath.basename(row.repository) or row.repository),
+            "projectPath": shown_path(row.repository) if "/" in row.repository else None,
             "path": shown_path(row.path),
             "label": "",
             "title": row.title,
@@ -113,7 +117,13 @@ class Listing:
             "gitBranch": row.git_branch,
             "createdAt": row.created_at,
             "updatedAt": row.updated_at,
-            "held": bool(row.held),
+            "turns": row.turns,
+            "held": row.unwritten,
+            "stale": bool(row.stale) or None,
+            "can": [action for action, works in can.items() if works],
+            "forkOf": row.fork_of,
+            "continuedFrom": row.continued_id
+            and {"sessionId": row.continued_id, "agent": row.continued_agent},
             "interactive": None if row.interactive is None else bool(row.interactive),
             "resume": launch.argv if launch and all(map(str.isprintable, launch.argv)) else None,
             "pinned": bool(row.pinned) or None,

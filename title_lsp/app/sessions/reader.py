@@ -2,7 +2,8 @@
 
 import re
 import threading
-from collections import OrderedDict
+
+from cachetools import LRUCache
 
 from title_lsp.agents.source import Reading
 from title_lsp.app.sessions.listing import bad_cursor
@@ -13,8 +14,8 @@ from title_lsp.session import Entry, Handle, Message
 from title_lsp.text import safe_text
 
 _PAGE_TEXT = 4 * 1024 * 1024
-_SESSIONS_REMEMBERED = 4
-_TEXT_REMEMBERED = 16 * 1024 * 1024
+_CACHED_SESSIONS = 4
+_CACHED_TEXT = 16 * 1024 * 1024
 
 
 class Reader:
@@ -22,7 +23,7 @@ class Reader:
 
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
-        self._remembered: OrderedDict[tuple[str, str], tuple[Reading, int]] = OrderedDict()
+        self._cache = LRUCache[tuple[str, str], Reading](_CACHED_TEXT, _cached_size)
         self._lock = threading.Lock()
 
     def page(
@@ -30,7 +31,7 @@ class Reader:
     ) -> ReadResult:
         if cursor and not re.fullmatch("[0-9]{1,12}", cursor):
             raise bad_cursor()
-        entries = self._entries(session)
+        entries = self.entries(session)
         result: ReadResult = {"messages": []}
         size = 0
         for number in range(int(cursor or start), len(entries)):
@@ -46,7 +47,7 @@ class Reader:
         return result
 
     def whole(self, session: Handle, *, steps: bool) -> list[DialogMessage]:
-        entries = enumerate(self._entries(session))
+        entries = enumerate(self.entries(session))
         return [_shown(entry, number) for number, entry in entries if steps or entry.message]
 
     def dialog(self, session: Handle) -> list[Message]:
@@ -55,23 +56,23 @@ class Reader:
             entries = self._repository.source(session.root).read_all(session.ref).entries
         return [message for entry in entries if (message := entry.message)]
 
-    def _entries(self, session: Handle) -> list[Entry]:
+    def entries(self, session: Handle) -> list[Entry]:
+        """Messages and steps, not masked. The caller must not change the list."""
         place = session.root, session.ref
-        earlier, size = self._remembered.get(place, (None, 0))
+        with self._lock:
+            earlier = self._cache.get(place)
         with reaching(session):
             reading = self._repository.source(session.root).read_all(session.ref, earlier)
         if reading is not earlier:
-            size = sum(len(entry.text) for entry in reading.entries)
-        with self._lock:
-            self._remembered[place] = reading, size
-            self._remembered.move_to_end(place)
-            while len(self._remembered) > 1 and self._is_full():
-                self._remembered.popitem(last=False)
+            with self._lock:
+                self._cache[place] = reading
         return reading.entries
 
-    def _is_full(self) -> bool:
-        sizes = [size for _, size in self._remembered.values()]
-        return len(sizes) > _SESSIONS_REMEMBERED or sum(sizes) > _TEXT_REMEMBERED
+
+def _cached_size(reading: Reading) -> int:
+    """Bounded, so that the cache holds a few sessions at most, and one of any size."""
+    size = sum(len(entry.text) for entry in reading.entries)
+    return min(max(size, _CACHED_TEXT // _CACHED_SESSIONS), _CACHED_TEXT)
 
 
 def _shown(entry: Entry, number: int) -> DialogMessage:

@@ -3,14 +3,17 @@
 import json
 import sys
 from argparse import Namespace
+from collections.abc import Callable
+from functools import partial
 
 from title_lsp.app.library import Library
 from title_lsp.app.sessions.filters import Filters
+from title_lsp.app.sessions.finding import Reworded
 from title_lsp.cli.context import filters_in, open_library
 from title_lsp.cli.prompts import count
 from title_lsp.errors import Failure
 from title_lsp.protocol.results import MAX_QUERY, ListResult
-from title_lsp.text import safe_line, safe_text
+from title_lsp.text import safe_line
 
 _SCREENFUL = 30
 
@@ -21,39 +24,59 @@ def run(options: Namespace) -> int:
         raise Failure("invalid_params", f"The query is over {MAX_QUERY} characters.")
     library, filters = open_library(options), filters_in(options)
     as_table = sys.stdout.isatty() and not options.json
+    page: Callable[..., ListResult] = partial(library.list_sessions, query=query)
+    if options.command == "find":
+        reworded = _reword(library, query) if options.reword else None
+        page = partial(library.search, query=query, filter_words=True, reworded=reworded)
 
-    def page(filters: Filters, limit: int) -> ListResult:
-        if options.command == "find":
-            return library.search(filters, query, limit, filter_words=True)
-        return library.list_sessions(filters, query, limit)
-
-    result = page(filters, options.limit or (_SCREENFUL if as_table else sys.maxsize - 1))
-    rows = result["sessions"]
+    result = page(filters, limit=options.limit or (_SCREENFUL if as_table else sys.maxsize - 1))
+    rows, messages = result["sessions"], [result.get("hint")]
     if options.json:
         print(json.dumps(result))
     elif not rows:
-        elsewhere = page(filters._replace(scope="all"), 1)["total"]
-        print(safe_text(_where_we_looked(library, filters, query, elsewhere)))
+        is_filtered = query or filters._replace(scope="workspace") != Filters()
+        none = "No sessions match" if is_filtered else "No sessions"
+        messages = [*explain_empty(page, filters, none)]
     elif as_table:
         from title_lsp.cli.table import print_table
 
-        with_folders = filters.scope == "all"
-        print_table(rows, library.session_ids(), result["total"], with_folders=with_folders)
+        print_table(
+            rows, library.session_ids(), result["total"], with_projects=filters.scope == "all"
+        )
     else:
         for row in rows:
             kind = row.get("titleSource", "named") if "title" in row else "untitled"
             fields = [row["sessionId"], row["agent"], row["updatedAt"], kind, row["label"]]
             print(*fields, *([row["snippet"]] if "snippet" in row else []), sep="\t")
+    if "queries" in result:
+        messages.append(
+            f"Also searched, from {result['rewordedBy']}: {'; '.join(result['queries'])}"
+        )
+    elif result.get("suggestReword") and as_table:
+        messages.append("Add --reword to also search in the fast model's words.")
+    for message in filter(None, [*messages, result.get("note")]):
+        print(safe_line(message), file=sys.stderr)
     return 0
 
 
-def _where_we_looked(library: Library, filters: Filters, query: str, elsewhere: int) -> str:
-    here = f"{library.workspace.folders[0]} or its worktrees"
-    match = " match" if query or filters[1:] != Filters()[1:] else ""
-    lines = [
-        f"No sessions{match} in {'any project' if filters.scope == 'all' else here}. Looked in:"
-    ]
-    lines += [f"  {root}{'' if is_there else ' (not there)'}" for root, is_there in library.roots()]
-    if elsewhere:
-        lines.append(f"Add --all for {count(elsewhere, 'session')} in other folders.")
-    return "\n".join(lines)
+def _reword(library: Library, query: str) -> Reworded | None:
+    import asyncio  # Slow to import, and only needed here.
+
+    return asyncio.run(library.closing(library.reword(query, filter_words=True)))
+
+
+def explain_empty(page: Callable[..., ListResult], filters: Filters, none: str) -> list[str]:
+    """What to say when nothing was found, with the most useful hint first."""
+    here, everywhere = page(filters, limit=1), page(filters._replace(scope="all"), limit=1)
+    lines = [here["hint"]] if "hint" in here else []
+    if everywhere["total"] > here["total"]:
+        others = count(everywhere["total"], "session")
+        lines.append(f"{none} in this project. Add --all for {others} in other folders.")
+    elif hidden := here.get("hidden") or everywhere.get("hidden"):
+        flags = "--hidden" if "hidden" in here else "--all --hidden"
+        lines.append(f"{none}, except {count(hidden, 'hidden session')}. Add {flags}.")
+    elif none == "No sessions":
+        lines.append("No sessions in any project. `title-lsp doctor` shows where it looked.")
+    elif not lines:
+        lines.append(f"{none} in any project.")
+    return lines

@@ -84,7 +84,7 @@ async def test_released_server_runs_beside_this_one(serve, model, project, tmp_p
     assert_whole(fed_path())
     assert {path.name for path in (project.parent / "title-lsp/cache").glob("*.db")} == {
         "index-v1.db",
-        "index-v2.db",
+        "index-v3.db",
     }
 
 

@@ -48,7 +48,7 @@ def test_databases_open_on_a_path_that_starts_with_two_backslashes(home, project
 
 def test_damaged_index_is_replaced(project, home):
     session = QwenSession(project).talk()
-    (index := home / "title-lsp/cache/index-v2.db").parent.mkdir(parents=True)
+    (index := home / "title-lsp/cache/index-v3.db").parent.mkdir(parents=True)
     index.write_bytes(b"damage" * 10_000)
     assert list(Shelf(project).rows()) == [session.id]
     assert index.read_bytes().startswith(b"SQLite")

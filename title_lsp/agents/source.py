@@ -123,6 +123,8 @@ class Source(ABC):
     """What points the agent at this home, if that is not its usual one."""
     caveat_elsewhere = ""
     """What a user should know of a launch in another folder than the session's own."""
+    newest_copy_wins = False
+    """A session may continue in a new file with fewer entries, so the fullest copy is not it."""
     resume_may_delete = False
     """Resuming can make the agent delete the session later, so keep a copy first."""
 

@@ -11,11 +11,14 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+from title_lsp.app.sessions.blame import blame
 from title_lsp.app.sessions.current import current_session
-from title_lsp.app.sessions.filters import EVERYTHING, Filters, select, take_filter_words
-from title_lsp.app.sessions.listing import Listing, Request
+from title_lsp.app.sessions.filters import EVERYTHING, Filters, select
+from title_lsp.app.sessions.finding import Finder, Request, Reworded
+from title_lsp.app.sessions.listing import Listing
 from title_lsp.app.sessions.marks import Marker
 from title_lsp.app.sessions.reader import Reader
+from title_lsp.app.sessions.recap import recap
 from title_lsp.app.sessions.recorder import Recorder
 from title_lsp.app.sharing.renderings import Renderings
 from title_lsp.app.sharing.resuming import plan_resume
@@ -41,7 +44,6 @@ from title_lsp.workspace import Workspace
 
 # Most commands make no title and rank nothing, and should not wait for what does.
 if TYPE_CHECKING:
-    from title_lsp.app.sessions.finding import Finder
     from title_lsp.app.status import AgentReport
     from title_lsp.app.titles.backlog import Backlog
     from title_lsp.app.titles.service import Titles
@@ -73,6 +75,7 @@ class Library:
         self.failures = FailureLog(self.folders.debug, self.repository.ledger)
         self._backoff = Backoff(self.repository)
         self._listing = Listing(self.repository, self._backoff)
+        self._finder = Finder(self.repository, self._listing, self._select, lambda: self.settings)
         self._reader = Reader(self.repository)
         self._writer = TitleWriter(self.repository, self._backoff)
         self._marker = Marker(self.repository, self._backups)
@@ -163,8 +166,8 @@ class Library:
         pinned_first: bool = False,
     ) -> results.ListResult:
         """By date. The query is exact."""
-        request = Request(self._select(filters), limit, query, cursor, pinned_first)
-        return self._page(self._listing.page, request)
+        request = Request(filters, query, limit, cursor, pinned_first)
+        return self._page(lambda: self._finder.by_date(request))
 
     def search(
         self,
@@ -175,17 +178,25 @@ class Library:
         *,
         pinned_first: bool = False,
         filter_words: bool = False,
+        reworded: Reworded | None = None,
     ) -> results.ListResult:
         """Best first. With no words to look for, by date."""
-        if filter_words:
-            query, filters = take_filter_words(query, filters)
-        request = Request(self._select(filters), limit, query, cursor, pinned_first)
-        return self._page(self._finder.search if query.strip() else self._listing.page, request)
+        request = Request(filters, query, limit, cursor, pinned_first, reworded)
+        return self._page(lambda: self._finder.best_first(request, filter_words=filter_words))
+
+    async def reword(self, query: str, *, filter_words: bool) -> Reworded | None:
+        """For the first page of a `search`. Later pages remember it in their cursor."""
+        return await self._finder.reword(query, self.titles.titler.pool, filter_words=filter_words)
 
     def matches(self, session: Handle, query: str, filter_words: bool) -> results.MatchesResult:
-        self.repository.look(session)
-        words = take_filter_words(query, EVERYTHING)[0] if filter_words else query
-        return self._finder.matches(session, words)
+        return self._finder.matches(session, query, filter_words=filter_words)
+
+    def recap(self, filters: Filters, limit: int | None = None) -> results.RecapResult:
+        selection = self._select(filters)
+        return self._current(lambda: recap(self.repository, self._listing, selection, limit))
+
+    def blame(self, path: str, line: int, contents: str | None) -> results.BlameResult:
+        return blame(path, line, contents, self.list_sessions)
 
     def find(self, session_id: str, agent: str | None = None) -> Handle | None:
         return self.repository.find(session_id, agent)
@@ -350,25 +361,12 @@ class Library:
 
         return report_agents(self.repository, scanner, self.workspace.prefixes())
 
-    def roots(self) -> list[tuple[str, bool]]:
-        """Where sessions are looked for: each place that is there, else each agent's usual one."""
-        from title_lsp.app.status import agent_infos, roots_of
-
-        names = [info["name"] for info in agent_infos(self.repository)]
-        return [root for name in names for root in roots_of(self.repository, name).items()]
-
     def held(self) -> list[results.SessionRow]:
         """The rows whose title is held or local."""
-        rows = self.repository.queries.held(self._select(EVERYTHING))
+        rows = self.repository.queries.unwritten(self._select(EVERYTHING))
         return self._listing.rows(
-            [hit for row in rows if (hit := self.repository.queries.hit(*row[:2]))]
+            [hit for row in rows if (hit := self.repository.queries.hit(*row.place))]
         )
-
-    @cached_property
-    def _finder(self) -> "Finder":
-        from title_lsp.app.sessions.finding import Finder
-
-        return Finder(self.repository, self._listing)
 
     def _backups(self) -> Backups:
         return Backups(self.repository, self.settings.keep, self._report)
@@ -376,13 +374,11 @@ class Library:
     def _select(self, filters: Filters) -> Selection:
         return select(self.repository, self.workspace, filters)
 
-    def _page(
-        self, make: Callable[[Request], results.ListResult], request: Request
-    ) -> results.ListResult:
+    def _page(self, make: Callable[[], results.ListResult]) -> results.ListResult:
         if not self._scanned:
-            return self._current(lambda: make(request))
+            return self._current(make)
         # Asked first, so that a scan that ends meanwhile does not vouch for an earlier page.
-        scanned, result = self._scanned(), make(request)
+        scanned, result = self._scanned(), make()
         result["indexing"] = scanned != self.repository.index.position().generation
         return result
 

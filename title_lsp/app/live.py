@@ -94,6 +94,10 @@ class Live:
         """Wait until what was there at start-up can be told from what is new."""
         await self._feed.started()
 
+    async def scanned(self, token: Token) -> None:
+        """For an answer that would be wrong, and not just incomplete, before the first scan."""
+        await token.race(self._feed.wait_for_scan())
+
     async def configure(self, given: object) -> None:
         await self._reconfigure(lambda: self.library.configure(given))
 

@@ -4,7 +4,7 @@ import os
 from argparse import Namespace
 
 from title_lsp.app.library import Library
-from title_lsp.app.sessions.filters import Filters
+from title_lsp.app.sessions.filters import Filters, is_whole_path
 from title_lsp.cli.prompts import Refusal, warn
 from title_lsp.errors import not_found
 from title_lsp.session import Handle
@@ -46,14 +46,18 @@ def filters_in(options: Namespace) -> Filters:
     folder = options.folder
     if folder and (folder.startswith(".") or os.sep in folder) and os.path.isdir(folder):
         folder = os.path.abspath(folder)
+    names_work = options.commit or is_whole_path(options.file or "")
     return Filters(
-        "all" if options.all or folder else "workspace",
+        "all" if options.all or folder or names_work else "workspace",
         [name for names in options.agent for name in names.split(",")] or None,
         folder,
         options.branch,
         options.since,
         options.until,
         hidden=options.hidden,
+        file=options.file,
+        commit=options.commit,
+        kinds=[kind for kinds in options.kinds for kind in kinds.lower().split(",")] or None,
     )
 
 

@@ -15,7 +15,7 @@ from contextlib import suppress
 from title_lsp.agents.source import Source
 from title_lsp.agents.table import open_sources
 from title_lsp.indexing.ingest import SessionState, ingest
-from title_lsp.store.index.index import Place
+from title_lsp.store.index.rows import Place
 from title_lsp.store.ledger.ledger import Record
 
 _MOST_HELPERS = 2

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from title_lsp.indexing.helper import Choice, Helper, Looks, spare_cores
 from title_lsp.indexing.ingest import SessionState
-from title_lsp.store.index.index import Place
+from title_lsp.store.index.rows import Place
 
 # Fewer are read in the time that a helper takes to start.
 WORTH_HELP = 250

@@ -13,7 +13,8 @@ from title_lsp.indexing.ingest import SessionState, ingest
 from title_lsp.indexing.jobs import Job, Jobs
 from title_lsp.indexing.repository import Repository
 from title_lsp.session import Key
-from title_lsp.store.index.index import Place, Saved
+from title_lsp.store.index.index import Saved
+from title_lsp.store.index.rows import Place
 from title_lsp.store.index.saver import Saver
 from title_lsp.store.ledger.ledger import Record
 from title_lsp.workspace import Workspace, slug

@@ -56,13 +56,28 @@ class Handlers:
 
     async def search(self, params: wire.SearchParams, call: Call) -> results.ListResult:
         page = _filters(params), params.query, params.limit, params.cursor
+        reworded = None
+        if params.reword and not params.cursor:
+            asking = self._library.reword(params.query, filter_words=params.filter_words)
+            reworded = await self.live.until_stopped(asking, call.token)
         async with self._room_for_page(call):
             return await asyncio.to_thread(
                 self._library.search,
                 *page,
                 pinned_first=params.pinned_first,
                 filter_words=params.filter_words,
+                reworded=reworded,
             )
+
+    async def recap(self, params: wire.FilterParams, call: Call) -> results.RecapResult:
+        await self.live.scanned(call.token)
+        async with self._room_for_page(call):
+            return await asyncio.to_thread(self._library.recap, _filters(params))
+
+    async def blame(self, params: wire.BlameParams, call: Call) -> results.BlameResult:
+        await self.live.scanned(call.token)
+        place = params.path, params.line, params.contents
+        return await call.token.race(asyncio.to_thread(self._library.blame, *place))
 
     async def matches(self, params: wire.MatchesParams, call: Call) -> results.MatchesResult:
         return await self._ask(

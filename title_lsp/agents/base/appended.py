@@ -42,6 +42,7 @@ class AppendedSource(FileSource):
         self.name, self.display_name, self.root = agent.name, agent.display_name, agent.root
         self.environment = agent.environment
         self.caveat_elsewhere = agent.caveat_elsewhere
+        self.newest_copy_wins = agent.name == "codex"
         self.resume_may_delete = agent.name == "gemini"
         self.titles = _AppendedTitles(agent) if agent.takes_titles else None
 

@@ -37,7 +37,7 @@ class Backoff:
             return f"{source.display_name} takes no title from outside, so it shows here only"
         if not row.title and not source.titles.can_clear:
             return f"{source.display_name} cannot clear a title, and goes on showing the old one"
-        if not row.pending:
+        if row.local:
             made = "it was made with writeBack off"
             return f"it is a guess of the built-in titler, or {made}" if row.guessed else made
         return (

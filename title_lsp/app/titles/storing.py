@@ -93,7 +93,7 @@ class TitleWriter:
         """The sessions whose held title could go to their agent now, the least refused first."""
         sessions = [
             row.handle
-            for row in self._repository.queries.pending(self._repository.selection())
+            for row in self._repository.queries.held(self._repository.selection())
             if (store := self._store_of(row.handle))
             and not self._backoff.is_deferred(row.handle)
             and not store.write_blocker(row.handle)

@@ -104,7 +104,7 @@ async def _show(settings: object, home: str) -> None:
         console.print(Text(f"  no new title is started: {titling}"))
         step("4. The list: auto titles are dimmed, and your name is still there")
         result = live.library.list_sessions(EVERYTHING)
-        print_table(result["sessions"], [], result["total"], with_folders=False)
+        print_table(result["sessions"], [], result["total"], with_projects=False)
     finally:
         await live.end()
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from title_lsp.errors import Failure
-from title_lsp.store.index.current_label import SCHEMA_VERSION, index_path
+from title_lsp.store.index import SCHEMA_VERSION, index_path
 from title_lsp.store.locks import holding
 from title_lsp.store.sqlite import PATIENCE, Database, create, empty_log, is_damage
 from title_lsp.system.folders import make_private_folder, open_private

@@ -40,6 +40,61 @@ async def test_an_error_says_what_happened_and_what_to_do(ask, model, reply, sta
     assert words in str(failure)
 
 
+def quota(quota_id):
+    details = [{"violations": [{"quotaId": quota_id}]}]
+    return refused("You exceeded your current quota, check your billing", 429, details=details)
+
+
+OVER = "You exceeded your current quota, please check your plan and billing details."
+ALIBABA = f"{OVER} See https://www.alibabacloud.com/help/en/model-studio/error-code#token-limit"
+TIER_CAP = {"error_code": "enforced_spend_limit_reached"}
+
+
+@pytest.mark.parametrize(
+    ("provider", "reply"),
+    [
+        ("openai", refused("No", 429, code="credit_balance_exhausted")),
+        ("openai", refused("No", 429, code="organization_spend_limit_exceeded")),
+        ("openai", refused("No", 429, code="project_spend_limit_exceeded")),
+        ("openai", refused("Raise the API key limit", 429, code="api_key_spend_limit_exceeded")),
+        ("openai", refused("No", 429, code="organization_usage_limit_exceeded")),
+        ("openai", refused(OVER, 429, type="insufficient_quota", code=None)),
+        ("dashscope", refused("Access denied", 400, code="Arrearage")),
+        ("dashscope", refused("No", 429, code="PostpaidBillOverdue")),
+        ("dashscope", refused("No", 429, code="BudgetLimitExceeded")),
+        ("dashscope", refused("Free allocated quota exceeded.", 429, code="insufficient_quota")),
+        ("anthropic", refused("You have reached your specified API usage limits.")),
+        ("anthropic", refused("You have reached your specified workspace API usage limits.")),
+        ("anthropic", refused("No", 429, type="rate_limit_error", details=TIER_CAP)),
+        ("gemini", quota("GenerateRequestsPerDayPerProjectPerModel-FreeTier")),
+        ("openrouter", refused("Rate limit exceeded: free-models-per-day", 429)),
+        ("compatible", refused("Suspended", 429, type="exceeded_current_quota_error")),
+    ],
+)
+async def test_an_empty_account_is_not_waited_for(ask, model, provider, reply):
+    model.default = reply
+    failure = await failure_of(ask(provider))
+    assert (failure.needs_setup, failure.asks_to_wait, len(model.calls)) == (True, False, 1)
+    assert "balance" in str(failure)
+
+
+@pytest.mark.parametrize(
+    ("provider", "reply"),
+    [
+        ("openai", refused("Rate limit reached for requests", 429, code="rate_limit_exceeded")),
+        ("dashscope", refused(OVER, 429, code="insufficient_quota", type="insufficient_quota")),
+        ("dashscope", refused("Allocated quota exceeded", 429, code="Throttling.AllocationQuota")),
+        ("compatible", refused(ALIBABA, 429, code="insufficient_quota")),
+        ("anthropic", refused("This would exceed your rate limit", 429, type="rate_limit_error")),
+        ("gemini", quota("GenerateRequestsPerMinutePerProjectPerModel-FreeTier")),
+    ],
+)
+async def test_a_limit_per_minute_is_waited_for(ask, model, provider, reply):
+    model.default = reply
+    failure = await failure_of(ask(provider))
+    assert (failure.needs_setup, failure.asks_to_wait) == (False, True)
+
+
 async def test_a_401_without_a_key_says_how_to_give_one(ask, model):
     model.default = failing(401)
     assert "apiKeyEnv" in str(await failure_of(ask(api_key=None)))

@@ -1,9 +1,12 @@
 import tomllib
+from functools import partial
 
 import pytest
 
-from title_lsp.config_file import save_model, saved_model
+from title_lsp.config_file import MODEL_KEYS, save_settings, saved_model
 from title_lsp.errors import Failure
+
+save_model = partial(save_settings, remove=MODEL_KEYS)
 
 BEFORE = """\
 # Titles

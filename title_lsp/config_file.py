@@ -1,10 +1,7 @@
-"""Saves the choice of fast model in `config.toml`, which is the user's own file."""
+"""Changes settings in `config.toml`. The user's comments and other keys stay."""
 
-import os
 import re
-import shutil
-import tempfile
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +10,7 @@ from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import Whitespace
 
 from title_lsp.errors import Failure
+from title_lsp.system.files import write_atomically
 from title_lsp.system.folders import make_private_folder
 
 MODEL_KEYS = ("fastModel", "baseUrl", "apiKeyEnv", "extraBody")
@@ -26,25 +24,27 @@ def saved_model(file: Path) -> dict[str, Any]:
     return {key: table[key] for key in MODEL_KEYS if key in table}
 
 
-def save_model(file: Path, model: Mapping[str, Any]) -> None:
-    """Make `model` all that the file says of `MODEL_KEYS`. Comments and other keys stay."""
+def save_settings(file: Path, values: Mapping[str, Any], remove: Collection[str] = ()) -> None:
+    """Set `values`, and take out the keys in `remove` that are not among them."""
     text = _read(file)
     document = _parse(file, text)
     before = document.unwrap()
-    for key in MODEL_KEYS:
-        if key in model and model[key] != before.get(key):
-            document[key] = model[key]
+    for key, value in values.items():
+        if value != before.get(key):
+            document[key] = value
     for index, (name, item) in enumerate(document.body):
-        if name and name.key in MODEL_KEYS and name.key not in model:
+        if name and name.key in remove and name.key not in values:
             # A table also holds the comments that lead up to the next one.
             removed = tomlkit.document().append(name, item).as_string()
             comments = filter(None, _STRING_OR_COMMENT.findall(removed))
             document.body[index] = None, Whitespace("".join(f"{line}\n" for line in comments))
-    changed = document.as_string()
+    changed = (_BOM if text.startswith(_BOM) else "") + document.as_string()
     if "\r\n" in text:
         changed = re.sub("\r?\n", "\r\n", changed)
     try:
-        _replace(file.resolve(), _BOM * text.startswith(_BOM) + changed)
+        # Atomically, since running servers read it as soon as it changes.
+        make_private_folder(file.resolve().parent)
+        write_atomically(file.resolve(), changed.encode())
     except OSError as error:
         raise Failure("write_failed", f"{file} cannot be written: {error.strerror}.") from None
 
@@ -62,17 +62,5 @@ def _parse(file: Path, text: str) -> tomlkit.TOMLDocument:
     try:
         return tomlkit.parse(text.removeprefix(_BOM))
     except TOMLKitError as error:
-        message = f"{file} is not valid TOML: {error}. Mend that first."
-        raise Failure("write_failed", message) from None
-
-
-def _replace(file: Path, text: str) -> None:
-    """In one step, since running servers read it as soon as it changes."""
-    make_private_folder(file.parent)
-    with tempfile.TemporaryDirectory(dir=file.parent) as folder:
-        draft = Path(folder, file.name)
-        draft.touch(0o600)
-        draft.write_bytes(text.encode())
-        if file.exists():
-            shutil.copymode(file, draft)
-        os.replace(draft, file)
+        message = f"{file} is not valid TOML: {error}. Fix it and try again."
+        raise Failure("write_failed", message, remedy="edit_settings") from None

@@ -4,6 +4,7 @@ import pytest
 
 from tests.providers.agents import install_stand_ins, last_call
 from tests.support.model import TITLE, Reply, failing
+from tests.support.qwen import QwenSession
 from tests.support.terminal import on_terminal
 
 OLD = '# Mine\nfastModel = "compatible:old"\nbaseUrl = "http://127.0.0.1:9"\napiKeyEnv = "OLD"\n'
@@ -18,7 +19,7 @@ def config(home):
 
 def test_after_a_choice_that_fails_an_installed_agent_is_tried_and_saved(config, project):
     install_stand_ins("codex", "qwen")
-    shown = on_terminal("setup", cwd=project, typed="agent:qwen\n99\n1\n\n")
+    shown = on_terminal("setup", cwd=project, typed="agent:qwen\n99\n1\n\n\n\n")
     assert "agent:claude" not in shown
     for words in ("has no fast model", "numbers go from 1", "allowance", TITLE, "apiKeyEnv"):
         assert words in shown
@@ -52,3 +53,24 @@ def test_only_a_model_that_works_is_saved_and_its_endpoint_keeps_its_key(cli, co
     assert (done.returncode, "TITLE_LSP_FAST_MODEL is set" in done.stderr) == (0, True)
     assert model.calls[1].headers["authorization"] == "Bearer dummy"
     assert config.read_text() == before.replace(":old", ":new")
+
+
+def test_another_model_of_the_same_provider_keeps_the_saved_url(cli, config, model):
+    config.write_text(before := OLD.replace("http://127.0.0.1:9", model.url))
+    assert cli("setup", "--model", "compatible:new", env={"OLD": "dummy"}).returncode == 0
+    assert model.calls[0].headers["authorization"] == "Bearer dummy"
+    assert config.read_text() == before.replace(":old", ":new")
+
+
+def test_it_asks_about_keeping_and_refreshing_and_defaults_to_what_is_set(cli, config, project):
+    session = QwenSession(project).talk()
+    done = cli("setup", stdin="builtin\nperhaps\nyes\nY\n")
+    assert "adds nothing" in done.stdout
+    saved = {"fastModel": "builtin", "keep": "all", "refreshTitles": True}
+    assert tomllib.loads(config.read_text()) == saved
+    session.path.unlink()
+    assert cli("show", session.id).returncode == 0
+
+    for answers, changes in [("", {}), ("\n\n", {}), ("no\n", {"keep": "pinned"})]:
+        assert cli("setup", stdin=f"builtin\n{answers}").returncode == 0
+        assert tomllib.loads(config.read_text()) == saved | changes

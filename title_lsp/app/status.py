@@ -1,4 +1,4 @@
-"""What the product can say of itself: `session/describe`, a trial of the model, and `doctor`."""
+"""Reports on the set-up: `session/describe`, a trial of the model, and `doctor`."""
 
 import time
 from collections import Counter
@@ -24,6 +24,7 @@ from title_lsp.settings import Settings
 from title_lsp.titling.titler import Titler
 
 _NO_MODEL = "No fast model is set, so no title is made and nothing is sent anywhere."
+_DECLINED = "offer of titles declined"
 _SAMPLE = [
     Message("user", "Add a retry with backoff to the invoice upload job."),
     Message("assistant", "I wrapped the upload in three retries with exponential backoff."),
@@ -34,7 +35,7 @@ class AgentReport(NamedTuple):
     name: str
     display_name: str
     roots: dict[str, bool]
-    """Where it was looked for, and whether that is there."""
+    """Where it was looked for, and whether each folder exists."""
     total: int
     here: int
     skipped: Counter[str]
@@ -62,15 +63,26 @@ def describe(
         "agents": agent_infos(repository),
         "providers": provider_choices(),
         "sends": _NO_MODEL,
+        "offerTitles": not settings.fast_model and not _has_declined(repository),
     }
     try:
         result["model"], result["sends"] = model_in_force(settings), model_info(settings).sends
     except Failure as failure:
         if settings.fast_model:
-            result["sends"] = f"Nothing is sent. {failure}"
+            result["sends"] = f"Nothing is sent. {failure.cause}"
     if last:
         result["lastFailure"] = last
     return result
+
+
+def decline_offer(repository: Repository) -> None:
+    repository.ledger.set_note(_DECLINED, True)
+
+
+def _has_declined(repository: Repository) -> bool:
+    with suppress(Failure):
+        return bool(repository.ledger.note(_DECLINED))
+    return False
 
 
 def model_in_force(settings: Settings) -> ModelResult:
@@ -80,13 +92,13 @@ def model_in_force(settings: Settings) -> ModelResult:
 
 async def try_model(titler: Titler, settings: Settings) -> TrialResult:
     model, started = model_in_force(settings), time.monotonic()
-    title = await titler.title(_SAMPLE, settings, urgent=True)
+    title = await titler.title(_SAMPLE, settings, urgent=True, latest=False)
     seconds = round(time.monotonic() - started, 2)
     return {**model, "title": title, "seconds": seconds, "sends": model_info(settings).sends}
 
 
 def roots_of(repository: Repository, agent: str) -> dict[str, bool]:
-    """The agent's roots that are there, or else its usual one, and whether each is there."""
+    """The agent's roots that exist, or else its default one, and whether each exists."""
     sources = map(repository.source, repository.selection([agent]).roots)
     roots = [source.root for source in sources if not isinstance(source, KeptSource)]
     return {str(root): True for root in roots if _may_exist(root)} or {str(roots[0]): False}

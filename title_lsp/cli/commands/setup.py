@@ -1,35 +1,43 @@
-"""`setup`."""
+"""`setup`: chooses the fast model, and asks about the settings that are off by default."""
 
 import asyncio
 import shutil
 import sys
 import textwrap
 from argparse import Namespace
-from typing import Any
+from contextlib import suppress
 
 from title_lsp.app.library import Library
-from title_lsp.app.model_setup import served_models, what_is_sent
+from title_lsp.app.model_setup import Choice, saved_url, served_models, what_is_sent, with_endpoint
 from title_lsp.cli.context import make_library
 from title_lsp.cli.prompts import Refusal, warn
-from title_lsp.config_file import save_model, saved_model
+from title_lsp.config_file import MODEL_KEYS, save_settings, saved_model
 from title_lsp.errors import Failure
 from title_lsp.masking import mask_secrets
 from title_lsp.protocol.results import ProviderInfo
 from title_lsp.settings import ENVIRONMENT
 from title_lsp.text import safe_line
 
-Choice = dict[str, Any]
-"""`fastModel` and the settings that go with it."""
-
 _HEADINGS = {
     "agent": "An agent that you have, with its own sign-in",
     "local": "A server of your own",
-    "builtin": "No model",
+    "builtin": "No model, which adds nothing to the label that a session already has",
     "hosted": "A hosted API, with a key in the environment",
 }
+_ANSWERS = {"y": True, "yes": True, "n": False, "no": False}
+_KEEP = (
+    "Claude Code and Gemini CLI delete old sessions, by default after 30 days. title-lsp can keep "
+    "a private copy of every session, which takes about as much disk space again. Otherwise it "
+    "keeps only those that you pin."
+)
+_REFRESH = (
+    "A title is made at the first reply, and the work often moves on. title-lsp can replace such a "
+    "stale title once its session has been quiet for five minutes, with one more call to the "
+    "model each time. A name that you typed is never replaced."
+)
 
 
-class _Left(Refusal):
+class _Cancelled(Refusal):
     def __init__(self) -> None:
         super().__init__("Nothing was saved. To choose without being asked, add --model.")
 
@@ -40,26 +48,47 @@ def run(options: Namespace) -> int:
     saved = saved_model(file)
     with asyncio.Runner() as runner:
         if fast_model := options.flags["fastModel"]:
-            choice = _endpoint(fast_model, options.flags["baseUrl"], saved)
-            choice["fastModel"] = fast_model
+            url = options.flags["baseUrl"] or saved_url(saved, fast_model)
+            choice = with_endpoint(saved, fast_model, url)
             _try(runner, library, choice)
         else:
             choice = _choose(runner, library, saved)
-    save_model(file, choice)
+    save_settings(file, choice, remove=MODEL_KEYS)
     print(f"Saved in {file}. An editor's own fastModel setting comes before it.")
     if dropped := [key for key in saved if key not in choice]:
-        print(f"Removed, as they were for the old model: {', '.join(dropped)}.")
+        print(f"Removed, because they were for the old model: {', '.join(dropped)}.")
     library.configure(None)
+    if not fast_model:
+        _ask_settings(library)
     for problem in (*library.loaded.mistakes, *library.warnings):
         warn(problem)
     if library.loaded.origins.get("fastModel") == ENVIRONMENT:
         warn("TITLE_LSP_FAST_MODEL is set, and comes before this choice.")
-    print("To title the sessions that you already have: title-lsp title --all")
+    print("\nTo title the sessions that you already have: title-lsp title --all")
     return 0
 
 
+def _ask_settings(library: Library) -> None:
+    """These come after the model, so that a script that only chooses a model still works."""
+    settings, changes = library.settings, dict[str, object]()
+    keeps_all = settings.keep == "all"
+    with suppress(_Cancelled):
+        if _ask_yes(_KEEP, "Keep every session?", keeps_all) != keeps_all:
+            changes["keep"] = "pinned" if keeps_all else "all"
+        refresh = _ask_yes(_REFRESH, "Refresh stale titles?", settings.refresh_titles)
+        if refresh != settings.refresh_titles:
+            changes["refreshTitles"] = refresh
+    if changes:
+        save_settings(library.folders.config_file, changes)
+        library.configure(None)
+        print(f"Saved {' and '.join(changes)}.")
+    if changes.get("keep") == "all":
+        print("Copying your sessions ...", flush=True)
+        library.scan(warn)
+
+
 def _choose(runner: asyncio.Runner, library: Library, saved: Choice) -> Choice:
-    """On a terminal, until one works and is wanted."""
+    """On a terminal, asks again until a model works and the user accepts it."""
     providers = library.describe()["providers"]
     offered = [
         provider
@@ -73,11 +102,11 @@ def _choose(runner: asyncio.Runner, library: Library, saved: Choice) -> Choice:
             choice = _ask_choice(runner, offered, saved)
             _try(runner, library, choice)
         except Failure as failure:
-            if isinstance(failure, _Left) or not sys.stdin.isatty():
+            if isinstance(failure, _Cancelled) or not sys.stdin.isatty():
                 raise
             print(f"\n{safe_line(str(failure))}\n")
             continue
-        if not sys.stdin.isatty() or _ask("Use it?", "yes").lower() in ("y", "yes"):
+        if not sys.stdin.isatty() or _ask_yes("", "Use it?", True):
             return choice
         print()
 
@@ -98,13 +127,12 @@ def _ask_choice(runner: asyncio.Runner, offered: list[ProviderInfo], saved: Choi
     provider = next((each for each in offered if each["name"] == name and each["needsModel"]), None)
     if provider is None:
         return {"fastModel": typed}
-    url = saved.get("baseUrl") if _provider_of(saved.get("fastModel")) == name else None
-    url = _ask("Its URL", url or provider.get("baseUrl"))
-    choice = _endpoint(name, None if url == provider.get("baseUrl") else url, saved)
+    url = _ask("Its URL", saved_url(saved, name) or provider.get("baseUrl"))
+    choice = with_endpoint(saved, name, None if url == provider.get("baseUrl") else url)
     if provider["kind"] == "hosted":
-        usual = provider.get("keyVariable", "none")
-        variable = _ask("The variable that holds its key", choice.pop("apiKeyEnv", usual))
-        choice |= {} if variable == usual else {"apiKeyEnv": variable}
+        default = provider.get("keyVariable", "none")
+        variable = _ask("The variable that holds its key", choice.pop("apiKeyEnv", default))
+        choice |= {} if variable == default else {"apiKeyEnv": variable}
     elif not model and (served := runner.run(served_models(name, choice))):
         print(*(f"{number:4}  {each}" for number, each in enumerate(served, 1)), sep="\n")
         model = _pick("The model's number or name. A small one is enough", served)
@@ -112,23 +140,23 @@ def _ask_choice(runner: asyncio.Runner, offered: list[ProviderInfo], saved: Choi
     return choice | {"fastModel": f"{name}:{model}"}
 
 
-def _endpoint(fast_model: str, url: str | None, saved: Choice) -> Choice:
-    """A key variable and extra fields stay only with the endpoint that they were set for."""
-    is_same = _provider_of(saved.get("fastModel")) == _provider_of(fast_model)
-    if is_same and saved.get("baseUrl") == url:
-        return dict(saved)
-    return {"baseUrl": url} if url else {}
-
-
-def _provider_of(fast_model: object) -> str:
-    return str(fast_model).partition(":")[0]
-
-
 def _try(runner: asyncio.Runner, library: Library, choice: Choice) -> None:
-    sends = textwrap.fill(what_is_sent(choice), min(shutil.get_terminal_size().columns, 100))
-    print(f"\n{sends}\n\nTrying it on a made-up dialog ...", flush=True)
+    _explain(what_is_sent(choice))
+    print("\nTrying it on a made-up dialog ...", flush=True)
     trial = runner.run(library.try_model(choice))
     print(f'It answered in {trial["seconds"]:.1f} s: "{trial["title"]}"')
+
+
+def _explain(text: str) -> None:
+    print(f"\n{textwrap.fill(text, min(shutil.get_terminal_size().columns, 100))}")
+
+
+def _ask_yes(explanation: str, question: str, default: bool) -> bool:
+    if explanation:
+        _explain(explanation)
+    while (answer := _ask(question, "yes" if default else "no").lower()) not in _ANSWERS:
+        print("Answer yes or no.")
+    return _ANSWERS[answer]
 
 
 def _pick(question: str, names: list[str]) -> str:
@@ -137,14 +165,14 @@ def _pick(question: str, names: list[str]) -> str:
     return names[int(answer[:9]) - 1] if answer.isdecimal() else answer
 
 
-def _ask(question: str, usual: str | None = None) -> str:
+def _ask(question: str, default: str | None = None) -> str:
     try:
-        answer = input(f"{question} [{_shown(usual)}]: " if usual else f"{question}: ").strip()
+        answer = input(f"{question} [{_shown(default)}]: " if default else f"{question}: ").strip()
     except EOFError:
         print()
-        raise _Left from None
-    if not (chosen := answer or usual):
-        raise _Left
+        raise _Cancelled from None
+    if not (chosen := answer or default):
+        raise _Cancelled
     return chosen
 
 

@@ -350,6 +350,21 @@ class Library:
 
         return model_in_force(self.settings)
 
+    def set_model(
+        self, fast_model: str, base_url: str | None = None, api_key_env: str | None = None
+    ) -> results.ModelResult:
+        """Save it in `config.toml`. Gives the model in force, which a stronger layer may set."""
+        from title_lsp.app.model_setup import set_model
+
+        set_model(self.folders.config_file, fast_model, base_url, api_key_env)
+        self.reload()
+        return self.model()
+
+    def decline_offer(self) -> None:
+        from title_lsp.app.status import decline_offer
+
+        decline_offer(self.repository)
+
     async def try_model(self, overrides: Mapping[str, Any]) -> results.TrialResult:
         """Title a sample with these model settings, or with none with those in force."""
         from title_lsp.app.status import try_model

@@ -101,6 +101,12 @@ class Live:
     async def configure(self, given: object) -> None:
         await self._reconfigure(lambda: self.library.configure(given))
 
+    async def set_model(
+        self, fast_model: str, base_url: str | None = None, api_key_env: str | None = None
+    ) -> results.ModelResult:
+        await self._reconfigure(lambda: self.library.set_model(fast_model, base_url, api_key_env))
+        return self.library.model()
+
     def change_folders(self, added: Sequence[str], removed: Collection[str]) -> None:
         kept = [folder for folder in self.library.workspace.folders if folder not in removed]
         self.library.workspace = Workspace(dict.fromkeys([*kept, *added]))
@@ -244,7 +250,7 @@ class Live:
                 await self._trigger.refresh_one(self._titles_unasked)
         return 0
 
-    async def _reconfigure(self, load: Callable[[], None]) -> None:
+    async def _reconfigure(self, load: Callable[[], object]) -> None:
         async with self._configuring:
             before = task_of(self.library.settings)
             await asyncio.to_thread(load)

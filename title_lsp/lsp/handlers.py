@@ -125,6 +125,13 @@ class Handlers:
     async def describe(self, params: wire.NoParams, call: Call) -> results.DescribeResult:
         return await asyncio.to_thread(self._library.describe)
 
+    async def set_model(self, params: wire.SetModelParams, call: Call) -> results.ModelResult:
+        return await self.live.set_model(params.fast_model, params.base_url, params.api_key_env)
+
+    async def decline_offer(self, params: wire.NoParams, call: Call) -> results.Empty:
+        await asyncio.to_thread(self._library.decline_offer)
+        return {}
+
     async def try_model(self, params: wire.TrialParams, call: Call) -> results.TrialResult:
         overrides = params.model_dump(by_alias=True)
         return await self.live.until_stopped(self._library.try_model(overrides), call.token)

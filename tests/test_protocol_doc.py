@@ -8,9 +8,10 @@ import pytest
 
 from scripts.generate_protocol import generated_files
 from tests.support.checkout import CHECKOUT
-from tests.support.schema import validate
-from title_lsp.errors import Reason
-from title_lsp.protocol.methods import COMMANDS
+from tests.support.schema import METHODS, validate
+from title_lsp.errors import Reason, Remedy
+from title_lsp.lsp.handlers import Handlers
+from title_lsp.protocol.methods import COMMANDS, REQUESTS
 
 PAGE = (CHECKOUT / "docs/protocol.md").read_text("utf-8")
 EXAMPLES = {
@@ -24,11 +25,34 @@ def test_generated_files_are_current():
     assert stale == [], "Run scripts/generate_protocol.py"
 
 
+def test_every_method_has_a_handler():
+    methods = [*REQUESTS.values(), *COMMANDS.values()]
+    assert [each.handler for each in methods if not hasattr(Handlers, each.handler)] == []
+
+
 def test_page_covers_the_protocol():
-    names = [*COMMANDS, *get_args(Reason)]
-    assert [name for name in names if f"`{name}`" not in PAGE] == []
+    assert PAGE.count("```json") == len(EXAMPLES)
+    assert {method for method, _ in EXAMPLES} <= set(METHODS)
+    names = [*METHODS, *get_args(Reason), *get_args(Remedy)]
+    assert [name for name in names if not re.search(rf"[` ]{name}[`,\n]", PAGE)] == []
 
 
-@pytest.mark.parametrize(("method", "kind"), [each for each in EXAMPLES if each[1] == "params"])
+@pytest.mark.parametrize(("method", "kind"), EXAMPLES)
 def test_example_fits_the_schema(method, kind):
     validate(method, kind, EXAMPLES[method, kind])
+
+
+async def test_server_answers_as_the_examples_say(serve, model):
+    def without_what_varies(value):
+        names = r"cwd|path|project\w*|change|time|at|\w+At"
+        return re.sub(rf'"({names})": "[^"]*"', r"\1", json.dumps(value, sort_keys=True))
+
+    model.holding = True
+    client = await serve(model.settings)
+    await client.rows()
+    for (method, kind), expected in EXAMPLES.items():
+        if kind == "result":
+            send = client.command if method in COMMANDS else client.request
+            result = await send(method, **EXAMPLES.get((method, "params"), {}))
+            assert without_what_varies(result) == without_what_varies(expected)
+    assert client.titles == [EXAMPLES["session/titleChanged", "params"]]

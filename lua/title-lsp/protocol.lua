@@ -64,7 +64,7 @@
 ---@field offerTitles? boolean No model is set, and the user has not declined the offer to choose one.
 
 ---@class title_lsp.DialogMessage
----@field role "user"|"assistant"|"command"|"file"|"error"
+---@field role "user"|"assistant"|"command"|"file"|"error"|"commit"
 ---@field text string
 ---@field entry integer
 ---@field time? string
@@ -196,7 +196,7 @@
 
 ---@class title_lsp.Match
 ---@field entry? integer Absent for a match in the title, folder or branch.
----@field role "user"|"assistant"|"command"|"file"|"error"|"title"|"folder"|"branch"
+---@field role "user"|"assistant"|"command"|"file"|"error"|"commit"|"title"|"folder"|"branch"
 ---@field text string
 ---@field ranges integer[][] Pairs of a start and an end in `text`, in UTF-16 units.
 ---@field nth? integer From `session/matches`: how often the marked text occurs earlier in that entry.

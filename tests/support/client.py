@@ -14,6 +14,8 @@ from pygls.exceptions import JsonRpcException
 from pygls.protocol import JsonRPCNotification, JsonRPCResponseMessage, default_converter
 from pytest_lsp import LanguageClient
 
+from tests.support.schema import validate, validate_error
+
 PATIENCE = 120
 EXCHANGE = [
     {"role": "user", "text": "The cart total is off by one cent when a coupon is applied. Why?"},
@@ -44,6 +46,8 @@ async def eventually(probe):
 async def refusal(request):
     with pytest.raises(JsonRpcException) as caught:
         await request
+    if caught.value.data:
+        validate_error(caught.value.data)
     return caught.value
 
 
@@ -65,7 +69,7 @@ class Client:
     def _collect(self, method, into):
         @self.lsp.feature(method)
         def receive(params):
-            into.append(params)
+            into.append(validate(method, "params", params))
             self._news.set()
 
     async def start(self, settings, folders, env, command):
@@ -107,15 +111,20 @@ class Client:
         await eventually(lambda: len(os.listdir(claims)) == number)
 
     def request(self, method, msg_id=None, **params):
-        return self._send(method, params, msg_id)
+        return self._send(method, params, msg_id, method)
 
     def command(self, name, msg_id=None, progress_token=None, **argument):
         params = types.ExecuteCommandParams(name, [argument], work_done_token=progress_token)
-        return self._send("workspace/executeCommand", params, msg_id)
+        return self._send("workspace/executeCommand", params, msg_id, name)
 
-    def _send(self, method, params, msg_id):
-        """Sent at once, whenever the reply is awaited."""
-        return asyncio.wrap_future(self.lsp.protocol.send_request(method, params, msg_id=msg_id))
+    def _send(self, method, params, msg_id, name):
+        """Sent at once, whenever the reply is awaited. Every reply must fit the schema."""
+        reply = asyncio.wrap_future(self.lsp.protocol.send_request(method, params, msg_id=msg_id))
+
+        async def checked():
+            return validate(name, "result", await reply)
+
+        return asyncio.ensure_future(checked())
 
     def cancel(self, msg_id):
         self.lsp.protocol.notify("$/cancelRequest", types.CancelParams(msg_id))

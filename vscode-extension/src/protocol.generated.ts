@@ -92,7 +92,7 @@ export interface DescribeResult {
 }
 
 export interface DialogMessage {
-  role: "user" | "assistant" | "command" | "file" | "error";
+  role: "user" | "assistant" | "command" | "file" | "error" | "commit";
   text: string;
   entry: number;
   time?: string;
@@ -269,7 +269,7 @@ export interface Marks {
 export interface Match {
   /** Absent for a match in the title, folder or branch. */
   entry?: number;
-  role: "user" | "assistant" | "command" | "file" | "error" | "title" | "folder" | "branch";
+  role: "user" | "assistant" | "command" | "file" | "error" | "commit" | "title" | "folder" | "branch";
   text: string;
   /** Pairs of a start and an end in `text`, in UTF-16 units. */
   ranges: number[][];

@@ -14,8 +14,8 @@ from title_lsp.system.folders import make_private_folder
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-_PATIENCE = 20
-# Sessions share lock files, which can never be safely deleted, so that their number is bounded.
+_TIMEOUT = 20
+# A lock file cannot be safely deleted, so sessions share a fixed number of them.
 _LOCK_FILES = 256
 
 
@@ -30,7 +30,7 @@ def _acquire(path: Path, timeout: float) -> "BaseFileLock":
 
 @contextmanager
 def holding(path: Path) -> Iterator[None]:
-    lock = _acquire(path, _PATIENCE)
+    lock = _acquire(path, _TIMEOUT)
     try:
         yield
     finally:
@@ -57,19 +57,19 @@ class Locks:
         self._claims = folder / "claims"
 
     def session(self, session_id: str) -> AbstractContextManager[None]:
-        """Makes a check and a write one step. A failed write inside becomes `write_failed`."""
-        return self._held(f"{_shared(session_id)}.lock", f"session {session_id}")
+        """Makes a check and a write atomic. An OSError inside becomes `write_failed`."""
+        return self._held(f"{_bucket(session_id)}.lock", f"session {session_id}")
 
     def copy(self, session_id: str) -> AbstractContextManager[None]:
-        """For our copy of a session, which takes too long to hold up its titles."""
-        return self._held(f"copy-{_shared(session_id)}.lock", f"the copy of session {session_id}")
+        """Separate from `session`, since a slow copy must not block the session's titles."""
+        return self._held(f"copy-{_bucket(session_id)}.lock", f"the copy of session {session_id}")
 
     def undo(self) -> AbstractContextManager[None]:
         return self._held("undo.lock", "the history of titles")
 
     @contextmanager
     def courier(self) -> Iterator[bool]:
-        """Gives False at once if another process is handing titles to a slow agent."""
+        """Yields False at once if another process is delivering titles to a slow agent."""
         try:
             lock = _acquire(self._folder / "courier.lock", timeout=0)
         except OSError:
@@ -87,7 +87,7 @@ class Locks:
                 yield
         except TimeoutError:
             message = f"Another title-lsp process keeps {what} locked. Try again."
-            raise Failure("write_failed", message) from None
+            raise Failure("write_failed", message, remedy="retry") from None
         except OSError as error:
             raise Failure(
                 "write_failed",
@@ -108,10 +108,10 @@ class Locks:
         return False
 
 
-def _shared(session_id: str) -> str:
+def _bucket(session_id: str) -> str:
     return f"{zlib.crc32(session_id.encode()) % _LOCK_FILES:02x}"
 
 
 def _claim_name(session_id: str) -> str:
-    # Windows takes `aux.1` for a device, whatever follows the dot.
+    # Windows treats `aux.1` as a device, whatever follows the dot.
     return f"_{session_id}" if os.name == "nt" and "." in session_id[3:5] else session_id

@@ -5,13 +5,13 @@ import sqlite3
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from title_lsp.errors import Failure
-from title_lsp.system.files import database_uri
+from title_lsp.system.files import database_uri, file_stamp
 
-PATIENCE = 5.0
+TIMEOUT = 5.0
 
 _Identity = tuple[int, int]
 
@@ -28,27 +28,41 @@ class Database(ABC):
     def __init__(self, path: Path) -> None:
         self.path = path
         self._idle: list[tuple[sqlite3.Connection, _Identity | None]] = []
+        self._memory: _MemoryCopy | None = None
 
     @abstractmethod
     def _begin_file(self) -> None:
-        """The file is missing or empty. Leave one that can be opened, or raise."""
+        """The file is missing or empty. Create one that can be opened, or raise."""
 
     @abstractmethod
     def _prepare(self, connection: sqlite3.Connection) -> None:
-        """Check a new connection's file."""
+        """Check the file of a new connection, and create or migrate its tables."""
 
     @abstractmethod
     def _explain(self, error: Exception) -> Failure: ...
+
+    @property
+    def in_memory(self) -> bool:
+        return self._memory is not None
 
     @contextmanager
     def transaction(self, *, write: bool = False) -> Iterator[sqlite3.Connection]:
         with self._connection() as connection:
             if write:
-                insist(connection, "BEGIN IMMEDIATE")
+                retry_busy(connection, "BEGIN IMMEDIATE", self._write_timeout())
             else:
                 connection.execute("BEGIN")
             with connection:
                 yield connection
+
+    def use_memory(self, *, cache: bool, empty: bool = False) -> None:
+        """For a folder that cannot be written: work on a copy of the file in memory.
+
+        A `cache` takes writes, and starts empty if the file is unreadable. Otherwise writes fail,
+        and calling this again picks up what other processes have written to the file.
+        """
+        if empty or not (self._memory and (cache or self._memory.stamp == _stamp(self.path))):
+            self._memory = _MemoryCopy(None if empty else self.path, cache=cache)
 
     def close(self) -> None:
         """Close the connections that are not in use. Any later use opens another."""
@@ -60,17 +74,27 @@ class Database(ABC):
         """None for a file that is missing or empty."""
         try:
             status = os.stat(self.path)
-        except FileNotFoundError:
+        except (FileNotFoundError, NotADirectoryError):
             return None
         return (status.st_dev, status.st_ino) if status.st_size else None
 
+    def _write_timeout(self) -> float:
+        return TIMEOUT
+
     def _logs(self) -> list[Path]:
-        """SQLite's files beside ours. Those of a removed file would spoil the next one."""
-        return [log for part in ("wal", "shm") if (log := Path(f"{self.path}-{part}")).exists()]
+        """SQLite's side files. Those of a removed file would corrupt the next one."""
+        paths = (Path(f"{self.path}-{part}") for part in ("wal", "shm", "journal"))
+        return [path for path in paths if path.exists()]
 
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
         try:
+            if memory := self._memory:
+                with closing(memory.connect()) as connection:
+                    self._prepare(connection)
+                    connection.execute(f"PRAGMA query_only = {not memory.cache}")
+                    yield connection
+                return
             connection, identity = self._take()
             try:
                 yield connection
@@ -102,20 +126,47 @@ class Database(ABC):
         return connection, (status.st_dev, status.st_ino)
 
 
+class _MemoryCopy:
+    def __init__(self, path: Path | None, *, cache: bool) -> None:
+        self.cache, self.stamp = cache, path and _stamp(path)
+        self._uri = f"file:/{os.urandom(8).hex()}?vfs=memdb"
+        self._keep_alive = _open(self._uri)
+        self._error: sqlite3.Error | None = None
+        # A database in WAL mode cannot be opened read-only without its side files.
+        has_log = any(os.path.exists(f"{path}-{part}") for part in ("wal", "journal"))
+        options = "mode=ro" if has_log else "immutable=1"
+        try:
+            if path and file_stamp(path):
+                with closing(_open(f"{database_uri(path)}?{options}")) as source:
+                    source.execute("VACUUM INTO ?", (self._uri,))
+        except sqlite3.Error as error:
+            self._error = error
+            self._uri = f"file:/{os.urandom(8).hex()}?vfs=memdb"
+            self._keep_alive = _open(self._uri)
+
+    def connect(self) -> sqlite3.Connection:
+        if self._error and not self.cache:
+            raise self._error
+        return _open(self._uri)
+
+
+def _stamp(path: Path) -> object:
+    return file_stamp(path), file_stamp(f"{path}-wal")
+
+
 def connect(path: Path) -> sqlite3.Connection:
-    # With `rw`, a file that was just removed is not made again with the wrong permissions.
+    # With `rw`, a file that was just removed is not created again with the wrong permissions.
+    return _open(f"{database_uri(path)}?mode=rw")
+
+
+def _open(uri: str) -> sqlite3.Connection:
     return sqlite3.connect(
-        f"{database_uri(path)}?mode=rw",
-        uri=True,
-        timeout=PATIENCE,
-        isolation_level=None,
-        check_same_thread=False,
+        uri, uri=True, timeout=TIMEOUT, isolation_level=None, check_same_thread=False
     )
 
 
 def create(connection: sqlite3.Connection, schema: str, version: int) -> None:
-    insist(connection, "PRAGMA journal_mode = WAL")
-    insist(connection, "BEGIN IMMEDIATE")
+    retry_busy(connection, "BEGIN IMMEDIATE")
     with connection:
         if connection.execute("PRAGMA user_version").fetchone()[0] == 0:
             for statement in schema.split(";"):
@@ -123,9 +174,18 @@ def create(connection: sqlite3.Connection, schema: str, version: int) -> None:
             connection.execute(f"PRAGMA user_version = {version}")
 
 
-def insist(connection: sqlite3.Connection, statement: str) -> None:
-    """Wait for a lock in short steps. SQLite's own waits grow, and miss a busy writer's gaps."""
-    deadline = time.monotonic() + PATIENCE
+def leave_wal(connection: sqlite3.Connection) -> None:
+    """Use a rollback journal: WAL needs shared memory, which two machines do not have.
+
+    This fails while an older title-lsp has the file open, and the next connection tries again.
+    """
+    with suppress(sqlite3.OperationalError):
+        retry_busy(connection, "PRAGMA journal_mode = DELETE", 0)
+
+
+def retry_busy(connection: sqlite3.Connection, statement: str, timeout: float = TIMEOUT) -> None:
+    """Poll for a lock. SQLite's own waits grow, and miss a busy writer's short gaps."""
+    deadline = time.monotonic() + timeout
     connection.execute("PRAGMA busy_timeout = 0")
     try:
         while True:
@@ -137,12 +197,15 @@ def insist(connection: sqlite3.Connection, statement: str) -> None:
                     raise
             time.sleep(0.001)
     finally:
-        connection.execute(f"PRAGMA busy_timeout = {PATIENCE * 1000:.0f}")
+        connection.execute(f"PRAGMA busy_timeout = {TIMEOUT * 1000:.0f}")
 
 
-def empty_log(connection: sqlite3.Connection, milliseconds: int) -> None:
-    """Move SQLite's log into the file, unless other connections use it for longer than this."""
+def empty_log(connection: sqlite3.Connection, milliseconds: int) -> bool:
+    """Checkpoint and truncate the WAL. Returns False if other connections used it for too long."""
     connection.execute(f"PRAGMA busy_timeout = {milliseconds}")
-    with suppress(sqlite3.OperationalError):
-        connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-    connection.execute(f"PRAGMA busy_timeout = {PATIENCE * 1000:.0f}")
+    try:
+        return not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+    except sqlite3.OperationalError:
+        return False
+    finally:
+        connection.execute(f"PRAGMA busy_timeout = {TIMEOUT * 1000:.0f}")

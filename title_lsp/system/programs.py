@@ -1,4 +1,4 @@
-"""The one way to find a program, which never takes one from the current folder."""
+"""The one way to find a program, which never searches the current folder."""
 
 import os
 from pathlib import Path
@@ -13,8 +13,8 @@ def find_program(name: str) -> str | None:
     `shutil.which` would search an empty or relative entry, and on Windows the current folder
     whatever PATH says. A cloned project could then supply the program.
     """
-    is_whole = os.name != "nt" or name.lower().endswith(_WINDOWS_ENDINGS)
-    endings = ("",) if is_whole else _WINDOWS_ENDINGS
+    has_ending = os.name != "nt" or name.lower().endswith(_WINDOWS_ENDINGS)
+    endings = ("",) if has_ending else _WINDOWS_ENDINGS
     for folder in os.get_exec_path():
         folder = folder.strip('"')
         if Path(folder).is_absolute():

@@ -1,7 +1,7 @@
-"""Opens another program's file on Windows, where `os.open` would get in that program's way.
+"""Opens another program's file on Windows, without getting in that program's way.
 
-It would forbid moving or deleting the file. And it appends by a seek and then a write, over
-whatever the owner adds between the two.
+`os.open` would forbid moving or deleting the file. It also appends with a seek and then a write,
+which overwrites whatever the owner adds between the two.
 """
 
 import ctypes

@@ -7,23 +7,33 @@ import time
 import weakref
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
 from title_lsp.errors import Failure
 from title_lsp.store.index import SCHEMA_VERSION, index_path
 from title_lsp.store.locks import holding
-from title_lsp.store.sqlite import PATIENCE, Database, create, empty_log, is_damage
-from title_lsp.system.folders import make_private_folder, open_private
+from title_lsp.store.sqlite import (
+    TIMEOUT,
+    Database,
+    create,
+    empty_log,
+    is_damage,
+    leave_wal,
+    retry_busy,
+)
+from title_lsp.system.files import file_stamp
+from title_lsp.system.folders import is_on_network, make_private_folder, open_private
 
 T = TypeVar("T")
 
-# Every other writer waits for a rewrite.
-LARGEST_REWRITTEN = 400 * 1024 * 1024
-_LETTING_GO_SECONDS = 0.5
-# Emptying the log waits for the disk, so a scan lets it grow to 64 MB. Any later start reads it.
+_VACUUM_BYTES_PER_SECOND = 25 * 1024 * 1024
+_CLOSE_CHECK_SECONDS = 0.5
+# A checkpoint waits for the disk, so a scan lets the WAL grow to 64 MB and empties it afterwards.
 _LOG_PAGES = 4096
-_LONGEST_IDLE_LOG = 4 * 1024 * 1024
+_CHECKPOINT_MILLISECONDS = 2000
+_MAX_IDLE_LOG = 4 * 1024 * 1024
 
 
 class IndexFile(Database):
@@ -32,12 +42,14 @@ class IndexFile(Database):
         self._schema = schema
         self._lock_file = self.path.with_suffix(".lock")
         if os.name == "nt":
-            threading.Thread(target=_let_go, args=(weakref.ref(self),), daemon=True).start()
+            threading.Thread(
+                target=_close_when_discarded, args=(weakref.ref(self),), daemon=True
+            ).start()
 
     def run(self, work: Callable[[sqlite3.Connection], T], *, write: bool = False) -> T:
         """Do `work` in a transaction. A damaged index is removed, and `work` gets an empty one.
 
-        That one has a new generation, by which whoever scans knows to scan again.
+        The empty one has a new generation, which tells scanners to scan again.
         """
         identity = None
         with suppress(OSError):
@@ -54,22 +66,41 @@ class IndexFile(Database):
         with self.transaction(write=write) as connection:
             return work(connection)
 
-    def rewrite(self) -> None:
-        """Drop the old copies of rows that SQLite leaves in its pages' gaps and in its log."""
-        # A full disk must not stop the indexing.
+    def rewrite(self) -> bool:
+        """Drop the old copies of rows that SQLite leaves in the gaps of pages and in the WAL.
+
+        Returns False if that has to be tried again, as on a full disk.
+        """
         with suppress(Failure), self._connection() as connection:
-            if self.path.stat().st_size <= LARGEST_REWRITTEN:
-                connection.execute("VACUUM")
-            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            connection.execute("VACUUM")
+            return empty_log(connection, _CHECKPOINT_MILLISECONDS)
+        return False
 
     def shorten_log(self) -> None:
-        """For when there is nothing to index."""
+        """Empty a large WAL. Call this when there is nothing to index."""
         with suppress(Failure, OSError):
-            if os.path.getsize(f"{self.path}-wal") > _LONGEST_IDLE_LOG:
+            if os.path.getsize(f"{self.path}-wal") > _MAX_IDLE_LOG:
                 with self._connection() as connection:
-                    # This does the slow part, and holds up no writer.
+                    # A passive checkpoint does the slow part without blocking writers.
                     connection.execute("PRAGMA wal_checkpoint(PASSIVE)")
                     empty_log(connection, 0)
+
+    def remove_older_versions(self) -> None:
+        """Nothing updates them, so they would keep the text of deleted sessions."""
+        with suppress(OSError):
+            for path in self.path.parent.glob("index-v*"):
+                version = path.name.removeprefix("index-v").partition(".")[0]
+                if version.isdecimal() and int(version) < SCHEMA_VERSION:
+                    path.unlink()
+
+    @cached_property
+    def _on_network(self) -> bool:
+        return is_on_network(self.path.parent)
+
+    def _write_timeout(self) -> float:
+        """Another process may be vacuuming the file."""
+        stamp = file_stamp(self.path)
+        return TIMEOUT + (stamp.size if stamp else 0) / _VACUUM_BYTES_PER_SECOND
 
     def _was_replaced(self, identity: object) -> bool:
         with suppress(OSError):
@@ -78,7 +109,9 @@ class IndexFile(Database):
 
     def _discard(self, identity: object) -> None:
         try:
-            if os.name == "nt":
+            if self.in_memory:
+                self.use_memory(cache=True, empty=True)
+            elif os.name == "nt":
                 self._remove_once_closed(identity)
             elif not self._was_replaced(identity):
                 self.path.unlink(missing_ok=True)
@@ -90,17 +123,17 @@ class IndexFile(Database):
             ) from error
 
     def _remove_once_closed(self, identity: object) -> None:
-        """Windows removes no file that is open. Others close it once they find it empty."""
+        """Windows cannot remove an open file. Truncating it tells other processes to close it."""
         with holding(self._lock_file):
             if self._was_replaced(identity):
                 return
-            deadline = time.monotonic() + 2 * PATIENCE
+            deadline = time.monotonic() + 2 * TIMEOUT
             while time.monotonic() < deadline:
                 with suppress(PermissionError):
                     self.path.unlink(missing_ok=True)
                     return
                 os.truncate(self.path, 0)
-                time.sleep(_LETTING_GO_SECONDS / 10)
+                time.sleep(_CLOSE_CHECK_SECONDS / 10)
                 self.close()
             self.path.unlink(missing_ok=True)
 
@@ -118,8 +151,15 @@ class IndexFile(Database):
         connection.execute("PRAGMA synchronous = NORMAL")
         connection.execute("PRAGMA secure_delete = ON")
         connection.execute(f"PRAGMA wal_autocheckpoint = {_LOG_PAGES}")
+        if self.in_memory:
+            connection.execute("PRAGMA temp_store = MEMORY")
+        if self._on_network:
+            connection.execute("PRAGMA synchronous = FULL")
+            leave_wal(connection)
         if connection.execute("PRAGMA user_version").fetchone()[0] == 0:
             connection.execute("PRAGMA page_size = 16384")
+            if not self._on_network:
+                retry_busy(connection, "PRAGMA journal_mode = WAL")
             create(connection, self._schema, SCHEMA_VERSION)
 
     def _explain(self, error: Exception) -> Failure:
@@ -130,11 +170,11 @@ class IndexFile(Database):
         )
 
 
-def _let_go(reference: "weakref.ref[IndexFile]") -> None:
+def _close_when_discarded(reference: "weakref.ref[IndexFile]") -> None:
     """An idle server must not keep another process from removing a damaged index."""
     while index := reference():
         with suppress(OSError, sqlite3.Error):
             if not index.identity():
                 index.close()
         del index
-        time.sleep(_LETTING_GO_SECONDS)
+        time.sleep(_CLOSE_CHECK_SECONDS)

@@ -1,30 +1,24 @@
-"""What version 0.1 stored or offered keeps working, and it can run beside this version."""
+"""What the released versions stored or offered keeps working."""
 
 import json
 import shutil
-import subprocess
-import sys
-import tarfile
-from io import BytesIO
 from pathlib import Path
 from unittest import mock
 
 import pytest
 
-from tests.support.checkout import CHECKOUT
 from tests.support.homes import build_databases
 from tests.support.library import Shelf
-from tests.support.model import TITLE
-from tests.support.qwen import QwenSession, assert_whole, fed_path, titles
+from tests.support.qwen import QwenSession
 from title_lsp.agents import table
 from title_lsp.agents.agent import Agent, Facts, TitleScan
 from title_lsp.agents.parsing.transcript import Transcript, encode_record
+from title_lsp.app.sessions.filters import EVERYTHING
 from title_lsp.providers.catalog import PROVIDERS
 from title_lsp.session import Message, Title
 from title_lsp.titling.builtin import guess_title
 
 RELEASED_HOME = Path(__file__).parent / "fixtures" / "released-home"
-RELEASED_COMMIT = "94a21d8"
 
 
 def test_released_home_opens_whole_and_its_renames_can_be_undone(home):
@@ -50,42 +44,45 @@ def test_released_home_opens_whole_and_its_renames_can_be_undone(home):
     ]
 
 
-async def test_released_server_runs_beside_this_one(serve, model, project, tmp_path):
-    source = subprocess.run(
-        ["git", "archive", RELEASED_COMMIT, "title_lsp"], cwd=CHECKOUT, capture_output=True
-    )
-    if source.returncode:
-        pytest.skip("this checkout lacks the released commit")
-    with tarfile.open(fileobj=BytesIO(source.stdout)) as archive:
-        archive.extractall(tmp_path / "released", filter="data")
-    command = (sys.executable, "-P", "-m", "title_lsp")
-    old = await serve(
-        model.settings, command=command, env={"PYTHONPATH": str(tmp_path / "released")}
-    )
-    new = await serve(model.settings)
+@pytest.fixture
+def second_release(home):
+    fixture = RELEASED_HOME.with_name("released-home-2")
+    shutil.copytree(fixture / "home", home, dirs_exist_ok=True)
+    build_databases(home)
+    (home / ".local/share/title-lsp").rename(home / "title-lsp")
+    return json.loads((fixture / "expected.json").read_text())
 
-    session = QwenSession(project).talk()
-    for client in (old, new):
-        await client.title_of(session.id, title=TITLE)
-    assert len(model.calls) == 1
-    session.register()
-    await old.turn(interactive=False)
-    await new.turn(interactive=False)
-    for writer, reader, name in ((old, new, "From the old"), (new, old, "From the new")):
-        for session_id in (session.id, "s1"):
-            await writer.rename(session_id, title=name)
-            await reader.row(session_id, title=name)
-    await new.request("session/mark", sessionId=session.id, pinned=True)
-    await new.rename("s1", clear=True)
-    await old.rows(lambda rows: "title" not in rows["s1"])
-    await new.request("session/undo", sessionId=session.id)
-    await old.row(session.id, title="From the old", held=True)
-    assert (old.shown, new.shown, len(titles(session.path))) == ([], [], 1)
-    assert_whole(fed_path())
-    assert {path.name for path in (project.parent / "title-lsp/cache").glob("*.db")} == {
-        "index-v1.db",
-        "index-v3.db",
-    }
+
+def test_copies_marks_and_notes_of_the_second_release_open_whole(second_release):
+    shelf = Shelf(writeBack=False)
+    rows = shelf.rows() | shelf.rows(EVERYTHING._replace(hidden=True))
+    assert len(rows) == len(second_release)
+    for old in second_release:
+        session, dialog = mock.Mock(id=old["sessionId"]), old.pop("dialog")
+        assert {name: rows[session.id].get(name) for name in old} == old
+        assert [each["text"] for each in shelf.call("read_whole", session, steps=False)] == dialog
+    assert shelf.open().is_first_time("picker") is False
+    assert shelf.problems == []
+
+    rotation = mock.Mock(id=second_release[0]["sessionId"])
+    assert shelf.history(rotation) == ["Key rotation", "Draft"]
+    shelf.undo(rotation)
+    assert shelf.title(rotation)[0] == "Draft"
+
+
+def test_copies_of_the_second_release_are_put_back_under_another_home(
+    second_release, home, project
+):
+    shelf = Shelf()
+    for old in (each for each in second_release if each.get("kept")):
+        session = mock.Mock(id=old["sessionId"])
+        shelf.call("resume", session, str(project))
+        row = shelf.row(session)
+        assert (row["title"], "kept" in row) == (old["title"], False)
+        assert Path(row["path"]).is_relative_to(home / f".{old['agent']}")
+        texts = [each["text"] for each in shelf.call("read_whole", session, steps=False)]
+        assert texts == old["dialog"]
+    assert [path.read_text() for path in home.rglob("one.txt")] == ["3 tests failed\n"]
 
 
 class Notes(Agent):

@@ -53,7 +53,7 @@ def test_name_given_to_our_copy_reaches_the_agent_with_it(shelf, project):
     assert titles(session.path)[-1]["customTitle"] == "Mine"
 
 
-def test_resume_puts_nothing_over_a_file_that_is_there(shelf, project):
+def test_resume_keeps_the_turns_of_a_file_that_was_made_meanwhile(shelf, project):
     session = QwenSession(project).talk()
     shelf.call("mark", session, pinned=True)
     session.path.unlink()
@@ -62,7 +62,8 @@ def test_resume_puts_nothing_over_a_file_that_is_there(shelf, project):
     session.talk("Made meanwhile")
     data = session.path.read_bytes()
     library.resume(kept)
-    assert session.path.read_bytes() == data
+    assert session.path.read_bytes().endswith(data)
+    assert len(texts(shelf, session)) == 4
 
 
 def test_copy_that_is_cut_off_or_a_shrunken_file_keeps_the_last_good_one(shelf, project, home):
@@ -70,7 +71,7 @@ def test_copy_that_is_cut_off_or_a_shrunken_file_keeps_the_last_good_one(shelf, 
     shelf.call("mark", session, pinned=True)
     good = session.path.read_bytes()
     session.talk("Three", "3")
-    with mock.patch("title_lsp.agents.kept.copy.Copy._commit", side_effect=OSError(28, "Full")):
+    with mock.patch("title_lsp.agents.kept.update.save", side_effect=OSError(28, "Full")):
         shelf.open()
     assert "Full" in shelf.problems[0]
     for blob in (home / "title-lsp/kept").rglob("*.zst"):

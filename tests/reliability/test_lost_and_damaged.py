@@ -110,7 +110,7 @@ async def test_sessions_deleted_during_title_all_are_skipped(serve, model, proje
     for session in sessions[2:]:
         session.path.unlink()
     model.release_all()
-    assert await running == {"untitled": 8, "titled": 2, "failed": 0}
+    assert await running == {"untitled": 8, "titled": 2, "failed": 0, "change": mock.ANY}
 
 
 async def test_polling_goes_on_after_an_exception(session, caplog):

@@ -44,7 +44,8 @@ async def test_title_all_waits_out_an_overload_and_says_so(serve, model, project
         QwenSession(project).talk()
     model.script = [failing(529), failing(503)]
     client = await serve({**model.settings, "fastModel": "ollama:scripted"})
-    assert await client.command("title-lsp.titleAll") == {"untitled": 3, "titled": 3, "failed": 0}
+    result = await client.command("title-lsp.titleAll")
+    assert (result["untitled"], result["titled"], result["failed"]) == (3, 3, 0)
     messages = [report.value.get("message") for report in client.progress]
     assert messages[1:4] == ["0 of 3", "0 of 3; waiting 1 s", "0 of 3; waiting 2 s"]
 

@@ -24,7 +24,7 @@ _RESTARTS = 5
 _SCAN_CHECK_SECONDS = 0.05
 # File times come from a coarser clock than ours.
 CLOCK_SLACK = 0.05
-# An agent may date a long reply by its start. One that is older than this was copied here.
+# An agent may date a long reply by its start. A reply older than this is from a copied file.
 _OLDEST_NEW_REPLY = 1800
 _CLOCK_DIFFERENCE = 300
 
@@ -60,25 +60,26 @@ class ChangeFeed:
         self._events: asyncio.Queue[tuple[IndexerProcess, Event]] = asyncio.Queue()
         self._reading = asyncio.Lock()
         self._greeted = asyncio.Event()
-        self._trouble: Failure | None = None
+        self._error: Failure | None = None
         self._crashes = 0
         self._attach(indexer)
         self._task = spawn(self._run())
 
     async def started(self) -> None:
-        """Wait until what was there at start-up can be told from what is new."""
+        """Wait until the log's position at start-up is known."""
         await self._greeted.wait()
 
     async def wait_for_scan(self) -> None:
         while (await asyncio.to_thread(self._repository.index.position)).generation != self.scanned:
-            if self._trouble:
-                raise self._trouble
+            if self._error:
+                raise self._error
             await asyncio.sleep(_SCAN_CHECK_SECONDS)
 
     async def restart(self) -> None:
         indexer = await asyncio.to_thread(self._start_indexer)
         self._indexer.stop()
         self.scanned = ""
+        self._error = None
         self._attach(indexer)
 
     def stop(self) -> None:
@@ -87,7 +88,7 @@ class ChangeFeed:
         self._indexer.stop()
 
     async def catch_up(self) -> None:
-        """Tell the audience of every change that the index holds by now."""
+        """Tell the listener of every change that the index has by now."""
         async with self._reading:
             while self._position:
                 try:
@@ -109,7 +110,7 @@ class ChangeFeed:
         if not change.session_id or change.removed:
             return
         session = Handle(change.agent, change.session_id, change.root, change.ref, change.cwd)
-        # A file that was there at start-up, or was moved or restored, brings nothing new.
+        # A file that was there at start-up, or was moved or restored, has no new reply or title.
         is_recent = change.modified >= self._started - CLOCK_SLACK
         is_new = is_recent and session.key not in self._replies
         last_reply = self._replies.setdefault(session.key, "") if is_recent else ""
@@ -150,7 +151,7 @@ class ChangeFeed:
             case "changed":
                 await self.catch_up()
             case "scanned":
-                self.scanned, self._trouble, self._crashes = event["generation"], None, 0
+                self.scanned, self._error, self._crashes = event["generation"], None, 0
                 self._listener.list_changed()
             case "problem":
                 self._listener.problem(event["message"])
@@ -166,9 +167,9 @@ class ChangeFeed:
                     self._listener.problem(message)
                     self._give_up(Failure("write_failed", message))
 
-    def _give_up(self, trouble: Failure) -> None:
-        """Let nobody wait for a scan that is not coming."""
-        self._trouble = trouble
+    def _give_up(self, error: Failure) -> None:
+        """Fail the requests that are waiting for a scan."""
+        self._error = error
         self._greeted.set()
 
 

@@ -1,4 +1,4 @@
-"""Starts the indexer and collects its events. Light, so that it can run before pygls loads."""
+"""Starts the indexer and collects its events. It imports little, to run before pygls loads."""
 
 import json
 import subprocess
@@ -15,13 +15,13 @@ Event = dict[str, Any]
 
 
 def task_of(settings: Settings) -> dict[str, object]:
-    """The settings that an indexer is started with. It must start again if they change."""
+    """The settings that an indexer is started with. It must be restarted if they change."""
     return {"agents": settings.agents, "homes": settings.homes, "keep": settings.keep}
 
 
 class IndexerProcess:
     def __init__(self, settings: Settings, folders: Sequence[str], *, quiet: bool = False) -> None:
-        """A `quiet` one keeps its log off a terminal that is being drawn on."""
+        """`quiet` discards the indexer's log, for a terminal that the picker is drawing on."""
         self.quiet = quiet
         self.started = time.time()
         self._listener: Callable[[Event], object] | None = None
@@ -52,7 +52,7 @@ class IndexerProcess:
             self._early.clear()
 
     def stop(self) -> None:
-        # It writes only in transactions, so it can be ended anywhere.
+        # It writes only in transactions, so it is safe to kill.
         self._process.kill()
 
     def _collect(self) -> None:

@@ -1,11 +1,13 @@
-"""The sessions that this process knows: its sources, the index and the ledger, kept in step."""
+"""The sessions that this process knows: its sources, the index and the ledger, kept consistent."""
 
 import logging
+import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 
 from title_lsp.agents.fed.source import FedSource
-from title_lsp.agents.kept import KeptSource
+from title_lsp.agents.kept.copy import Copy
+from title_lsp.agents.kept.source import KeptSource
 from title_lsp.agents.source import Busy, Gone, Ref, Source
 from title_lsp.agents.table import agent_names, open_sources
 from title_lsp.errors import Failure, not_found
@@ -17,7 +19,7 @@ from title_lsp.store.index.rows import Row
 from title_lsp.store.index.selection import Selection
 from title_lsp.store.ledger.ledger import Ledger, Record
 from title_lsp.store.locks import Locks
-from title_lsp.system.folders import Folders
+from title_lsp.system.folders import Folders, is_read_only
 
 logger = logging.getLogger(__name__)
 
@@ -32,7 +34,7 @@ def reaching(session: Handle) -> Iterator[None]:
     except Gone:
         raise not_found(session.id) from None
     except Busy as busy:
-        raise Failure("write_failed", f"{busy} Try again.") from None
+        raise Failure("write_failed", f"{busy} Try again.", remedy="retry") from None
 
 
 class Repository:
@@ -50,11 +52,54 @@ class Repository:
         self.choice = agents, homes
         # An agent that was pointed at our own folder would list each fed session twice.
         found = [source for source in open_sources(agents, homes) if source.root != self.fed.root]
-        names = {source.name: source.display_name for source in found}
-        self.kept = {name: KeptSource(self.folders.kept, name, names[name]) for name in names}
+        self.kept = {
+            name: KeptSource(self.folders.kept, [each for each in found if each.name == name])
+            for name in dict.fromkeys(source.name for source in found)
+        }
         self.sources: list[Source] = [self.fed, *found, *self.kept.values()]
-        # Those of earlier settings stay, for the work that is under way on them.
+        # The sources of earlier settings stay, since work on them may be under way.
         self._by_root |= {str(source.root): source for source in self.sources}
+
+    @property
+    def read_only(self) -> bool:
+        """Our data folder cannot be written, so neither titles nor copies can be stored."""
+        return self.ledger.in_memory
+
+    def allow_read_only(self) -> None:
+        """Use memory in place of a folder that cannot be written, as in an agent's sandbox.
+
+        This is for a process that scans for itself: an indexer process could not share it.
+        """
+        if self.index.in_memory or is_read_only(self.index.path):
+            self.index.use_memory(cache=True)
+        if self.ledger.in_memory or is_read_only(self.ledger.path):
+            self.ledger.use_memory(cache=False)
+
+    def purge_index(self) -> None:
+        """Remove what is left in the index's files of text that was deleted or replaced."""
+        self.index.remove_older_versions()
+        while not self.index.in_memory and self.index.has_residue() and not self.index.scrub():
+            pass
+        self.index.shorten_log()
+
+    def copy_of(self, key: Key) -> Copy | None:
+        """None for a fed session, which is ours already, and for an agent that is not read."""
+        source = self.kept.get(key.agent)
+        return source.copy_of(key.id) if source else None
+
+    def has_copy(self, key: Key) -> bool:
+        copy = self.copy_of(key)
+        return copy is not None and os.path.isdir(copy.folder)
+
+    def can_restore(self, key: Key) -> bool:
+        """Whether the agent can be given the session back from our copy, and then resume it."""
+        with suppress(Busy):
+            if (copy := self.copy_of(key)) and (manifest := copy.manifest()):
+                session, source = manifest.latest.session, copy.source_of(manifest.latest)
+                return bool(
+                    source and manifest.latest.files and source.launch(session, session.cwd)
+                )
+        return False
 
     def source(self, root: str) -> Source:
         return self._by_root[root]
@@ -101,7 +146,7 @@ class Repository:
         try:
             look = self.look(session)
             for twin in self.copies(session.key):
-                if twin.ref != session.ref:
+                if (twin.root, twin.ref) != (session.root, session.ref):
                     with suppress(Gone, Busy):
                         self.refresh(self.source(twin.root), twin.ref)
         except Failure as failure:
@@ -117,7 +162,7 @@ class Repository:
                 return look
 
     def read(self, source: Source, ref: Ref) -> SessionState:
-        """One step, for which the ledger stood still. The caller saves it."""
+        """Read one chunk, and again if the ledger changed meanwhile. The caller saves it."""
         basis = self.index.stored(str(source.root), ref)
         context = self._context(basis.row) if basis else (Record(), None)
         while True:
@@ -129,11 +174,11 @@ class Repository:
                 return look
 
     def _context(self, row: Row) -> tuple[Record, Title | None]:
-        """What else has a say in a row's title: the ledger, and the session's other copies."""
-        twins = [twin for twin in self.copies(row.key) if twin.ref != row.ref and not twin.kept]
+        """The other inputs to a row's title: the ledger, and the session's other files."""
+        twins = [twin for twin in self.copies(row.key) if twin[:2] != row[:2] and not twin.kept]
         titles = [twin.shown_title for twin in twins if not twin.borrowed]
         title = min(filter(None, titles), key=lambda each: each.source == "auto", default=None)
-        # Sessions stay listed, with their agents' titles. A scan reports the ledger's trouble.
+        # With a damaged ledger, rows show their agents' titles. A scan reports the damage.
         with suppress(Failure):
             return self.ledger.record(row.key), title
         return Record(), title
@@ -143,13 +188,13 @@ class Repository:
         decision, row = look.standing.decision, look.update.row
         if decision is None or decision == record.decision or self._is_stale(source, row):
             return
-        # A write that may be under way keeps its row last, until it lands.
+        # The row of a write that may be under way must stay last until that write ends.
         if record.writing is None or record.writing.id == decision.id:
             with suppress(Failure):
                 self.ledger.add(row.key, decision, after=record.last_id)
 
     def _is_stale(self, source: Source, row: Row) -> bool:
-        """Whether the session goes on in another copy, which alone speaks for the agent."""
+        """Whether the session continues in another file, whose title is the one that counts."""
         places = {(twin.root, twin.ref) for twin in self.copies(row.key)}
         places |= {(row.root, ref) for ref in source.candidates(row.key.id)}
         for root, ref in places - {(row.root, row.ref)}:

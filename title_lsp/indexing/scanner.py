@@ -1,10 +1,12 @@
 """Finds the sessions that the index is behind on, and reads them in batches."""
 
 import logging
+import os
 import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import Future
+from contextlib import suppress
 from pathlib import Path
 
 from title_lsp.agents.source import Busy, Gone, Source
@@ -16,6 +18,7 @@ from title_lsp.session import Key
 from title_lsp.store.index.index import Saved
 from title_lsp.store.index.rows import Place
 from title_lsp.store.index.saver import Saver
+from title_lsp.store.ledger.erasure import erase
 from title_lsp.store.ledger.ledger import Record
 from title_lsp.workspace import Workspace, slug
 
@@ -24,6 +27,7 @@ logger = logging.getLogger(__name__)
 # A batch is one transaction, which other processes may be waiting on.
 _BATCH_SESSIONS = 64
 _BATCH_SECONDS = 0.15
+_ROWS_OF_SESSION = "SELECT 1 FROM sessions WHERE session_id = ? AND agent = ?"
 
 
 class Scanner:
@@ -33,7 +37,9 @@ class Scanner:
         self.unread: dict[Place, str] = {}
         """What could not be read, and why. Its rows stay as they are."""
         self.skipped: dict[str, Counter[str]] = {}
-        """For each root, how many files its last survey passed over, by reason."""
+        """For each root, how many files its last survey skipped, by reason."""
+        self.problems: dict[str, list[str]] = {}
+        """For each root, what its last survey could not look at."""
         self._repository = repository
         self._slugs = tuple(map(slug, workspace.prefixes()))
         self._report = report
@@ -41,11 +47,12 @@ class Scanner:
         self._in_ledger: dict[Key, int] = {}
         self._saver = Saver(repository.index)
         self._saving: tuple[list[SessionState], Future[Saved]] | None = None
-        self._residue: bool | None = None
+        self._removed: dict[Key, str] = {}
+        """The sessions whose rows were removed since the last purge, each with its root."""
 
     @property
     def behind(self) -> bool:
-        return bool(self._jobs or self._saving or self._residue)
+        return bool(self._jobs or self._saving)
 
     def scan(self) -> None:
         """Bring the whole index up to date."""
@@ -56,28 +63,35 @@ class Scanner:
     def finish(self) -> None:
         while self.behind:
             self.work()
-        self._repository.index.shorten_log()
+
+    def purge(self) -> None:
+        """Remove the text and titles of deleted sessions, and redacted text, from our files."""
+        repository, removed, self._removed = self._repository, self._removed, {}
+        if not repository.read_only:
+            try:
+                if deleted := [key for key, root in removed.items() if self._is_deleted(key, root)]:
+                    erase(repository.ledger, repository.folders.debug, deleted, keep_typed=True)
+            except Failure as failure:
+                self._report(str(failure))
+        repository.purge_index()
 
     def survey(self, sources: Iterable[Source]) -> None:
         """Queue what changed, the workspace's newest first."""
         stale: list[tuple[bool, float, Place, bool]] = []
         gone: list[Place] = []
         for source in sources:
-            self._finish_saving()  # Or that batch would look new, and be read twice more.
+            self._finish_saving()  # Otherwise the batch that is being saved would look new.
             # Only this root is pruned: another process may be reading other folders.
             root = str(source.root)
             known = dict(self._repository.index.stamps(root).items())
             survey = source.survey(known, None)
             for problem in survey.problems:
                 self._report(problem)
-            self.skipped[root] = survey.skipped
+            self.skipped[root], self.problems[root] = survey.skipped, survey.problems
             for ref, modified in survey.stale:
                 here = bool(self._slugs) and slug(source.folder_hint(ref)).startswith(self._slugs)
                 stale.append((not here, -modified, (root, ref), ref in known))
             gone += [(root, ref) for ref in survey.gone]
-        if self._residue is None:
-            # An earlier process may have ended before it was done.
-            self._residue = self._repository.index.has_residue()
         # Removals come last, so that a session whose file moved is listed throughout.
         for place, indexed in [*(job[2:] for job in sorted(stale)), *((p, True) for p in gone)]:
             self._jobs.add(place, indexed=indexed)
@@ -92,17 +106,22 @@ class Scanner:
         survey = source.survey(self._repository.index.stamps(root), changed)
         for problem in survey.problems:
             self._report(problem)
-        # The last noticed is read first, and a moved file's new name must precede its old.
+        # The last one noticed is read first. A moved file's new name must come before its old one.
         for ref in [*survey.gone, *(ref for ref, _ in sorted(survey.stale, key=lambda s: s[1]))]:
             self.notice((root, ref))
 
     def follow_ledger(self) -> None:
         """Queue the sessions whose rows do not show all that the ledger says."""
         self._read_ledger()
-        roots = self._repository.selection().roots
-        for place, key, revision in self._repository.index.ledger_revisions():
+        roots, rows = self._repository.selection().roots, self._repository.index.ledger_revisions()
+        for place, key, revision in rows:
             if revision != self._in_ledger.get(key, 0) and place[0] in roots:
                 self._jobs.add(place, indexed=True)
+        # A session may have been deleted while there was no index to notice.
+        if missing := self._in_ledger.keys() - {key for _, key, _ in rows}:
+            with suppress(Failure):
+                titled = self._repository.ledger.titled_sessions().items()
+                self._removed |= {k: r for k, r in titled if k in missing and r and r in roots}
 
     def notice_in_ledger(self, gained: dict[Key, int]) -> None:
         """Read next the sessions for which the ledger has new rows."""
@@ -123,11 +142,21 @@ class Scanner:
         self._saving = batch, self._saver.start([look.update for look in batch])
         if gone or not self._jobs:
             self._finish_saving()
-        for twin in self._repository.index.remove(gone) if gone else ():
-            self.notice(twin)
-        self._residue = self._residue or bool(gone)
-        if self._residue and not self._jobs:
-            self._residue = not self._repository.index.scrub()
+        if gone:
+            index = self._repository.index
+            self._read_ledger()
+            rows = (stored.row for place in gone if (stored := index.stored(*place)))
+            self._removed |= {row.key: row.root for row in rows if row.key in self._in_ledger}
+            for twin in index.remove(gone):
+                self.notice(twin)
+
+    def _is_deleted(self, key: Key, root: str) -> bool:
+        """A whole home that is missing may only be unmounted, or not yet restored."""
+        repository = self._repository
+        if not os.path.exists(root) or self.problems.get(root) or repository.has_copy(key):
+            return False
+        is_indexed = repository.index.select(_ROWS_OF_SESSION, key.id, key.agent)
+        return not (is_indexed or repository.find(key.id, key.agent))
 
     def _read_ledger(self) -> None:
         try:
@@ -166,10 +195,10 @@ class Scanner:
     def _read(self, job: Job) -> SessionState | None:
         place, indexed, look = job
         source, ref = self._repository.source(place[0]), place[1]
-        earlier_trouble = self.unread.pop(place, None)
+        earlier_error = self.unread.pop(place, None)
         try:
             if not indexed:
-                # Most sessions of a first scan are in neither database, so neither is asked.
+                # Most sessions of a first scan are in neither database, so skip both lookups.
                 look = look or ingest(source, ref, None, Record())
                 if look.update.row.key not in self._in_ledger:
                     return look
@@ -179,8 +208,8 @@ class Scanner:
         except Busy as busy:
             self.unread[place] = str(busy)
         except Exception as error:
-            # One session of an unforeseen shape must not hide the others.
+            # One session in an unexpected format must not hide the others.
             self.unread[place] = f"Cannot read {ref}: it raised {type(error).__name__}."
-        if self.unread[place] != earlier_trouble:
+        if self.unread[place] != earlier_error:
             logger.warning("%a", self.unread[place])
         return None

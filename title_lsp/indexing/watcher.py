@@ -1,6 +1,7 @@
 """Watches the sources' folders on a thread of its own."""
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -19,7 +20,7 @@ class Changed(NamedTuple):
 
 
 class Ready(NamedTuple):
-    """Watching has begun, and anything of these sources may have changed before it did."""
+    """Watching has begun. These sources need a survey for what changed before that."""
 
     sources: list[Source]
 
@@ -33,9 +34,14 @@ Event = Changed | Ready | Failed
 
 
 def polling_is_forced() -> bool:
-    """The variable by which people tell watchfiles that their folders raise no events."""
+    """This variable is how users tell watchfiles that their folders raise no events."""
     value = os.environ.get("WATCHFILES_FORCE_POLLING", "")
     return value.lower() not in ("", "false", "disable", "disabled")
+
+
+def misses_appends() -> bool:
+    """FSEvents reports a write only when the file is closed, and Codex keeps its file open."""
+    return sys.platform == "darwin"
 
 
 class Watcher:
@@ -64,7 +70,7 @@ class Watcher:
         try:
             for number, (paths, added) in enumerate(_batches(list(real), stop)):
                 if number == 0:
-                    # The earlier watches end only now, so that no change falls between.
+                    # Stop the earlier watches only now, so that no change is missed in between.
                     self._stop_those_before(stop)
                     self._deliver(Ready(new))
                 if not paths.isdisjoint(real):
@@ -105,7 +111,7 @@ def _batches(roots: Sequence[Path], stop: threading.Event) -> Iterator[tuple[set
         stop_event=stop,
         rust_timeout=400,
         yield_on_timeout=True,
-        # It would poll by itself on WSL, at a great cost and by whole seconds.
+        # On WSL it would poll by default, which is costly and accurate only to a second.
         force_polling=False,
     ):
         added = [path for change, path in changes if change is watchfiles.Change.added]
@@ -113,7 +119,7 @@ def _batches(roots: Sequence[Path], stop: threading.Event) -> Iterator[tuple[set
 
 
 def _check_room_for_watch(folder: str) -> None:
-    """Past the system's limit a new folder gets no watch and no error, but a new watcher does."""
+    """Past the system's limit a new folder silently gets no watch, but a new watcher raises."""
     import watchfiles
 
     with suppress(FileNotFoundError, PermissionError):

@@ -27,7 +27,7 @@ from title_lsp.indexing.repository import Repository
 from title_lsp.indexing.scanner import Scanner
 from title_lsp.store.index.rows import Position
 from title_lsp.store.ledger.ledger import Head
-from title_lsp.system.folders import own_folders
+from title_lsp.system.folders import is_on_network, own_folders
 from title_lsp.workspace import Workspace
 
 _TICK = 0.5
@@ -37,7 +37,10 @@ _RETRY_SECONDS = 2.0
 _SURVEY_SECONDS = 900.0
 _POLLING_SHARE = 0.002
 _RECENT_POLLED = 16
-_FLOOD = 2000
+_MAX_CHANGED_PATHS = 2000
+# A purge rewrites the index, so it waits for more to collect, and gets only a share of the time.
+_PURGE_DELAY = 1.0
+_PURGING_SHARE = 0.05
 _LABELS_AT_ONCE = 25
 
 
@@ -51,6 +54,8 @@ class Indexer:
         self._reported: set[str] = set()
         self._greeted = False
         self._polling = watcher.polling_is_forced()
+        # NFS raises no event for a change from another machine.
+        self._misses_events = watcher.misses_appends() or is_on_network(Path.home())
         self._next_survey = self._next_poll = self._next_retry = 0.0
         self._retry_seconds = _RETRY_SECONDS
         self._position = Position("", 0)
@@ -59,6 +64,9 @@ class Indexer:
         self._ledger_identity: object = None
         self._stamps: dict[Source, list[Polled]] = {}
         self._may_lack_labels = True
+        self._purge_at: float | None = 0.0
+        self._no_purge_before = 0.0
+        self._unreadable: object = None
 
     def run(self) -> None:
         while True:
@@ -81,7 +89,7 @@ class Indexer:
             self._poll()
         idle = not (self._scanner.behind or self._keep() or self._label())
         if idle:
-            self._repository.index.shorten_log()
+            self._purge()
         try:
             self._take(self._events.get(timeout=_TICK if idle else 0))
             while True:
@@ -100,6 +108,7 @@ class Indexer:
         self._stamps = {source: _polled(source.watches()) for source in self._repository.sources}
         self._scanner.survey(self._repository.sources)
         self._scanner.follow_ledger()
+        self._plan_purge()
         polled = max(_POLL_SECONDS, (time.thread_time() - started) / _POLLING_SHARE)
         self._next_survey = time.monotonic() + (polled if self._polling else _SURVEY_SECONDS)
 
@@ -107,22 +116,22 @@ class Indexer:
         position = self._repository.index.position()
         if position != self._position:
             self._position, self._may_lack_labels = position, True
+            self._plan_purge()
             _send(event="changed")
         if position.generation != self._surveyed:
             self._next_survey = 0
         elif not self._scanner.behind and self._scanned != self._surveyed:
             # A session of which only our copy is left belongs to a complete list.
-            self._scanner.survey(self._backups.find_orphans())
-            if not self._scanner.behind:
-                self._scanned = self._surveyed
-                _send(event="scanned", generation=self._scanned)
+            self._backups.use_orphans()
+            self._scanned = self._surveyed
+            _send(event="scanned", generation=self._scanned)
 
     def _poll(self) -> None:
         """Look at what no watch covers."""
         watches = {source: source.watches() for source in self._repository.sources}
-        if self._polling:
+        if self._polling or self._misses_events:
             self._poll_recent()
-        else:
+        if not self._polling:
             self._watcher.follow(
                 (watch, source)
                 for source, each in watches.items()
@@ -136,14 +145,14 @@ class Indexer:
         self._poll_ledger()
 
     def _poll_recent(self) -> None:
-        """A whole survey is rare in a large history, but most changes are to the last sessions."""
+        """A full survey of a large history is rare, but most changes are to the latest sessions."""
         for root, ref, stamp in self._repository.index.newest_stamps(_RECENT_POLLED):
             with suppress(Gone, Busy, KeyError):
                 if (self._repository.source(root).stamp(ref) or stamp) not in stamp:
                     self._scanner.notice((root, ref))
 
     def _retry_unread(self) -> None:
-        """A locked database or a half-written file may mend with no further event."""
+        """A locked database or a half-written file may become readable with no further event."""
         if not self._scanner.unread:
             self._retry_seconds = _RETRY_SECONDS
         elif time.monotonic() >= self._next_retry:
@@ -179,7 +188,7 @@ class Indexer:
 
     def _take(self, event: watcher.Event) -> None:
         match event:
-            case watcher.Changed(source, paths) if len(paths) <= _FLOOD:
+            case watcher.Changed(source, paths) if len(paths) <= _MAX_CHANGED_PATHS:
                 self._scanner.survey_changed(source, paths)
             case watcher.Changed(source):
                 self._scanner.survey([source])
@@ -195,11 +204,29 @@ class Indexer:
 
     def _keep(self) -> bool:
         """Bring one kept copy up to date. False if none is due."""
-        self._scanner.survey(self._backups.follow(self._position))
-        return self._backups.copy_next() or self._scanner.behind
+        self._backups.follow(self._position)
+        # A store that becomes unreadable, or readable again, changes nothing in the index.
+        scanner = self._scanner
+        unreadable = [*scanner.unread, *filter(scanner.problems.get, scanner.problems)]
+        if unreadable != self._unreadable:
+            self._unreadable = unreadable
+            self._backups.queue_all()
+        return self._backups.copy_next()
+
+    def _plan_purge(self) -> None:
+        if self._purge_at is None:
+            self._purge_at = max(time.monotonic() + _PURGE_DELAY, self._no_purge_before)
+
+    def _purge(self) -> None:
+        if self._purge_at is not None and (started := time.monotonic()) >= self._purge_at:
+            self._purge_at = None
+            self._scanner.purge()
+            self._no_purge_before = started + (time.monotonic() - started) / _PURGING_SHARE
+            if self._repository.index.has_residue():
+                self._plan_purge()
 
     def _label(self) -> bool:
-        """Store a few labels ahead of the lists that need them. False if none is missing."""
+        """Store a few labels before a list needs them. Returns False if none is missing."""
         index = self._repository.index
         missing = index.unlabelled(_LABELS_AT_ONCE) if self._may_lack_labels else []
         if missing:
@@ -230,7 +257,7 @@ def _end_with_input() -> None:
 
 
 def main() -> None:
-    gc.set_threshold(50_000)  # Parsing makes many objects, and next to no cycles.
+    gc.set_threshold(50_000)  # Parsing makes many objects, and almost no cycles.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     logging.basicConfig(format="title-lsp: %(message)s")
     task = json.loads(sys.stdin.buffer.readline())

@@ -3,196 +3,140 @@
 import json
 import os
 import shutil
-import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import reduce
 from pathlib import Path
-from typing import IO, Any, NamedTuple
 
-from title_lsp import __version__
-from title_lsp.agents.kept.blob import PIECE, Blob, extend, pieces_of
-from title_lsp.agents.source import Busy, Reading, Source
-from title_lsp.session import Entry, Handle, Summary, Title
-from title_lsp.system.files import open_regular
-from title_lsp.system.folders import make_private_folder, open_private
+from title_lsp.agents.kept.blob import Blob, extend, is_intact, pieces_of, salvage
+from title_lsp.agents.kept.compare import merge
+from title_lsp.agents.kept.manifest import MANIFEST, SPARE, Manifest, Version, load
+from title_lsp.agents.source import Busy, Gone, Source
+from title_lsp.session import Entry, Summary
+from title_lsp.system.files import DRAFT_PREFIX, write_atomically
+from title_lsp.system.folders import make_private_folder
 
-FORMAT_VERSION = 1
-MANIFEST = "manifest.json"
-ONLY_COPY = "only-copy"
-"""An empty file that says that the agent no longer has the session."""
-
-
-class _File(NamedTuple):
-    blob: Blob
-    size: int
-    checksum: int
-
-
-class _Shrunk(Exception):
-    """The file is the start of what was copied before, as while it is being replaced."""
-
-
-class Manifest(NamedTuple):
-    session: Handle
-    summary: Summary
-    stamp: str | None
-    cursor: str | None
-    entries: Blob
-    files: dict[str, _File]
+MARKER = "only-copy"
+"""An empty file, present while the agent lacks the session or part of it."""
 
 
 class Copy:
-    """The manifest is replaced last and in one step, so a kill leaves the copy before."""
+    """Blobs are only added or appended to, and the manifest is replaced last, so a kill is safe."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, sources: Sequence[Source]) -> None:
         self.folder = folder
+        self._sources = sources
 
     def manifest(self) -> Manifest | None:
-        path = self.folder / MANIFEST
+        return load(self.folder, self._sources)
+
+    def source_of(self, version: Version) -> Source | None:
+        """None for a home that this process does not read."""
+        return next((s for s in self._sources if str(s.root) == version.session.root), None)
+
+    def read(self, manifest: Manifest) -> tuple[Summary, list[Entry]]:
+        """The session with the entries of all its versions."""
+        summary, entries = manifest.latest.summary, self.entries(manifest.latest)
+        if manifest.earlier:
+            entries = merge(self.history(manifest), entries)
+            summaries = [*(each.summary for each in manifest.earlier), summary]
+            named, updated = _newest_title(summaries), max(s.updated_at or "" for s in summaries)
+            summary = replace(
+                summaries[0], updated_at=updated or None, title=named.title, titles=named.titles
+            )
+        return replace(summary, path=str(self.folder), kept=True, reports_running=False), entries
+
+    def history(self, manifest: Manifest) -> list[Entry]:
+        entries = _decode(salvage(self.folder, manifest.history)) if manifest.history else []
+        return entries or reduce(merge, map(self.entries, manifest.earlier), [])
+
+    def entries(self, version: Version) -> list[Entry]:
+        """If their blob is damaged, they are parsed again from the copied transcript."""
+        with suppress(OSError):
+            return _decode(b"".join(pieces_of(self.folder, version.entries)))
+        parsed = self.parse(version, self.content(version)) if version.files else []
+        return max(_decode(salvage(self.folder, version.entries)), parsed, key=len)
+
+    def content(self, version: Version) -> bytes:
+        """What can be read of the copied transcript."""
+        return salvage(self.folder, version.files[version.transcript].blob)
+
+    def parse(self, version: Version, transcript: bytes) -> list[Entry]:
+        """The entries that the agent's source reads from these bytes, in a scratch folder."""
+        path, scratch = Path(version.transcript), self.folder / (DRAFT_PREFIX + os.urandom(8).hex())
+        unpacked = scratch.joinpath(*path.parts[1:][-4:])
         try:
-            return _manifest(json.loads(path.read_bytes()))
-        except FileNotFoundError:
-            return None
-        except (OSError, ValueError, LookupError, TypeError) as error:
-            raise Busy(f"Cannot read our copy {path}: {error}.") from error
-
-    @property
-    def is_only(self) -> bool:
-        return (self.folder / ONLY_COPY).exists()
-
-    def set_only(self, only: bool) -> None:
-        if only:
-            open(self.folder / ONLY_COPY, "wb", opener=open_private).close()
-        else:
-            (self.folder / ONLY_COPY).unlink(missing_ok=True)
-
-    def entries(self, manifest: Manifest) -> list[Entry]:
-        entries: list[Entry] = []
-        for line in b"".join(pieces_of(self.folder, manifest.entries)).splitlines():
-            start, added = json.loads(line)
-            entries[start:] = [Entry(*entry) for entry in added]
-        return entries
-
-    def follow(self, source: Source, session: Handle) -> None:
-        """Copy what is new. May raise Gone, Busy or OSError, and then changes nothing."""
-        old = self.manifest()
-        cursor = old.cursor if old and old.session[:4] == session[:4] else None
-        if cursor and old and old.stamp == source.stamp(session.ref):
-            return
-        readings = [source.read(session.ref, cursor)]
-        while readings[-1].stamp is None:
-            readings.append(source.read(session.ref, readings[-1].cursor))
-        last = readings[-1]
-        if last.summary.session_id != session.id or not (last.start or last.entries or not old):
-            return
-        make_private_folder(self.folder)
-        try:
-            files = dict(self._follow_files(source, session, old.files if old else {}))
-            grown = old.entries if old and readings[0].start else None
-            entries = extend(self.folder, grown, map(_entry_line, readings))
-            self._commit(Manifest(session, last.summary, last.stamp, last.cursor, entries, files))
-        except _Shrunk:
-            pass
+            make_private_folder(unpacked.parent)
+            for name, file in version.files.items():
+                if Path(name).parent == path.parent:
+                    data = transcript if Path(name) == path else salvage(self.folder, file.blob)
+                    write_atomically(unpacked.with_name(Path(name).name), data)
+            source = self.source_of(version)
+            return source.read_all(str(unpacked)).entries if source else []
+        except (Gone, Busy):
+            return []
         finally:
-            self._sweep()
+            shutil.rmtree(scratch, ignore_errors=True)
 
-    def put_back(self, manifest: Manifest) -> None:
-        """Write the files that are missing. Each appears whole, and none replaces another."""
-        for name, (blob, *_) in reversed(manifest.files.items()):
-            path = Path(name)
-            make_private_folder(path.parent)
-            draft = path.with_name(f".title-lsp-{os.urandom(8).hex()}")
-            try:
-                with open(draft, "xb", opener=open_private) as file:
-                    file.writelines(pieces_of(self.folder, blob))
-                    file.flush()
-                    os.fsync(file.fileno())
-                with suppress(FileExistsError):
-                    os.link(draft, path)
-            finally:
-                draft.unlink(missing_ok=True)
+    def store_entries(self, entries: list[Entry], onto: Blob | None = None, start: int = 0) -> Blob:
+        line = json.dumps([start, entries[start:]]).encode() + b"\n"
+        return extend(self.folder, onto, [line])
+
+    def are_intact(self, blobs: Iterable[Blob]) -> bool:
+        return all(is_intact(self.folder, blob) for blob in blobs)
+
+    def is_untouched(self, manifest: Manifest) -> bool:
+        """A cheap check that no blob changed after the manifest, which is written last."""
+        with suppress(OSError):
+            written = _last_change(self.folder / SPARE)
+            names = [MANIFEST, *(blob.name for blob in manifest.latest.blobs)]
+            return all(_last_change(self.folder / name) <= written for name in names)
+        return False
+
+    def sweep(self) -> None:
+        """Remove the drafts and the blobs that the manifest does not name."""
+        manifest = self.manifest()
+        used = {blob.name for blob in manifest.blobs} if manifest else set()
+        for path in self.folder.iterdir():
+            if path.name.startswith(DRAFT_PREFIX) and path.is_dir():
+                shutil.rmtree(path, ignore_errors=True)
+            elif path.name.startswith(DRAFT_PREFIX) or (
+                path.suffix == ".zst" and path.name not in used
+            ):
+                path.unlink()
+
+    def set_aside(self) -> None:
+        """Move the files of a copy with no readable manifest to where no sweep removes them."""
+        make_private_folder(aside := self.folder / f"damaged-{os.urandom(4).hex()}")
+        for path in [*self.folder.glob("*.zst"), *self.folder.glob("manifest.*")]:
+            path.replace(aside / path.name)
 
     def delete(self) -> None:
         with suppress(FileNotFoundError):
-            (self.folder / MANIFEST).unlink(missing_ok=True)
+            for name in (SPARE, MANIFEST):
+                (self.folder / name).unlink(missing_ok=True)
             shutil.rmtree(self.folder)
 
-    def _follow_files(
-        self, source: Source, session: Handle, old: dict[str, _File]
-    ) -> Iterator[tuple[str, _File]]:
-        for number, path in enumerate(source.files(session)):
-            try:
-                with open(path, "rb", opener=open_regular) as file:
-                    yield str(path), self._follow_file(file, old.get(str(path)))
-            except FileNotFoundError:
-                # The agent may be deleting the session, and must not take our copy with it.
-                if str(path) in old:
-                    yield str(path), old[str(path)]
-                elif number == 0:
-                    raise
 
-    def _follow_file(self, file: IO[bytes], old: _File | None) -> _File:
-        size = checksum = 0
-
-        def pieces(limit: float) -> Iterator[bytes]:
-            nonlocal size, checksum
-            while piece := file.read(int(min(PIECE, limit - size))):
-                size, checksum = size + len(piece), zlib.crc32(piece, checksum)
-                yield piece
-
-        if old:
-            for _ in pieces(old.size):
-                pass
-            if size < old.size and checksum == self._checksum(old.blob, size):
-                raise _Shrunk
-            if (size, checksum) != old[1:]:
-                old, size, checksum = None, file.seek(0), 0
-        blob = extend(self.folder, old.blob if old else None, pieces(float("inf")))
-        return _File(blob, size, checksum)
-
-    def _checksum(self, blob: Blob, size: int) -> int:
-        checksum = 0
-        for piece in pieces_of(self.folder, blob):
-            checksum, size = zlib.crc32(piece[:size], checksum), max(0, size - len(piece))
-        return checksum
-
-    def _commit(self, manifest: Manifest) -> None:
-        fields = manifest._asdict() | {"summary": vars(manifest.summary)}
-        draft = self.folder / f"{MANIFEST}.new"
-        with open(draft, "w", encoding="ascii", opener=open_private) as file:
-            json.dump({"format": FORMAT_VERSION, "writer": __version__, **fields}, file)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(self.folder / MANIFEST)
-
-    def _sweep(self) -> None:
-        """Remove the blobs that the manifest does not name."""
-        manifest = self.manifest()
-        used = (
-            [manifest.entries, *(file.blob for file in manifest.files.values())] if manifest else []
-        )
-        for path in set(self.folder.glob("*.zst")) - {self.folder / blob.name for blob in used}:
-            path.unlink()
+def _newest_title(summaries: list[Summary]) -> Summary:
+    """The summary whose title counts. A restored older file brings back an older title."""
+    best = summaries[0]
+    for summary in summaries[1:]:
+        title, is_typed = summary.title, best.title and best.title.source != "auto"
+        if title and title not in (best.titles or ()) and not (is_typed and title.source == "auto"):
+            best = summary
+    return best
 
 
-def _entry_line(reading: Reading) -> bytes:
-    return json.dumps([reading.start, reading.entries]).encode() + b"\n"
+def _decode(data: bytes) -> list[Entry]:
+    entries: list[Entry] = []
+    for line in data.splitlines():
+        start, added = json.loads(line)
+        entries[start:] = [Entry(*entry[: len(Entry._fields)]) for entry in added]
+    return entries
 
 
-def _manifest(fields: dict[str, Any]) -> Manifest:
-    if fields["format"] > FORMAT_VERSION:
-        raise ValueError("a newer title-lsp wrote it")
-    summary = Summary(
-        **{k: v for k, v in fields["summary"].items() if k in Summary.__annotations__}
-    )
-    titles = None if summary.titles is None else tuple(Title(*each) for each in summary.titles)
-    return Manifest(
-        Handle(*fields["session"]),
-        replace(summary, title=Title(*summary.title) if summary.title else None, titles=titles),
-        fields["stamp"],
-        # Another version's cursor may mean something else.
-        fields["cursor"] if fields["writer"] == __version__ else None,
-        Blob(*fields["entries"]),
-        {path: _File(Blob(*blob), *rest) for path, (blob, *rest) in fields["files"].items()},
-    )
+def _last_change(path: Path) -> int:
+    status = os.stat(path)
+    return status.st_mtime_ns if os.name == "nt" else status.st_ctime_ns

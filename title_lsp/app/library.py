@@ -120,13 +120,13 @@ class Library:
     def scan(self, report: Callable[[str], object]) -> Scanner:
         """Bring the index and our copies up to date in this process. `report` hears of trouble."""
         self._report = report
+        self.repository.allow_read_only()
         while True:
             self._own_scan = self.repository.index.position().generation
             scanner, backups = Scanner(self.repository, self.workspace, report), self._backups()
             scanner.scan()
-            scanner.survey(backups.find_orphans())
-            scanner.finish()
             backups.copy_all()
+            scanner.purge()
             if self._own_scan == self.repository.index.position().generation:
                 return scanner
 
@@ -135,7 +135,8 @@ class Library:
         self._scanned, self._listing.stores_labels = scanned, False
 
     def deliverable(self) -> list[Handle]:
-        return self._writer.deliverable() if self.settings.write_back else []
+        may_write = self.settings.write_back and not self.repository.read_only
+        return self._writer.deliverable() if may_write else []
 
     def deliver(self, session: Handle) -> None:
         self._writer.deliver(session)
@@ -251,9 +252,8 @@ class Library:
         return Transcript(self.row(session), self.agent_name(session), entries)
 
     def resume(self, session: Handle, folder: str | None = None) -> results.ResumeResult:
-        if self.repository.look(session).update.row.kept:
-            kept, session = session, self._backups().put_back(session.key)
-            self.repository.index.remove([(kept.root, kept.ref)])
+        asked, session = session, self._backups().prepare_resume(session)
+        if session.root != asked.root:
             self.hand_over()
         return plan_resume(self.repository.source(session.root), session, folder, self.settings)
 
@@ -270,8 +270,7 @@ class Library:
         return self._marker.mark(sessions, pinned, hidden)
 
     def has_copy(self, session: Handle) -> bool:
-        copy = self._backups().copy_of(session.key)
-        return copy is not None and copy.folder.exists()
+        return self.repository.has_copy(session.key)
 
     def forget(self, session: Handle | Key) -> None:
         self._marker.forget(Key(session.agent, session.id))

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from title_lsp.agents.kept import KeptSource
+from title_lsp.agents.kept.source import KeptSource
 from title_lsp.errors import Failure
 from title_lsp.indexing.repository import Repository
 from title_lsp.indexing.scanner import Scanner

@@ -102,7 +102,8 @@ class Listing:
         """The fields that change only with the row or the agent's settings. Some read a file."""
         source, session = self._repository.source(row.root), row.handle
         launch = source.launch(session, row.cwd)
-        can = {"resume": launch, "continue": row.turns}
+        can_resume = self._repository.can_restore(row.key) if row.kept else launch
+        can = {"resume": can_resume, "continue": row.turns}
         fields = {
             "sessionId": session.id,
             "agent": row.agent,

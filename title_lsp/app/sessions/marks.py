@@ -41,11 +41,11 @@ class Marker:
             if marks.get("pinned"):
                 try:
                     backups.copy(key)
+                    notes.append(backups.pin_note(key))
                 except Failure as failure:
                     failures.append(f"Session {key.id} is pinned, but not copied yet. {failure}")
             elif "pinned" in marks:
-                backups.drop_if_spare(key)
-                notes.append(self._only_copy_note(key))
+                notes.append(backups.drop_if_spare(key))
         if failures:
             raise Failure("write_failed", failures[0])
         return len(changed), list(dict.fromkeys(filter(None, notes)))
@@ -55,11 +55,7 @@ class Marker:
         repository, backups = self._repository, self._backups()
         # Unpin first, or the copy would be made again.
         repository.ledger.mark([MarkWrite(key, {"pinned": False}, UndoInfo())])
-        if copy := backups.copy_of(key):
-            rows = repository.copies(key)
-            with repository.locks.copy(key.id):
-                copy.delete()
-            repository.index.remove([(row.root, row.ref) for row in rows if row.kept])
+        backups.forget(key)
         original = backups.original(key)
         with repository.locks.session(key.id):
             # A session that the agent still has must not lose its typed name.
@@ -82,11 +78,6 @@ class Marker:
             and not repository.find(key.id, key.agent)
             and is_read(repository, key, root)
         )
-
-    def _only_copy_note(self, key: Key) -> str | None:
-        if self._backups().original(key) or not self._repository.copies(key):
-            return None
-        return "The agent has deleted the session, so the kept copy stays until you forget it."
 
 
 def is_read(repository: Repository, key: Key, root: str | None) -> bool:

@@ -159,8 +159,7 @@ class Index(IndexFile):
 
     def scrub(self) -> bool:
         """Do one short step of purging removed text from the file. True after the last step."""
-        if done := self.run(passages.merge_residue, write=True):
-            self.rewrite()
+        if (done := self.run(passages.merge_residue, write=True)) and self.rewrite():
             query = "DELETE FROM residue WHERE stage = 'merged'"
             self.run(lambda connection: connection.execute(query).close(), write=True)
         return done

@@ -1,15 +1,22 @@
-"""The ledger's file: created atomically, never overwritten, and checkpointed after each write."""
+"""The ledger's file: created atomically, never overwritten, and complete by itself."""
 
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from title_lsp.errors import Failure
 from title_lsp.store.locks import holding
-from title_lsp.store.sqlite import Database, connect, create, empty_log, insist, is_damage
-from title_lsp.system.files import file_stamp
+from title_lsp.store.sqlite import (
+    Database,
+    connect,
+    create,
+    empty_log,
+    is_damage,
+    leave_wal,
+    retry_busy,
+)
 from title_lsp.system.folders import make_private_folder, open_private
 
 FORMAT_VERSION = 1
@@ -57,7 +64,7 @@ ALTER TABLE decisions ADD erased INTEGER;
 ALTER TABLE marks ADD decision TEXT;
 ALTER TABLE marks ADD last_title INTEGER
 """
-_CHECKPOINT_MILLISECONDS = 200
+_FULL_SCHEMA = f"{_SCHEMA};{_ADDED_TABLES};{_ADDED_COLUMNS}"
 _COMPACTING_MILLISECONDS = 5000
 
 
@@ -74,9 +81,6 @@ class LedgerFile(Database):
                     raise self._damaged()
                 self._checked = True
             yield connection
-        # The checkpoint makes a copy of the file alone a backup. The write is durable without it.
-        with suppress(Failure), self._connection() as connection:
-            empty_log(connection, _CHECKPOINT_MILLISECONDS)
 
     def compact(self) -> None:
         """Rewrite the file, so that no deleted text is left in free space or in the WAL."""
@@ -100,28 +104,29 @@ class LedgerFile(Database):
             draft = self.path.with_name("ledger.new")
             open(draft, "wb", opener=open_private).close()
             with closing(connect(draft)) as connection:
-                create(connection, f"{_SCHEMA};{_ADDED_TABLES};{_ADDED_COLUMNS}", FORMAT_VERSION)
+                create(connection, _FULL_SCHEMA, FORMAT_VERSION)
             draft.replace(self.path)
 
     def _prepare(self, connection: sqlite3.Connection) -> None:
         if not (version := connection.execute("PRAGMA user_version").fetchone()[0]):
-            raise self._damaged()
+            if not self.in_memory or os.path.lexists(self.path):
+                raise self._damaged()
+            create(connection, _FULL_SCHEMA, FORMAT_VERSION)
         if version > FORMAT_VERSION:
             raise Failure(
                 "write_failed",
                 f"The ledger {self.path} is in format {version}, which is too new for this "
                 "title-lsp. It is left as it is. Upgrade title-lsp.",
             )
-        connection.execute("PRAGMA synchronous = FULL")
+        leave_wal(connection)
+        connection.execute("PRAGMA synchronous = EXTRA")
         connection.execute("PRAGMA secure_delete = ON")
         if not _is_migrated(connection):
-            insist(connection, "BEGIN IMMEDIATE")
+            retry_busy(connection, "BEGIN IMMEDIATE")
             with connection:
                 if not _is_migrated(connection):  # Another process may have been first.
                     for statement in f"{_ADDED_TABLES};{_ADDED_COLUMNS}".split(";"):
                         connection.execute(statement)
-        if (log := file_stamp(f"{self.path}-wal")) and log.size:
-            empty_log(connection, _CHECKPOINT_MILLISECONDS)
 
     def _explain(self, error: Exception) -> Failure:
         if is_damage(error):

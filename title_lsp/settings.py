@@ -127,7 +127,12 @@ _MODEL_KEYS = ("fastModel", "baseUrl", "apiKey", "apiKeyEnv", "extraBody")
 _TABLES = ("extraBody", "homes", "resumeArgs")
 _DISABLING_VARIABLES = ("QWEN_DISABLE_AUTO_TITLE", "TITLE_LSP_DISABLE_AUTO_TITLE")
 # The safe value of each setting that permits something, for when it cannot be read.
-_CAUTIOUS: dict[str, Any] = {"fastModel": None, "autoTitle": False, "writeBack": False}
+_CAUTIOUS: dict[str, Any] = {
+    "fastModel": None,
+    "autoTitle": False,
+    "writeBack": False,
+    "mcpScope": "project",
+}
 
 
 def field_name(key: str) -> str:
@@ -163,7 +168,7 @@ def load_settings(config_file: Path, given: object = None, given_by: str = EDITO
 
 
 def with_model(settings: Settings, given: Mapping[str, Any]) -> Settings:
-    """With the model that `given` names, if it names one, and none of the old model's keys."""
+    """Replace the model if `given` names one. The old model's URL and key are dropped."""
     mistakes: list[str] = []
     layer = _check_layer(EDITOR, dict(given), mistakes, [])
     if mistakes:
@@ -176,13 +181,13 @@ def with_model(settings: Settings, given: Mapping[str, Any]) -> Settings:
 
 
 def put_model_in_environment(flags: Mapping[str, str | None]) -> None:
-    """For a server, whose strongest layer is the editor's. No key of another model stays."""
+    """Pass `serve`'s flags as the layer below the editor's, and unset another model's keys."""
     for key in _MODEL_KEYS if flags.get("fastModel") else ():
         os.environ["TITLE_LSP_" + field_name(key).upper()] = flags.get(key) or ""
 
 
 def _read_config(config_file: Path) -> object:
-    """The file's table, or the error that says why there is none."""
+    """The parsed file, or the error from reading it."""
     # A broken link counts as an unreadable file, not as no file: it may have turned things off.
     if not os.path.lexists(config_file):
         return {}
@@ -237,7 +242,7 @@ def _check_layer(
         elif key == "apiKey" and origin != EDITOR:
             warnings.append(f"apiKey in {origin} is ignored: name a variable with apiKeyEnv.")
         elif value is None or value == "" or (key in _TABLES and value == []):
-            continue  # How editors spell "not set".
+            continue  # Editors send these for a setting that is not set.
         elif _KINDS[key].accepts(value):
             layer[key] = value
         else:

@@ -20,7 +20,7 @@ from title_lsp.app.sessions.marks import Marker
 from title_lsp.app.sessions.reader import Reader
 from title_lsp.app.sessions.recap import recap
 from title_lsp.app.sessions.recorder import Recorder
-from title_lsp.app.sharing.renderings import Renderings
+from title_lsp.app.sharing.renderings import Place, Renderings
 from title_lsp.app.sharing.resuming import plan_resume
 from title_lsp.app.sharing.transcript import Transcript
 from title_lsp.app.titles.backoff import Backoff
@@ -42,7 +42,7 @@ from title_lsp.system.files import file_stamp
 from title_lsp.system.folders import own_folders
 from title_lsp.workspace import Workspace
 
-# Most commands make no title and rank nothing, and should not wait for what does.
+# Most commands make no title, so these slow modules are imported on first use.
 if TYPE_CHECKING:
     from title_lsp.app.status import AgentReport
     from title_lsp.app.titles.backlog import Backlog
@@ -65,11 +65,10 @@ class Library:
         """`given` is the strongest layer of settings, and `folders` are the workspace."""
         self.folders = own_folders()
         self.workspace = Workspace(folders)
-        self._scanned: Callable[[], str] | None = None
         self._given, self._given_by, self._ask_editor = given, given_by, ask_editor
         self.config_stamp = file_stamp(self.folders.config_file)
-        self.loaded = load_settings(self.folders.config_file, given, given_by)
-        self.settings = self.loaded.settings
+        self._loaded = load_settings(self.folders.config_file, given, given_by)
+        self.settings = self._loaded.settings
         self.repository = Repository(self.folders, self.settings.agents, self.settings.homes)
         self.recorder = Recorder(self.repository)
         self.failures = FailureLog(self.folders.debug, self.repository.ledger)
@@ -82,8 +81,8 @@ class Library:
         self._undoer = Undoer(self.repository, self._writer, self._marker, lambda: self.settings)
         self._report: Callable[[str], object] = logger.warning
         self._own_scan = ""
-        self.renderings = Renderings(self.folders.cache, self.find, self._render)
-        self.renderings.sweep()
+        self._renderings = Renderings(self.folders.cache, self.find, self._render)
+        self._renderings.sweep()
 
     # Settings
 
@@ -94,7 +93,7 @@ class Library:
         new, old = loaded.settings, self.settings
         if (new.agents, new.homes) != (old.agents, old.homes):
             self.repository.choose_sources(new.agents, new.homes)
-        self._given, self.loaded, self.settings = given, loaded, new
+        self._given, self._loaded, self.settings = given, loaded, new
 
     def reload(self) -> None:
         self.configure(self._given)
@@ -105,11 +104,19 @@ class Library:
             return self.settings
         return load_settings(self.folders.config_file, self._given, self._given_by).settings
 
+    def origin(self, key: str) -> str | None:
+        """The layer that a setting came from, or None for its default."""
+        return self._loaded.origins.get(key)
+
+    @property
+    def mistakes(self) -> list[str]:
+        return self._loaded.mistakes
+
     @property
     def warnings(self) -> list[str]:
         settings, unknown = self.settings, self.repository.unknown_agents
         return [
-            *self.loaded.warnings,
+            *self._loaded.warnings,
             *unknown("agents", settings.agents),
             *unknown("homes", settings.homes),
             *unknown("resumeArgs", settings.resume_args),
@@ -118,8 +125,8 @@ class Library:
     # Keeping up
 
     def scan(self, report: Callable[[str], object]) -> Scanner:
-        """Bring the index and our copies up to date in this process. `report` hears of trouble."""
-        self._report = report
+        """Bring the index and our copies up to date in this process. `report` gets any problem."""
+        self._report, self._listing.stores_labels = report, True
         self.repository.allow_read_only()
         while True:
             self._own_scan = self.repository.index.position().generation
@@ -129,10 +136,6 @@ class Library:
             scanner.purge()
             if self._own_scan == self.repository.index.position().generation:
                 return scanner
-
-    def leave_scanning(self, scanned: Callable[[], str]) -> None:
-        """An indexer scans. `scanned` gives the generation of the index whose scan is over."""
-        self._scanned, self._listing.stores_labels = scanned, False
 
     def deliverable(self) -> list[Handle]:
         may_write = self.settings.write_back and not self.repository.read_only
@@ -204,6 +207,7 @@ class Library:
 
     def current(self) -> Handle:
         """The session that this process runs in."""
+        self._listing.stores_labels = True
         return current_session(self.repository, self.workspace)
 
     def starting_with(self, prefix: str, agent: str | None = None) -> list[Handle]:
@@ -278,11 +282,28 @@ class Library:
     def find_deleted(self, name: str) -> Key | None:
         return self._marker.find_deleted(name)
 
+    def is_in_workspace(self, session: Handle) -> bool:
+        return self.workspace.holds(session.cwd)
+
     def agent_name(self, session: Handle) -> str:
         return self.repository.source(session.root).display_name
 
     def running(self) -> set[str]:
         return {name for source in self.repository.sources for name in source.running()}
+
+    # Sessions as files, for an editor with no plugin
+
+    def render(self, row: results.SessionRow) -> Place | None:
+        return self._renderings.place_of(row)
+
+    def rendered_session(self, path: str) -> Key | None:
+        return self._renderings.session_at(path)
+
+    def prune_renderings(self) -> None:
+        self._renderings.prune()
+
+    def delete_renderings(self) -> None:
+        self._renderings.close()
 
     # Titles
 
@@ -334,7 +355,10 @@ class Library:
     def describe(self) -> results.DescribeResult:
         from title_lsp.app.status import describe
 
-        return describe(self.repository, self.settings, self.failures.last())
+        return describe(self.repository, self.settings, self.last_failure())
+
+    def last_failure(self) -> results.BackgroundFailure | None:
+        return self.failures.last()
 
     def is_first_time(self, hint: str) -> bool:
         """True once for each hint, whichever process asks."""
@@ -389,10 +413,10 @@ class Library:
         return select(self.repository, self.workspace, filters)
 
     def _page(self, make: Callable[[], results.ListResult]) -> results.ListResult:
-        if not self._scanned:
+        if self._own_scan:
             return self._current(make)
-        # Asked first, so that a scan that ends meanwhile does not vouch for an earlier page.
-        scanned, result = self._scanned(), make()
+        # Read the scan's state first, or a partial page could be marked complete.
+        scanned, result = self.repository.scanned, make()
         result["indexing"] = scanned != self.repository.index.position().generation
         return result
 

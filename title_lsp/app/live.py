@@ -30,7 +30,7 @@ logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _TICK = 1.0
-_LONGEST_TICK = 30.0
+_MAX_TICK = 30.0
 _POLLING_SHARE = 0.002
 
 
@@ -55,7 +55,6 @@ class Live:
             on_title=lambda key: spawn(self._titles.reconsider(key)),
             on_reply=lambda session: spawn(self._on_reply(session)),
         )
-        library.leave_scanning(lambda: self._feed.scanned)
         self._trigger = Trigger(
             self._titles,
             library.repository,
@@ -68,7 +67,7 @@ class Live:
         self._stopping = Token()
         self._running: set[str] | None = None
         self._report_settings()
-        polls = self._look_around, self._deliver, self._refresh_titles
+        polls = self._poll_config_and_agents, self._deliver, self._refresh_titles
         self._polling = [spawn(self._repeat(poll)) for poll in polls]
 
     @classmethod
@@ -91,11 +90,11 @@ class Live:
         return cls(library, listener, indexer, everywhere=everywhere)
 
     async def started(self) -> None:
-        """Wait until what was there at start-up can be told from what is new."""
+        """Wait until the indexer runs, so that any later reply counts as new."""
         await self._feed.started()
 
     async def scanned(self, token: Token) -> None:
-        """For an answer that would be wrong, and not just incomplete, before the first scan."""
+        """Wait for the first scan, where an early answer would be wrong and not just incomplete."""
         await token.race(self._feed.wait_for_scan())
 
     async def configure(self, given: object) -> None:
@@ -124,7 +123,7 @@ class Live:
     async def change(
         self, session_id: str, agent: str | None, token: Token, act: Callable[[Handle], T]
     ) -> T:
-        """Run a use case that writes, in the order asked. The audience hears before the caller."""
+        """Run a use case that writes, in the order asked. The listener is told first."""
         async with self._titles.in_order(session_id):
             result = await asyncio.to_thread(act, await self.find(session_id, agent, token))
         await self._feed.catch_up()
@@ -263,7 +262,7 @@ class Live:
         library = self.library
         problems = [
             Failure("invalid_params", text, remedy="edit_settings")
-            for text in (*library.loaded.mistakes, *library.warnings)
+            for text in (*library.mistakes, *library.warnings)
         ]
         try:
             if library.settings.fast_model:
@@ -276,18 +275,18 @@ class Live:
         self._reported = set(map(str, problems))
 
     async def _repeat(self, poll: Callable[[], Awaitable[float]]) -> None:
-        """`poll` gives the processor time that it took, which sets the pace."""
+        """`poll` returns the processor time that it took. A costly one runs less often."""
         await self.started()
         while True:
             try:
-                pause = min(max(_TICK, await poll() / _POLLING_SHARE), _LONGEST_TICK)
+                pause = min(max(_TICK, await poll() / _POLLING_SHARE), _MAX_TICK)
             except Exception:
-                logger.exception("Polling failed, and goes on.")
+                logger.exception("Polling failed. It will be retried.")
                 pause = 2 * _TICK
             await asyncio.sleep(pause)
 
-    async def _look_around(self) -> float:
-        """Notice what raises no event: an edit of `config.toml`, and an agent that exits."""
+    async def _poll_config_and_agents(self) -> float:
+        """Neither an edit of `config.toml` nor an agent that exits raises an event."""
         library, before = self.library, self._running
         stamp, self._running = await asyncio.to_thread(
             lambda: (file_stamp(library.folders.config_file), library.running())

@@ -30,8 +30,8 @@ def checked_library(options: Namespace) -> Library:
 
 
 def refuse_mistakes(library: Library) -> None:
-    if library.loaded.mistakes:
-        raise Refusal(" ".join(library.loaded.mistakes))
+    if library.mistakes:
+        raise Refusal(" ".join(library.mistakes))
 
 
 def open_library(options: Namespace, *, deliver: bool = True) -> Library:

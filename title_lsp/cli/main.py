@@ -34,7 +34,7 @@ def run(options: Namespace) -> int:
         if not (is_closed_pipe or isinstance(error, BrokenPipeError)):
             print(f"title-lsp: {safe_text(str(error))}", file=sys.stderr)
             return FAILURE
-        # The reader has what it wanted. Python would complain of the pipe again as it exits.
+        # A closed pipe is no error, as with `| head`. Python would flush to it again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     return code

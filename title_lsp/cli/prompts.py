@@ -7,7 +7,7 @@ from title_lsp.text import safe_line
 
 
 class Refusal(Failure):
-    """A failure that only the command line has, and that is no fault of usage."""
+    """A failure of the command line alone, other than wrong usage."""
 
     def __init__(self, message: str) -> None:
         super().__init__("aborted", message)

@@ -46,8 +46,6 @@ class ChangeFeed:
         on_title: Callable[[Key], object],
         on_reply: Callable[[Handle], object],
     ) -> None:
-        self.scanned = ""
-        """The generation of the index whose first scan is over."""
         self._repository = repository
         self._listener = listener
         self._start_indexer = start_indexer
@@ -70,7 +68,7 @@ class ChangeFeed:
         await self._greeted.wait()
 
     async def wait_for_scan(self) -> None:
-        while (await asyncio.to_thread(self._repository.index.position)).generation != self.scanned:
+        while not await asyncio.to_thread(self._repository.is_scanned):
             if self._error:
                 raise self._error
             await asyncio.sleep(_SCAN_CHECK_SECONDS)
@@ -78,7 +76,7 @@ class ChangeFeed:
     async def restart(self) -> None:
         indexer = await asyncio.to_thread(self._start_indexer)
         self._indexer.stop()
-        self.scanned = ""
+        self._repository.scanned = ""
         self._error = None
         self._attach(indexer)
 
@@ -151,7 +149,7 @@ class ChangeFeed:
             case "changed":
                 await self.catch_up()
             case "scanned":
-                self.scanned, self._error, self._crashes = event["generation"], None, 0
+                self._repository.scanned, self._error, self._crashes = event["generation"], None, 0
                 self._listener.list_changed()
             case "problem":
                 self._listener.problem(event["message"])

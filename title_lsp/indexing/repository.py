@@ -45,6 +45,8 @@ class Repository:
         self.ledger = Ledger(folders.ledger)
         self.locks = Locks(folders.locks)
         self.fed = FedSource(folders.projects)
+        self.scanned = ""
+        """The generation of the index whose first scan by an indexer process is over."""
         self._by_root: dict[str, Source] = {str(self.fed.root): self.fed}
         self.choose_sources(agents, homes)
 
@@ -64,6 +66,9 @@ class Repository:
     def read_only(self) -> bool:
         """Our data folder cannot be written, so neither titles nor copies can be stored."""
         return self.ledger.in_memory
+
+    def is_scanned(self) -> bool:
+        return self.scanned == self.index.position().generation
 
     def allow_read_only(self) -> None:
         """Use memory in place of a folder that cannot be written, as in an agent's sandbox.

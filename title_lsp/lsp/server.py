@@ -163,7 +163,7 @@ class Server(LanguageServer):
         if self._live:
             self._live.stop()
             if self._symbols:
-                await asyncio.to_thread(self._live.library.renderings.close)
+                await asyncio.to_thread(self._live.library.delete_renderings)
             with suppress(TimeoutError):
                 async with asyncio.timeout(_LAST_WRITES_SECONDS):
                     await _until(lambda: not self._pending_bytes)

@@ -31,7 +31,6 @@ _UNDO = "title-lsp.rendering.undo"
 class Symbols:
     def __init__(self, live: Live, notices: Notices, progress: Progress) -> None:
         self._live, self._library = live, live.library
-        self._renderings = live.library.renderings
         self._notices, self._progress = notices, progress
         self._rendering = asyncio.Lock()
         self._prune_queued = False
@@ -56,7 +55,7 @@ class Symbols:
     async def _prune(self) -> None:
         async with self._rendering:
             self._prune_queued = False
-            await asyncio.to_thread(self._renderings.prune)
+            await asyncio.to_thread(self._library.prune_renderings)
 
     async def _search(self, call: Call) -> list[types.SymbolInformation]:
         query = read_params(wire.SymbolParams, call.params).query
@@ -71,7 +70,7 @@ class Symbols:
         for row in found["sessions"]:
             async with self._rendering:
                 call.token.check()
-                place = await asyncio.to_thread(self._renderings.place_of, row)
+                place = await asyncio.to_thread(self._library.render, row)
             if place:
                 span = _range(place.line, place.start, place.end)
                 location = types.Location(place.path.as_uri(), span)
@@ -150,7 +149,7 @@ class Symbols:
     async def _show(self, key: Key, call: Call, outcome: str) -> None:
         row = await self._row(key, call)
         async with self._rendering:
-            await asyncio.to_thread(self._renderings.place_of, row)
+            await asyncio.to_thread(self._library.render, row)
         held = f" Not in the agent's own list: {row['heldReason']}." if "heldReason" in row else ""
         self._notices.inform(f'{outcome} "{row["label"]}".{held}')
 
@@ -160,7 +159,7 @@ class Symbols:
 
     def _session_in(self, params: wire.DocumentParams) -> Key | None:
         path = to_fs_path(params.text_document.uri)
-        return self._renderings.session_at(path) if path else None
+        return self._library.rendered_session(path) if path else None
 
 
 def _range(line: int, start: int, end: int) -> types.Range:

@@ -8,7 +8,7 @@ from title_lsp.system.folders import own_folders
 from title_lsp.system.parent_agent import innermost_agent
 
 
-def label_at_a_glance() -> str | None:
+def cached_label() -> str | None:
     agent, session_id, _ = innermost_agent() or ("", None, None)
     if not session_id or not (found := indexed_label(own_folders().cache, agent, session_id)):
         return None

@@ -28,8 +28,8 @@ class Listing:
     def __init__(self, repository: Repository, backoff: Backoff) -> None:
         self._repository = repository
         self._backoff = backoff
-        self.stores_labels = True
-        """False while an indexer stores them, since a list would have to wait for its lock."""
+        self.stores_labels = False
+        """Only commands store them. A server's list would have to wait for its indexer's lock."""
         # `revision` and `period` only serve as parts of the cache keys.
         self._label = lru_cache(4096)(
             lambda number, revision: guess_label(repository.index, number)

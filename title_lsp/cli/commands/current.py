@@ -8,14 +8,14 @@ if TYPE_CHECKING:
 
 
 def print_if_indexed(*, for_tmux: bool) -> bool:
-    from title_lsp.app.sessions.current_label import label_at_a_glance
+    from title_lsp.app.sessions.current_label import cached_label
 
-    if label := label_at_a_glance():
+    if label := cached_label():
         try:
             _print(label, for_tmux)
             sys.stdout.flush()
         except OSError:
-            return False  # The long way knows a closed pipe from a failure.
+            return False  # The full command handles a closed pipe.
     return label is not None
 
 

@@ -111,7 +111,7 @@ async def _show(settings: object, home: str) -> None:
 
 async def _next_title(editor: _Editor, library: Library) -> TitleChanged:
     """A background failure raises no event."""
-    while not (failure := library.failures.last()):
+    while not (failure := library.last_failure()):
         with suppress(TimeoutError):
             return await asyncio.wait_for(editor.titles.get(), _CHECK_SECONDS)
     raise Refusal(f"No title came. {failure['message']}")

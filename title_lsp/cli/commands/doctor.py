@@ -22,7 +22,7 @@ _WEEK = 7 * 86400
 
 def run(options: Namespace) -> int:
     library = make_library(options)
-    problems, warnings = list(library.loaded.mistakes), library.warnings
+    problems, warnings = list(library.mistakes), library.warnings
     _section("Settings", _settings(library))
     try:
         scanner = library.scan(problems.append)
@@ -37,7 +37,7 @@ def run(options: Namespace) -> int:
     except Failure as failure:
         _section("Model", [f"{library.settings.fast_model} does not answer"])
         problems.append(str(failure))
-    if last := library.failures.last():
+    if last := library.last_failure():
         warnings.append(f"The last background title failed, at {last['at']}: {last['message']}")
     folders = library.folders
     places = {"data": folders.data, "debug": folders.debug, "cache": folders.cache}
@@ -56,7 +56,7 @@ def _settings(library: Library) -> list[str]:
     config = library.folders.config_file
     lines = [f"config file: {config}{'' if config.exists() else ' (not there)'}"]
     for key in KEYS:
-        origin = library.loaded.origins.get(key)
+        origin = library.origin(key)
         if origin or isinstance(getattr(library.settings, field_name(key)), bool):
             lines.append(f"{key} = {_shown(library.settings, key)}  ({origin or 'default'})")
     return lines

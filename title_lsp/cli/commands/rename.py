@@ -22,7 +22,7 @@ def run(options: Namespace) -> int:
     row = library.row(session)
     is_prefix = options.id != session.id and session.id.startswith(options.id)
     if is_prefix and len(options.id) < _SURE_PREFIX and sys.stdin.isatty():
-        is_elsewhere = not library.workspace.holds(session.cwd)
+        is_elsewhere = not library.is_in_workspace(session)
         is_doubtful = has_typed_title(row) or options.id.isalpha() or is_elsewhere
         if is_doubtful and not confirm(f"{options.id} is {_named(row)}. Change its title?"):
             raise Refusal("Nothing was renamed.")

@@ -60,9 +60,9 @@ def run(options: Namespace) -> int:
     library.configure(None)
     if not fast_model:
         _ask_settings(library)
-    for problem in (*library.loaded.mistakes, *library.warnings):
+    for problem in (*library.mistakes, *library.warnings):
         warn(problem)
-    if library.loaded.origins.get("fastModel") == ENVIRONMENT:
+    if library.origin("fastModel") == ENVIRONMENT:
         warn("TITLE_LSP_FAST_MODEL is set, and comes before this choice.")
     print("\nTo title the sessions that you already have: title-lsp title --all")
     return 0

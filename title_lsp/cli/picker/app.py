@@ -89,7 +89,6 @@ class Picker(App[Handle]):
         super().__init__(ansi_color=True)
         self.theme = "ansi-dark"
         self._library, self._filter, self._folder = library, filters, folder
-        library.leave_scanning(lambda: "")
         self._opening_query = query
         self._results, self._preview, self._status = Results(), Preview(), Static(id="status")
         self._live: Live | None = None

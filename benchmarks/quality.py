@@ -21,7 +21,7 @@ from typing import NamedTuple
 from title_lsp.errors import Failure
 from title_lsp.session import Message
 from title_lsp.settings import Settings
-from title_lsp.titling.gist import gist_of
+from title_lsp.titling.excerpt import excerpt_of
 from title_lsp.titling.prompt import EXAMPLE_TITLES
 from title_lsp.titling.titler import Titler
 
@@ -156,7 +156,7 @@ def write_titles(path: Path, outcomes: list[Outcome], *, latest: bool) -> None:
     with path.open("w", encoding="utf-8") as file:
         for session, title, failure, seconds in outcomes:
             row = {"id": session.id, "title": title, "reference": session.reference}
-            excerpt = gist_of(session.dialog, latest=latest).excerpt
+            excerpt = excerpt_of(session.dialog, latest=latest).text
             extra = {"excerpt": excerpt, "seconds": seconds} | (
                 {"failure": failure} if failure else {}
             )

@@ -9,8 +9,8 @@ import pytest
 
 BENCHMARK = Path(__file__).parents[2] / "benchmarks" / "quality.py"
 SESSIONS = [
-    ("shop", "Fix the invoice rounding", "Fix invoice rounding"),  # 1
-    ("shop", "Add a sitemap generator", "Add RSS feed"),  # 1/3
+    ("shop", "Fix the invoice rounding", "Fix the invoice rounding"),  # 1
+    ("shop", "Add sitemap generator", "Add RSS feed"),  # 1/3
     ("blog", "实现用户登录接口", "用户登录"),  # 3 of 7 and 3 pairs: 0.6
     ("wiki", "???", "Something else entirely"),  # No title: 0
 ]

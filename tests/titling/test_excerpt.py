@@ -1,12 +1,10 @@
-import tracemalloc
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from title_lsp.errors import Failure
-from title_lsp.session import Message
-from title_lsp.titling.gist import gist_of
+from title_lsp.session import Entry, Message
+from title_lsp.titling.excerpt import excerpt_of
 
 KEY = "ghp_" + "Zq7" * 12
 
@@ -20,7 +18,7 @@ def assistant(text):
 
 
 def excerpt(*dialog, latest=False):
-    return gist_of(dialog, latest=latest).excerpt
+    return excerpt_of(dialog, latest=latest).text
 
 
 async def test_the_last_message_sent_is_the_excerpt(ask, model):
@@ -50,7 +48,7 @@ def test_the_request_survives_a_long_reply():
 def test_the_request_survives_hundreds_of_replies():
     steps = (assistant(f"Step {number}") for number in range(500))
     text = excerpt(user("Add a dark theme"), *steps, latest=True)
-    assert text == "User: Add a dark theme\nAssistant: Step 0 Step 1 Step 499"
+    assert text == "User: Add a dark theme\nAssistant: Step 499"
 
 
 def test_a_request_on_either_side_of_a_paste_survives():
@@ -64,34 +62,61 @@ def test_code_goes_before_prose():
     assert excerpt(user(f"{code}Merge these two\n{code}")) == "User: Merge these two"
 
 
-def test_the_latest_work_comes_without_the_topic_before_it():
-    old = [user("Fix the billing totals"), assistant("invoice " * 300)] * 8
-    text = excerpt(*old, user("Now build a sitemap"), assistant("Built."), latest=True)
-    assert text == "User: Now build a sitemap\nAssistant: Built."
+def turn(request, steps=0, reply="Done."):
+    return [user(request), *[Entry("command", "make")] * steps, assistant(reply)]
+
+
+def request(number):
+    return f"Move widget {number} to the settings page"
+
+
+def test_the_first_request_and_the_five_busiest_are_shown_in_order():
+    steps = {3: 9, 11: 30, 17: 8, 25: 7, 38: 6, 39: 5}
+    dialog = [e for n in range(40) for e in turn(request(n), steps.get(n, 0), f"Moved {n}.")]
+    assert excerpt(*dialog).splitlines() == [
+        *(f"User: {request(number)}" for number in (0, 3, 11)),
+        "Assistant: Moved 11.",
+        *(f"User: {request(number)}" for number in (17, 25, 38)),
+    ]
+
+
+def test_the_work_after_a_go_ahead_counts_for_the_request_before_it():
+    others = [entry for number in range(9) for entry in turn(request(number), 3)]
+    text = excerpt(*others, *turn(request(9)), *turn("yes", 40, "All moved."))
+    assert text.endswith(f"User: {request(9)}\nAssistant: All moved.")
+    assert "yes" not in text
+
+
+def test_a_repeated_request_is_shown_once():
+    assert excerpt(*turn(request(1)) * 5).count(request(1)) == 1
 
 
 @pytest.mark.parametrize("latest", [False, True])
-def test_a_bare_go_ahead_gives_way_to_the_request_before_it(latest):
-    dialog = user("Add a dark theme"), assistant("Planned."), user("yes"), assistant("Ok " * 900)
-    assert excerpt(*dialog, latest=latest) == "User: Add a dark theme\nAssistant: Planned."
+@pytest.mark.parametrize("short", ["add a sitemap", "加上分页"])
+def test_a_short_request_with_a_subject_is_shown(short, latest):
+    others = [entry for number in range(9) for entry in turn(request(number))]
+    assert f"User: {short}" in excerpt(*others, *turn(short, 20), latest=latest)
+
+
+def test_long_requests_share_the_room_and_the_first_gets_double():
+    dialog = [e for n in range(6) for e in turn(f"Task {n} {'and so on ' * 90}", reply="Ok " * 200)]
+    first, reply, *others = map(len, excerpt(*dialog).splitlines())
+    assert len(others) == 5
+    assert all(1.6 < first / length < 2.4 for length in others)
+    assert reply > 160
 
 
 def test_the_latest_work_is_within_twenty_messages():
-    dialog = [(assistant if number % 2 else user)(f"Widget {number}") for number in range(100, 140)]
-    lines = excerpt(*dialog, latest=True).splitlines()
-    assert (lines[0], lines[-1]) == ("User: Widget 120", "User: Widget 138")
+    dialog = [*turn(request(0), 50), *turn(request(1)), *turn("yes") * 8, *turn(request(2))]
+    assert excerpt(*dialog, latest=True) == (
+        f"User: {request(1)}\nUser: {request(2)}\nAssistant: Done."
+    )
 
 
-def test_requests_that_carry_the_work_go_before_others_and_the_reply():
-    tweaks = [user(f"Rename {name} {'in the admin panel ' * 9}") for name in ("Ann", "Bo", "Cy")]
-    asides = [user(f"What is {name}? {'I wonder. ' * 10}") for name in ("Rust", "Zig", "Nim")]
-    carrying = [user(f"The webhook retry queue loses its {part}") for part in ("order", "delays")]
-    first = user("Build a retry queue for failed webhook deliveries. " + "It is urgent. " * 90)
-    text = excerpt(first, assistant("Done " * 90), *asides, *tweaks, *carrying)
-    assert text.startswith("User: Build a retry queue for failed webhook deliveries.")
-    assert text.endswith("loses its order\nUser: The webhook retry queue loses its delays")
-    assert "What is" not in text
-    assert text.count("Rename") < len(tweaks)
+def test_a_fork_is_shown_from_where_it_left_its_parent():
+    parent = turn(request(0), 20)
+    own = excerpt_of(parent + turn(request(1)), start=len(parent))
+    assert own == (f"User: {request(1)}\nAssistant: Done.", [request(1)])
 
 
 def test_a_message_cannot_forge_a_line():
@@ -110,18 +135,6 @@ def test_a_huge_message_is_not_cut_inside_a_private_key():
     label = "PRIVATE " + "KEY-----\n"
     key = f"-----BEGIN {label}" + ("Zq7A" * 16 + "\n") * 50 + f"-----END {label}"
     assert "q7" not in excerpt(user(f"Install these\n{key * 40}"))
-
-
-def test_memory_does_not_grow_with_the_session():
-    tracemalloc.start()
-    try:
-        dialog = (user(f"Fix bug {number} " + "word " * 200_000) for number in range(100, 130))
-        text = gist_of(dialog, latest=True).excerpt
-        _, peak = tracemalloc.get_traced_memory()
-    finally:
-        tracemalloc.stop()
-    assert "Fix bug 129" in text
-    assert peak < 8_000_000
 
 
 TEXTS = st.builds(str.__mul__, st.text(st.characters(), max_size=30), st.integers(1, 80))

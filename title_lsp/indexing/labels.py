@@ -4,6 +4,6 @@ from title_lsp.store.index.index import Index
 
 
 def guess_label(index: Index, number: int) -> str:
-    from title_lsp.titling.gist import label_of  # A warm start needs no new label.
+    from title_lsp.titling.label import label_of  # A warm start needs no new label.
 
     return label_of(index.opening(number))

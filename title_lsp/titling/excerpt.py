@@ -1,118 +1,110 @@
-"""Writes the little of a dialog that a model is shown."""
+"""Writes the excerpt: the part of a session that a model is shown."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from title_lsp.masking import mask_strictly
-from title_lsp.session import Message
-from title_lsp.titling.turns import Kind, Turn, masked
+from title_lsp.titling.keywords import keywords
+from title_lsp.titling.turns import Entries, Turn, masked, turns_of
 
 MAX_CHARACTERS = 1000
 
-_PREFIXES = {"user": "User: ", "assistant": "Assistant: "}
-# What the first request leaves for the others, and what each of them may take.
-_LATER_REQUESTS_SHARE = 400
-_LATER_REQUEST_SHARE = 160
-# A reply helps with a request like "fix this". More of it only distracts and slows a small model.
-_REPLY_SHARE = 300
-_SHORTEST_LINE = 60
-_WEIGHT_OF_FIRST_REQUEST = 5
+# The last 20 messages, where a run of replies counts as one.
+_LATEST_TURNS = 10
+_REQUESTS, _SHORT_REQUESTS = 6, 3
+_SHORTEST_REQUEST = 25
+# A reply explains a request such as "fix this". More of it distracts and slows a small model.
+_SHORTEST_REPLY, _LONGEST_REPLY = 170, 300
+_USER, _ASSISTANT = "User: ", "Assistant: "
 _GAP = " … "
 _CODE_BLOCK = re.compile(r"^[ \t]*+```[^\n`]*+\n.*?(?:^[ \t]*+```|\Z)", re.MULTILINE | re.DOTALL)
 
 
-class Gist(NamedTuple):
-    dialog: list[Message]
-    """The masked requests that the excerpt draws on. Empty if the user said nothing."""
-    excerpt: str
+class Excerpt(NamedTuple):
+    text: str
+    """Masked. Empty if the user said nothing."""
+    requests: list[str]
+    """The requests in `text`, masked but not shortened."""
 
 
-def write_gist(turns: Sequence[Turn], *, newest_first: bool) -> Gist:
-    """The first request, then those that carry its work on, then its reply, as there is room."""
+def excerpt_of(entries: Entries, *, latest: bool = False, start: int = 0) -> Excerpt:
+    """The first request and those that led to the most work, or with `latest` the newest ones."""
+    turns = turns_of(entries, start)[-_LATEST_TURNS if latest else 0 :]
     if not turns:
-        return Gist([], "")
-    first = turns[0]
-    work, remarks = _later_requests(turns, newest_first=newest_first)
-    # With little in the request to go by, the reply has to say what it was about.
-    kept_for_reply = _REPLY_SHARE if first.replies and len(first.subjects) < 3 else 0
-    kept_for_work = sum(_cost("user", _asked(turn)[:_LATER_REQUEST_SHARE]) for turn in work[:8])
-    room = MAX_CHARACTERS + 1
-    opening = _request(first, room - kept_for_reply - min(kept_for_work, _LATER_REQUESTS_SHARE))
-    requests = {first: opening}
-    room = _add(requests, work, room - _cost(*opening) - kept_for_reply) + kept_for_reply
-    reply = []
-    if first.replies and room > _SHORTEST_LINE + _cost("assistant", ""):
-        limit = min(room, _REPLY_SHARE) - _cost("assistant", "")
-        reply = [Message("assistant", _fit(first.reply, limit, tail=limit // 3))]
-    _add(requests, remarks, room - sum(_cost(*line) for line in reply))
-    shown = [turn for turn in turns if turn in requests]
-    lines = [opening, *reply, *(requests[turn] for turn in shown[1:])]
-    dialog = [Message("user", mask_strictly(_asked(turn))) for turn in shown]
-    return Gist(dialog, "\n".join(_PREFIXES[role] + text for role, text in lines))
+        return Excerpt("", [])
+    chosen = _chosen(turns, latest)
+    requests = {turn: _request(turn) for turn in turns if turn in chosen}
+    turns = turns[min(map(turns.index, chosen)) :]
+    answered = (turn for turn in (chosen if latest else turns) if turn.replies)
+    replier = max(answered, key=lambda turn: 0 if latest else turn.work, default=None)
+    reply = masked(replier.replies[-1]) if replier else ""
+
+    room = MAX_CHARACTERS - len(requests) * len(f"{_USER}\n") - len(_ASSISTANT)
+    lines = _share(requests, chosen[0], room - min(len(reply), _SHORTEST_REPLY))
+    room = min(room - sum(map(len, lines.values())), _LONGEST_REPLY)
+    shown = []
+    for turn in turns:
+        if turn in lines:
+            shown.append(_USER + lines[turn])
+        if turn is replier and reply:
+            shown.append(_ASSISTANT + _fit(reply, room, tail=room // 3))
+    return Excerpt("\n".join(shown), list(requests.values()))
 
 
 def without_code_blocks(text: str) -> str:
     return _CODE_BLOCK.sub("", text)
 
 
-def _later_requests(turns: Sequence[Turn], *, newest_first: bool) -> tuple[list[Turn], list[Turn]]:
-    """Those that ask for work and the other remarks, each with the most telling first."""
-    later = [turn for turn in turns[1:] if turn.subjects and turn.kind is not Kind.CHORE]
-    uses = Counter(subject for turn in later for subject in turn.subjects)
-    uses.update(dict.fromkeys(turns[0].subjects, _WEIGHT_OF_FIRST_REQUEST))
-
-    def weight(turn: Turn) -> float:
-        """High for a request in the words that the others use."""
-        shared = sum(min(uses[subject] - 1, _WEIGHT_OF_FIRST_REQUEST) for subject in turn.subjects)
-        return shared / (len(turn.subjects) + 4)
-
-    ranked = later[::-1] if newest_first else sorted(later, key=weight, reverse=True)
-    work = [turn for turn in ranked if turn.kind is Kind.WORK]
-    if not later and not turns[0].subjects:
-        return list(turns[1:]), []  # Chores are all that the session has.
-    return work, [turn for turn in ranked if turn.kind is not Kind.WORK]
-
-
-def _add(requests: dict[Turn, Message], turns: Sequence[Turn], room: int) -> int:
-    """Gives the room that is left."""
+def _chosen(turns: list[Turn], latest: bool) -> list[Turn]:
+    """The turns to show, without repeats. The one that gets the most room comes first."""
+    work: Counter[Turn] = Counter()
+    short: Counter[Turn] = Counter()
+    first_with: dict[str, Turn] = {}
+    request = None
     for turn in turns:
-        if room < _SHORTEST_LINE:
-            break
-        if not any(_repeats(turn, other) for other in requests):
-            requests[turn] = _request(turn, min(room, _LATER_REQUEST_SHARE))
-            room -= _cost(*requests[turn])
-    return room
+        original = first_with.setdefault(turn.words.text, turn)
+        # Measured in bytes, as a Chinese character says more than a Latin one.
+        if len(turn.words.text.encode()) >= _SHORTEST_REQUEST:
+            request = original
+        elif keywords(turn.words.text):
+            short[original] += turn.work
+        if request:  # The work after "yes, go ahead" counts for the request before it.
+            work[request] += turn.work
+    if latest:
+        chosen = [*reversed(work)][:_REQUESTS] + [*reversed(short)][:_SHORT_REQUESTS]
+        chosen.sort(key=turns.index, reverse=True)
+    else:
+        busiest = (turn for turn, _ in work.most_common())
+        chosen = [*dict.fromkeys([*islice(work, 1), *busiest])][:_REQUESTS]
+        chosen += [turn for turn, _ in short.most_common(_SHORT_REQUESTS)]
+    return chosen or list(first_with.values())[:_SHORT_REQUESTS]
 
 
-def _repeats(turn: Turn, other: Turn) -> bool:
-    shared = turn.subjects & other.subjects
-    is_alike = len(shared) >= max(4, 0.7 * len(turn.subjects | other.subjects))
-    return is_alike or turn.request == other.request
+def _request(turn: Turn) -> str:
+    text, command, _ = turn.words
+    return f"/{command} {text}".strip() if command else text or masked(turn.typed)
 
 
-def _request(turn: Turn, room: int) -> Message:
-    limit = room - _cost("user", "")
-    # A plan says at its start what it is for, and ends in details.
-    return Message("user", _fit(_asked(turn), limit, tail=0 if turn.words.headline else limit // 3))
-
-
-def _asked(turn: Turn) -> str:
-    text, command = turn.words.text, turn.words.command
-    return f"/{command} {text}" if command else text or masked(turn.typed)
-
-
-def _cost(role: str, text: str) -> int:
-    """Each line is charged for a line break."""
-    return len(_PREFIXES[role]) + len(text) + 1
+def _share(requests: dict[Turn, str], lead: Turn, room: int) -> dict[Turn, str]:
+    """Equal shares, and a double one for `lead`. What a short request leaves goes to the others."""
+    shares = {turn: 2 if turn is lead else 1 for turn in requests}
+    lines = {}
+    for turn in sorted(requests, key=lambda turn: len(requests[turn]) / shares[turn]):
+        limit = room * shares[turn] // sum(shares.values())
+        # A plan says at its start what it is for, and ends in details.
+        lines[turn] = _fit(requests[turn], limit, tail=0 if turn.words.heading else limit // 4)
+        room -= len(lines[turn])
+        del shares[turn]
+    return lines
 
 
 def _fit(text: str, limit: int, *, tail: int) -> str:
-    """Give up code first, then the middle: a request comes before or after what is pasted."""
-    line = _one_line(mask_strictly(text))
+    """Drops code first and then the middle, as a request comes before or after what is pasted."""
+    line = _one_line(text)
     if len(line) > limit:
-        line = _one_line(mask_strictly(without_code_blocks(text))) or line
+        line = _one_line(without_code_blocks(text)) or line
     if len(line) <= limit:
         return line
     start, end = line[: limit - tail - len(_GAP)], line[len(line) - tail :]
@@ -120,4 +112,5 @@ def _fit(text: str, limit: int, *, tail: int) -> str:
 
 
 def _one_line(text: str) -> str:
-    return " ".join(text.split())
+    # Joining lines can put a value next to its name, so the result is masked again.
+    return mask_strictly(" ".join(text.split()))

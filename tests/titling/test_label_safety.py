@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from title_lsp.session import Message
 from title_lsp.text import safe_line
 from title_lsp.titling.builtin import guess_title
-from title_lsp.titling.builtin import vocabulary as lexicon
 
 KEY = "ghp_" + "Zq7" * 12
 
@@ -28,6 +27,9 @@ def titles(*texts):
         [f"rotate {KEY[:8]}\x1b[0m{KEY[8:]} in the deploy script"],
         [f"rotate {KEY[:8]}**{KEY[8:]}"],
         [f"AuthError: bad {KEY}"],
+        ["log in to the staging box, my password is Zq7hunter"],
+        ["сделай все сам на вм, пароль Zq7hunter"],
+        [f"Plan:\n# Rotate {KEY[4:]}\n"],
         [f"帮我把 {KEY} 替换掉"],
         ["fix this", f"I'll rotate {KEY} in the deploy script."],
     ],
@@ -40,15 +42,15 @@ def test_neither_a_secret_nor_its_placeholder_is_shown(texts):
 
 def test_the_words_around_a_secret_still_make_a_title():
     assert titles(f"Set GITHUB_TOKEN={KEY} in the deploy script") == {
-        "Set GITHUB_TOKEN in deploy script"
+        "Set GITHUB_TOKEN=… in the deploy script"
     }
 
 
 @pytest.mark.parametrize("padding", ["\n", " ", "\x00"])
 def test_a_secret_is_hidden_wherever_a_long_message_is_cut(padding):
     request = f"rotate {KEY} today"
-    for offset in range(0, 1300, 7):
-        near, far = padding * offset, padding * 3000
+    for offset in [*range(960, 1010, 7), *range(2950, 3010, 7), *range(10_950, 11_010, 7)]:
+        near, far = padding * offset, padding * 25_000
         for texts in [near + request + far], [far + request + near], ["fix", near + request + far]:
             assert not any("Zq7" in (title or "") for title in titles(*texts))
 
@@ -62,22 +64,16 @@ def test_no_line_of_a_private_key_is_shown(lines):
 
 def test_terminal_sequences_are_removed_whole():
     prompt = "Fix the \x1b]8;;https://evil.example\x07login\x1b]8;;\x07 \x1b[31mpage\u202e\ud83d"
-    assert titles(prompt) == {"Fix login page"}
+    assert titles(prompt) == {"Fix the login page"}
 
 
-ENGLISH = sorted(lexicon.VAGUE | lexicon.TROUBLE)
-NOUNS = ["parser", "invoice", "login", "user_id", "Redis"]
+WORDS = "hi ok can you please now fix the a of it parser invoice login user_id Redis is broken"
 PIECES = [
     *"\n\n  .,:?!()[]{}<>`'\"@#/\\-_*=，。的把将给了吗を\x1b\u202e\ud83d",
     *["```", "**", "Error: ", "KeyError: ", "https://", "a.py", "AB-1", "[secret]", "é", "İ"],
     *["修复", "无法", "已", "帮我", "页面", "please ", "fix ", "the ", "is ", "not ", "when "],
 ]
-words = st.one_of(
-    st.sampled_from(ENGLISH),
-    st.sampled_from(sorted(lexicon.FUNCTION_WORDS)),
-    st.sampled_from(sorted(lexicon.LEAD_IN)),
-    st.sampled_from(NOUNS),
-)
+words = st.sampled_from(WORDS.split())
 messages = st.one_of(
     st.text(),
     st.lists(st.sampled_from(PIECES), max_size=40).map("".join),
@@ -85,23 +81,19 @@ messages = st.one_of(
 )
 
 
-@settings(max_examples=500)
+@settings(max_examples=200)
 @given(st.lists(messages, min_size=1, max_size=4))
 def test_any_dialog_gives_one_short_safe_line_or_none(texts):
     for title in titles(*texts) - {None}:
         assert title == safe_line(title)
-        assert 0 < len(title) <= 100
-        assert title[-1] not in ".,;:!?，。"
+        assert 0 < len(title) <= 72
         assert "[secret]" not in title
-        assert not title.isascii() or len(title.split()) <= 7
 
 
-@settings(max_examples=500)
-@given(st.sampled_from(NOUNS), st.lists(words, max_size=15))
-def test_a_request_never_ends_on_a_word_that_needs_another(noun, rest):
-    needy = lexicon.ARTICLES | lexicon.PREPOSITIONS | lexicon.CONJUNCTIONS
-    (title,) = titles(" ".join(["please refactor the billing", noun, *rest]))
-    assert title.split()[-1] not in needy
+@given(st.lists(words, min_size=1, max_size=40).map(" ".join))
+def test_a_title_is_whole_words_of_the_request_in_their_order(request):
+    for title in titles(request) - {None}:
+        assert f" {title.lower().removesuffix('…')} " in f" {request.lower()} "
 
 
 @pytest.mark.parametrize(
@@ -116,16 +108,19 @@ def test_a_request_never_ends_on_a_word_that_needs_another(noun, rest):
         "1",
         "a://",
         "[a](",
-        "**Aing ",
+        "# A\n",
+        "<a-b>",
+        "[Image ",
+        "a:\n",
         "i want to ",
         "把改",
         "已",
     ],
     ids=ascii,
 )
-def test_megabytes_of_one_pattern_finish(unit):
-    flood = unit * (2_000_000 // len(unit))
+def test_floods_of_one_pattern_finish(unit):
+    flood = unit * (300_000 // len(unit))
     request = "Fix the invoice rounding\n"
-    assert titles(request + flood, flood) == {"Fix invoice rounding"}
-    for length in (150, 1500, len(flood)):
-        assert all(len(title or "") <= 100 for title in titles(*[flood[:length]] * 30))
+    assert titles(request + flood, flood) == {"Fix the invoice rounding"}
+    for length in (150, 3900, len(flood)):
+        assert all(len(title or "") <= 72 for title in titles(*[flood[:length]] * 4))

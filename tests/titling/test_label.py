@@ -1,0 +1,137 @@
+"""Which sentence a session is labelled with, and how it is quoted."""
+
+import pytest
+
+from title_lsp.session import Entry, Message
+from title_lsp.titling.builtin import guess_title
+from title_lsp.titling.label import label_of, quote
+
+QUEUE = "Build a retry queue for failed webhook deliveries"
+FOLLOW_UPS = ["use exponential backoff", "cap it at five attempts", "log each webhook retry"]
+CHORES = ["run the tests", "commit this and push", "please complete all remaining changes"]
+STEPS = "## Outline\n\n" + "1. Run the setup script and parse its JSON for the branch name.\n" * 24
+
+
+def turns(*requests, steps=0, reply="Done."):
+    work = [*[Entry("command", "make")] * steps, Entry("assistant", reply)]
+    return [entry for request in requests for entry in (Entry("user", request), *work)]
+
+
+@pytest.mark.parametrize(
+    ("typed", "label"),
+    [
+        (
+            "Can we unify the two ways that settings are parsed?",
+            "Unify the two ways that settings are parsed",
+        ),
+        ("Hi Claude! Please add dark mode to the editor, thanks.", "Add dark mode to the editor"),
+        ("ok there is no header on the invoice", "There is no header on the invoice"),
+        ("why does the cache miss on Mondays?", "Why does the cache miss on Mondays?"),
+        ("No results are shown for empty carts", "No results are shown for empty carts"),
+        ("Let's not retry refunds automatically", "Let's not retry refunds automatically"),
+        ("useEffect loops in `CartPage`", "useEffect loops in CartPage"),
+        ("pass **kwargs on in pkg/__init__.py", "Pass **kwargs on in pkg/__init__.py"),
+        ("split /home/me/shop/src/billing/invoice.py in two", "Split invoice.py in two"),
+        ("review https://github.com/shop/api/pull/482?token=x", "Review pull/482"),
+        ("[Image #1] /tmp/shots/a.png the footer overlaps", "The footer overlaps"),
+        ("In the invoice form:\n- move the date up", "In the invoice form: move the date up"),
+        ("你好，请帮我给订单列表加上分页功能。", "给订单列表加上分页功能"),
+        ("ログイン画面のエラー表示を修正して。", "ログイン画面のエラー表示を修正して"),
+        ("Привет! добавь пагинацию в список заказов", "Добавь пагинацию в список заказов"),
+        ("Hallo, die Rechnung wird doppelt verschickt.", "Die Rechnung wird doppelt verschickt"),
+        ("लॉगिन पेज ठीक करो", "लॉगिन पेज ठीक करो"),
+        (
+            "Migrate the billing worker from the nightly cron entry to a queue with unlimited runs",
+            "Migrate the billing worker from the nightly cron entry to a queue with…",
+        ),
+        ("run the tests", "Run the tests"),
+        ("/clear", "/clear"),
+        ("???", "???"),
+    ],
+)
+def test_a_label_quotes_the_request(typed, label):
+    assert label_of(turns(typed)) == label
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        f"---\ndescription: Write a spec\n---\n\n## User Input\n\n```text\n{QUEUE}\n```\n\n{STEPS}",
+        f"# Specify\n\n{STEPS}\n## User request\n\n{QUEUE}\n\n{STEPS}",
+        f"# Fix an issue\n\n{STEPS}\nARGUMENTS: {QUEUE}",
+        f"Follow the steps.\n\n**User input:** {QUEUE}\n\n{STEPS}",
+        f"# Context from my IDE setup:\n\n- cart.py\n\n## My request for Codex:\n{QUEUE}",
+        f"{STEPS}<user_query>\n{QUEUE}\n</user_query>",
+        f"<system-reminder>Use the todo list</system-reminder>\n[Image #1] {QUEUE}",
+        f"You are a senior platform engineer. {QUEUE}",
+        f"/speckit.specify {QUEUE}",
+        f"## Background\n\n{'We sell hats. ' * 90}\n\n## Task\n\n{QUEUE}\n\n{STEPS}",
+        f"Implement the following plan:\n\n# Plan: {QUEUE}\n\n{STEPS}",
+        f"```py\nsend(order)  # delivers one signed webhook\n```\n{QUEUE}",
+        "2026-01-05 10:00 WARN webhook delivery timed out\n" * 900 + QUEUE,
+    ],
+)
+def test_templates_code_and_logs_are_left_out(message):
+    for text in message, message.replace("\n", "\r\n"):
+        assert label_of(turns(text, reply="I'll run the setup script first.")) == QUEUE
+
+
+def test_follow_ups_and_chores_never_change_the_label():
+    entries = turns(QUEUE, steps=12) + turns(*FOLLOW_UPS, *CHORES, steps=3)
+    assert {label_of(entries[:end]) for end in range(1, len(entries) + 1)} == {QUEUE}
+
+
+@pytest.mark.parametrize(
+    "opening", ["hi", "/clear", "analyze this repo", "fix the typo in the README", "提交代码"]
+)
+def test_the_main_work_outweighs_the_opening(opening):
+    assert label_of(turns(opening, steps=1) + turns(QUEUE, *FOLLOW_UPS, steps=9)) == QUEUE
+
+
+@pytest.mark.parametrize(
+    "requests",
+    [
+        ("Rename the avatar upload button", "Paginate the archived order list"),
+        ("Benenne den Knopf für Profilbilder um", "Teile die lange Bestellliste in Seiten"),
+        ("修改头像上传按钮的颜色", "给历史订单列表加上分页"),
+    ],
+)
+def test_steps_count_as_work_also_after_a_go_ahead(requests):
+    first, second = requests
+    assert label_of(turns(first, steps=30) + turns(second)) == first
+    assert label_of(turns(first, second) + turns("ok", steps=30)) == second
+
+
+def test_of_two_sentences_the_one_that_the_session_stays_on_is_quoted():
+    both = "Crop the profile avatar. Align the invoice footer."
+    for subject in "profile avatar", "invoice footer":
+        assert subject in label_of(turns(both, "yes", reply=f"The {subject} is done."))
+
+
+def test_without_a_subject_from_the_user_an_error_or_the_reply_is_quoted():
+    reply = "The invoice exporter reads a null total."
+    assert label_of(turns("fix this", reply=reply)) == reply[:-1]
+    assert label_of(turns("fix the cart", reply=reply)) == "Fix the cart"
+    trace = 'Traceback (most recent call last):\n  File "a.py", line 3\nKeyError: coupon_code'
+    assert label_of(turns(trace)) == "KeyError: coupon_code"
+
+
+@pytest.mark.parametrize(
+    "latest", ["Set up a Docker image for the worker", "Add a sitemap", "给订单列表加上分页功能"]
+)
+def test_only_latest_follows_a_move_to_other_work(latest):
+    entries = turns(QUEUE, *FOLLOW_UPS, steps=5) + turns(latest, *CHORES * 5)
+    dialog = [Message(*entry[:2]) for entry in entries if entry.message]
+    assert quote(entries, latest=True) == guess_title(dialog, latest=True) == latest
+    assert label_of(entries) == guess_title(dialog) == QUEUE
+
+
+def test_a_fork_is_labelled_from_where_it_left_its_parent():
+    parent = turns(QUEUE, steps=30)
+    assert label_of(parent + turns("Add a sitemap"), start=len(parent)) == "Add a sitemap"
+    assert label_of(parent, start=len(parent)) == QUEUE
+
+
+def test_a_session_with_no_request_has_a_label_but_no_title():
+    assert label_of([]) == "Untitled session"
+    assert guess_title([Message("assistant", "Welcome to the shop")]) is None

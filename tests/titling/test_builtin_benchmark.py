@@ -21,7 +21,7 @@ def run(tmp_path):
     data, out = tmp_path / "data.jsonl", tmp_path / "out.jsonl"
     with data.open("w") as file:
         for number, (repo, prompt, reference) in enumerate(SESSIONS):
-            turns = [("user", prompt), ("assistant", "OK."), ("user", "Now deploy the Helm chart")]
+            turns = [("user", prompt), ("assistant", "OK."), ("user", "Now deploy our Helm chart")]
             messages = [{"role": role, "text": text} for role, text in turns]
             row = {"id": str(number), "source": {"repo": repo}, "reference": reference}
             print(json.dumps(row | {"messages": messages}), file=file)

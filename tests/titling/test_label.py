@@ -2,8 +2,10 @@
 
 import pytest
 
+from title_lsp.handover import Origin, opening
 from title_lsp.session import Entry, Message
 from title_lsp.titling.builtin import guess_title
+from title_lsp.titling.excerpt import excerpt_of
 from title_lsp.titling.label import label_of, quote
 
 QUEUE = "Build a retry queue for failed webhook deliveries"
@@ -82,10 +84,10 @@ def test_follow_ups_and_chores_never_change_the_label():
 
 
 @pytest.mark.parametrize(
-    "opening", ["hi", "/clear", "analyze this repo", "fix the typo in the README", "提交代码"]
+    "first", ["hi", "/clear", "analyze this repo", "fix the typo in the README", "提交代码"]
 )
-def test_the_main_work_outweighs_the_opening(opening):
-    assert label_of(turns(opening, steps=1) + turns(QUEUE, *FOLLOW_UPS, steps=9)) == QUEUE
+def test_the_main_work_outweighs_the_opening(first):
+    assert label_of(turns(first, steps=1) + turns(QUEUE, *FOLLOW_UPS, steps=9)) == QUEUE
 
 
 @pytest.mark.parametrize(
@@ -135,3 +137,10 @@ def test_a_fork_is_labelled_from_where_it_left_its_parent():
 def test_a_session_with_no_request_has_a_label_but_no_title():
     assert label_of([]) == "Untitled session"
     assert guess_title([Message("assistant", "Welcome to the shop")]) is None
+
+
+def test_a_continued_session_is_named_by_the_title_that_it_continues():
+    brief = f"{opening(Origin('codex', 'a1', 'Webhook retry queue'))}\n\n{STEPS}"
+    entries = turns(brief, reply="Ready.")
+    assert label_of(entries) == "Webhook retry queue"
+    assert excerpt_of(entries).requests == ["Webhook retry queue"]

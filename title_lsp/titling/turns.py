@@ -4,6 +4,7 @@ import string
 from collections.abc import Sequence
 from functools import cached_property
 
+from title_lsp.handover import origin
 from title_lsp.masking import mask_secrets, mask_strictly
 from title_lsp.session import Entry, Message
 from title_lsp.text import safe_text
@@ -39,7 +40,9 @@ def turns_of(entries: Entries, start: int = 0) -> list[Turn]:
     asked_at = 0
     for number, entry in enumerate(entries[start:]):
         if entry.role == "user" and safe_text(entry.text[:_HEAD]).strip():
-            turns.append(Turn(entry.text))
+            # A continued session opens with a brief of another, whose title stands for it.
+            continued = None if turns else origin(entry.text)
+            turns.append(Turn(continued.title if continued else entry.text))
             asked_at = number
         elif entry.role == "assistant" and turns and entry.text:
             turns[-1].replies.append(entry.text)

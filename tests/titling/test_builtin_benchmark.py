@@ -42,7 +42,7 @@ def test_it_scores_the_subject_and_counts_a_failure_as_zero(run):
     assert figures["ROUGE-1"] == "0.483 (n=4)"
     assert figures["ROUGE-1, Latin"] == "0.444 (n=3)"
     assert figures["ROUGE-1, CJK"] == "0.600 (n=1)"
-    assert figures["well formed"] == figures["usable"] == "75.0% (3)"
+    assert (figures["well formed"], figures["usable"]) == ("75.0% (3)", "100.0% (4)")
 
 
 def test_a_limit_draws_from_each_repository_in_turn(run):

@@ -121,5 +121,5 @@ def test_python_names_that_were_documented(home):
     with Transcript(path) as transcript:
         said = list(table.FOUND_AGENTS["qwen"]().messages(transcript, Facts(), transcript.size))
     assert said == [("user", "Fix the coupon rounding"), ("assistant", "Fixed.")]
-    assert guess_title(said) == guess_title(said, latest=True) == "Fix coupon rounding"
+    assert guess_title(said) == guess_title(said, latest=True) == "Fix the coupon rounding"
     assert PROVIDERS["ollama"].origin == "http://localhost:11434"

@@ -92,5 +92,5 @@ def test_show_pages_a_long_session_and_takes_steps(cli, project):
 def test_dry_run_shows_the_builtin_titles_and_loads_no_textual(cli, project):
     session = QwenSession(project).talk("Add a retry to the refund webhook")
     result = cli("title", "--dry-run", "--model", "builtin", env={"PYTHONPROFILEIMPORTTIME": "1"})
-    assert result.stdout.splitlines()[1] == f"{session.id}\tqwen\tAdd retry to refund webhook"
+    assert result.stdout.splitlines()[1] == f"{session.id}\tqwen\tAdd a retry to the refund webhook"
     assert ("title_lsp.app.library" in result.stderr, "textual" in result.stderr) == (True, False)

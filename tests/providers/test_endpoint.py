@@ -122,4 +122,4 @@ def test_importing_the_titler_loads_nothing_slow():
     code = "import sys, title_lsp.titling.titler; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "title_lsp.providers.http.endpoint" in loaded
-    assert not {"httpx", "ssl", "asyncio", "title_lsp.titling.builtin"} & set(loaded)
+    assert not {"httpx", "ssl", "asyncio", "title_lsp.titling.label"} & set(loaded)

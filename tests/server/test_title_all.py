@@ -131,7 +131,7 @@ async def test_bad_titles_and_scattered_failures_do_not_stop_it(serve, model, pr
     failures = result.pop("failures")
     assert result == counts(15, 2, 13)
     assert [each["sessionId"] for each in failures] == [s.id for s in sessions[:4] + sessions[5:14]]
-    assert (failures[0]["label"], "500" in failures[0]["message"]) == ("Fix coupon bug 0", True)
+    assert (failures[0]["label"], "500" in failures[0]["message"]) == ("Fix coupon bug 0 now", True)
     assert "model_error" in debug_lines(sessions[0].id)[0]
 
 

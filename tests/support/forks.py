@@ -16,7 +16,7 @@ from importlib import import_module
 
 _LOADED = (
     *("title_lsp.lsp.server", "title_lsp.app.titles.service", "title_lsp.titling.model_titler"),
-    *("title_lsp.titling.gist", "title_lsp.providers.http.model", "httpx", "httpcore", "filelock"),
+    *("title_lsp.titling.label", "title_lsp.providers.http.model", "httpx", "httpcore", "filelock"),
 )
 
 

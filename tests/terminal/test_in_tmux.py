@@ -38,7 +38,7 @@ def test_bare_command_finds_and_resumes(start, project):
     ClaudeSession(project).talk()
     terminal = start("title-lsp")
     wait_until(lambda: "3 sessions in this project\n" in terminal.screen(), terminal.screen)
-    terminal.wait_for("Build webhook queue")
+    terminal.wait_for("Build the webhook queue")
     rows = [
         line for line in terminal.screen().splitlines() if re.search(r"shop +(qwen|claude)", line)
     ]

@@ -11,7 +11,7 @@ from title_lsp.providers.pool import ModelPool
 from title_lsp.providers.targets import Target
 from title_lsp.titling.batch import assigned_titles, may_share_a_call
 from title_lsp.titling.checks import Expectation, NoTitle, StrayTitle, checked_title
-from title_lsp.titling.gist import Gist
+from title_lsp.titling.excerpt import Excerpt
 from title_lsp.titling.prompt import Style, write_batch_prompt, write_prompt
 from title_lsp.titling.scripts import LATIN, language_scripts, prose_scripts
 
@@ -26,9 +26,14 @@ class ModelTitler:
         self._check = check
 
     async def title(
-        self, gist: Gist, style: Style = "sentence", *, urgent: bool = False, latest: bool = False
+        self,
+        excerpt: Excerpt,
+        style: Style = "sentence",
+        *,
+        urgent: bool = False,
+        latest: bool = False,
     ) -> str:
-        expected = await asyncio.to_thread(self._expectation, gist, style)
+        expected = await asyncio.to_thread(self._expectation, excerpt, style)
 
         async def attempt(model: Model) -> str:
             budget = Budget(self._check)
@@ -49,23 +54,23 @@ class ModelTitler:
         except NoAnswer as fault:
             raise NoTitle(str(fault)) from None
 
-    async def titles(self, gists: dict[int, Gist]) -> dict[int, str | Failure]:
+    async def titles(self, excerpts: dict[int, Excerpt]) -> dict[int, str | Failure]:
         """One call for all, then one for each title that it did not give."""
-        together = [key for key, gist in gists.items() if may_share_a_call(gist.excerpt)]
+        together = [key for key, excerpt in excerpts.items() if may_share_a_call(excerpt.text)]
         results: dict[int, str | Failure] = {}
         size = self._target.batch_size
         for start in range(0, len(together), size):
             if len(keys := together[start : start + size]) > 1:
-                titles = await self._batch([gists[key] for key in keys])
+                titles = await self._batch([excerpts[key] for key in keys])
                 results |= {keys[index]: title for index, title in titles.items()}
         errors: list[Failure] = []
-        for key in (key for key in gists if key not in results):
+        for key in (key for key in excerpts if key not in results):
             # After two errors in a row, the rest would only wait for the same one.
             if errors and (len(errors) > 1 or _affects_every_call(errors[-1])):
                 results[key] = errors[-1]
                 continue
             try:
-                results[key], errors = await self.title(gists[key]), []
+                results[key], errors = await self.title(excerpts[key]), []
             except NoTitle as failure:
                 results[key], errors = failure, []
             except Failure as failure:
@@ -73,8 +78,8 @@ class ModelTitler:
                 errors.append(failure)
         return results
 
-    async def _batch(self, gists: Sequence[Gist]) -> dict[int, str]:
-        prompt = write_batch_prompt([gist.excerpt for gist in gists], self._language)
+    async def _batch(self, excerpts: Sequence[Excerpt]) -> dict[int, str]:
+        prompt = write_batch_prompt([excerpt.text for excerpt in excerpts], self._language)
         try:
             answer = await self._pool.use(
                 self._target,
@@ -86,19 +91,19 @@ class ModelTitler:
                 raise
             # One excerpt may have set off a content filter, which must not fail the others.
             return {}
-        expected = (self._expectation(gist, "sentence") for gist in gists)
+        expected = (self._expectation(excerpt, "sentence") for excerpt in excerpts)
         return await asyncio.to_thread(lambda: assigned_titles(answer["titles"], list(expected)))
 
-    def _expectation(self, gist: Gist, style: Style) -> Expectation:
+    def _expectation(self, excerpt: Excerpt, style: Style) -> Expectation:
         if self._language:
             scripts = language_scripts(self._language)
         else:
-            scripts = prose_scripts(text for role, text in gist.dialog if role == "user")
+            scripts = prose_scripts(excerpt.requests)
         if style == "kebab" and scripts:
             # Like a branch name, it is often English whatever the user speaks.
             scripts.add(LATIN)
         key = self._target.key if isinstance(self._target, Endpoint) else None
-        return Expectation(gist.excerpt, scripts, key)
+        return Expectation(excerpt.text, scripts, key)
 
 
 def _affects_every_call(failure: Failure) -> bool:

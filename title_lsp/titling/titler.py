@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, NamedTuple
 from title_lsp.errors import Failure, ModelError
 from title_lsp.providers.model import AskEditor, Check
 from title_lsp.providers.targets import AgentTarget, resolve_target
-from title_lsp.session import Message
+from title_lsp.session import Entry, Message
 from title_lsp.settings import Settings
 from title_lsp.titling.prompt import Style, write_batch_prompt, write_prompt
 
 # Most commands make no title, so asyncio and the rest are imported on first use.
 if TYPE_CHECKING:
     from title_lsp.providers.pool import ModelPool
-    from title_lsp.titling.gist import Gist
+    from title_lsp.titling.excerpt import Excerpt
 
-Dialog = Sequence[Message]
+Dialog = Sequence[Entry | Message]
 Environment = Mapping[str, str]
 BatchKey = AgentTarget | None
 
@@ -75,9 +75,9 @@ class Titler:
         elif not urgent and (refusal := self.pool.editor_refusal(target)):
             raise ModelError(refusal, needs_setup=True)
         else:
-            gist = await asyncio.to_thread(_gist, dialog, latest)
+            excerpt = await asyncio.to_thread(_excerpt, dialog, latest)
             titler = ModelTitler(self.pool, target, settings.language, check)
-            title = await titler.title(gist, style, urgent=urgent, latest=latest)
+            title = await titler.title(excerpt, style, urgent=urgent, latest=latest)
         return kebab_name(title) if style == "kebab" else title
 
     async def titles(
@@ -99,18 +99,20 @@ class Titler:
 
         target = resolve_target(settings, agent, environment)
         results: dict[int, str | Failure] = {}
-        gists = {}
+        excerpts = {}
         for index, read in enumerate(dialogs):
             try:
                 dialog = await asyncio.to_thread(read)
                 if target is None:
                     results[index] = await asyncio.to_thread(_builtin_title, dialog, False)
                 else:
-                    gists[index] = await asyncio.to_thread(_gist, dialog, False)
+                    excerpts[index] = await asyncio.to_thread(_excerpt, dialog, False)
             except Failure as failure:
                 results[index] = failure
         if target:
-            results |= await ModelTitler(self.pool, target, settings.language, check).titles(gists)
+            results |= await ModelTitler(self.pool, target, settings.language, check).titles(
+                excerpts
+            )
         return [results[index] for index in range(len(dialogs))]
 
     async def check(self, settings: Settings, agent: str, environment: Environment) -> None:
@@ -148,19 +150,19 @@ class Titler:
         await self.pool.aclose()
 
 
-def _gist(dialog: Dialog, latest: bool) -> "Gist":
-    from title_lsp.titling.gist import gist_of
+def _excerpt(dialog: Dialog, latest: bool) -> "Excerpt":
+    from title_lsp.titling.excerpt import excerpt_of
 
-    gist = gist_of(dialog, latest=latest)
-    if not gist.dialog:
+    excerpt = excerpt_of(dialog, latest=latest)
+    if not excerpt.text:
         raise Failure("empty_history", "There is nothing to title yet. Send a message first.")
-    return gist
+    return excerpt
 
 
 def _builtin_title(dialog: Dialog, latest: bool) -> str:
-    from title_lsp.titling.gist import builtin_title
+    from title_lsp.titling.label import quote
 
-    _gist(dialog, latest)
-    if title := builtin_title(dialog, latest=latest):
+    _excerpt(dialog, latest)
+    if title := quote(dialog, latest=latest):
         return title
     raise Failure("empty_result", "No request was found to name the session by. Type a title.")

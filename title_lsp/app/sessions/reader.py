@@ -10,7 +10,7 @@ from title_lsp.app.sessions.listing import bad_cursor
 from title_lsp.indexing.repository import Repository, reaching
 from title_lsp.masking import mask_secrets
 from title_lsp.protocol.results import DialogMessage, ReadResult
-from title_lsp.session import Entry, Handle, Message
+from title_lsp.session import Entry, Handle
 from title_lsp.text import safe_text
 
 _PAGE_TEXT = 4 * 1024 * 1024
@@ -50,11 +50,12 @@ class Reader:
         entries = enumerate(self.entries(session))
         return [_shown(entry, number) for number, entry in entries if steps or entry.message]
 
-    def dialog(self, session: Handle) -> list[Message]:
-        """For a title, so with no step."""
+    def dialog(self, session: Handle) -> list[Entry]:
+        """The entries to make a title from: of a fork, those that it added, if it has a turn."""
         with reaching(session):
-            entries = self._repository.source(session.root).read_all(session.ref).entries
-        return [message for entry in entries if (message := entry.message)]
+            reading = self._repository.source(session.root).read_all(session.ref)
+        own = reading.entries[reading.summary.fork_start :]
+        return own if any(entry.role == "user" for entry in own) else reading.entries
 
     def entries(self, session: Handle) -> list[Entry]:
         """Messages and steps, not masked. The caller must not change the list."""

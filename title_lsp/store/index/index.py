@@ -7,7 +7,7 @@ from collections.abc import Callable, ItemsView, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from title_lsp.session import Key, Message
+from title_lsp.session import Entry, Key
 from title_lsp.store.index import passages
 from title_lsp.store.index.file import IndexFile
 from title_lsp.store.index.ids import Field
@@ -164,14 +164,14 @@ class Index(IndexFile):
             self.run(lambda connection: connection.execute(query).close(), write=True)
         return done
 
-    def opening(self, number: int) -> list[Message]:
-        """The first messages of a session, or those that a fork added to its parent's."""
+    def opening(self, number: int) -> list[Entry]:
+        """The entries to make a label from, or those that a fork added to its parent's."""
 
-        def read(connection: sqlite3.Connection) -> list[Message]:
+        def read(connection: sqlite3.Connection) -> list[Entry]:
             query = "SELECT fork_start FROM sessions WHERE number = ?"
             [start] = connection.execute(query, (number,)).fetchone() or [0]
             own = passages.opening(connection, number, start)
-            is_usable = not start or any(message.role == "user" for message in own)
+            is_usable = not start or any(entry.role == "user" for entry in own)
             return own if is_usable else passages.opening(connection, number, 0)
 
         return self.run(read)

@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import chain, groupby
 from string import ascii_letters, digits
 
-from title_lsp.session import EntryRole, Message
+from title_lsp.session import Entry, EntryRole
 from title_lsp.store.index.ids import PLACE_BITS, SESSION_SHIFT, Field, field_of, make_id
 from title_lsp.store.index.lookup import Lookup
 from title_lsp.store.index.packing import Passage, pack
@@ -19,8 +19,7 @@ from title_lsp.text import safe_line
 _SAID = (Field.TITLE, Field.USER, Field.ASSISTANT)
 """The fields that the exact search covers."""
 _REQUEST_LENGTH = 600
-_OPENING_MESSAGES, _OPENING_PASSAGES = 60, 100
-_HEAD, _TAIL = 6000, 2000
+_OPENING_PASSAGES = 500
 _ROWS_IN_A_STATEMENT = 1024
 _MERGED_PAGES = 300
 _A_HOME = re.compile(r"(?:/home|/Users|[A-Za-z]:\\Users)[/\\][^/\\]+(?=[/\\])")
@@ -43,22 +42,16 @@ CREATE TABLE residue (stage TEXT)
 """
 
 
-def opening(connection: sqlite3.Connection, number: int, start: int) -> list[Message]:
-    """The first messages from entry `start` on. Of a run of replies, the first two and the last."""
+def opening(connection: sqlite3.Connection, number: int, start: int) -> list[Entry]:
+    """About 2 MB of dialog from entry `start` on. Steps have no text: a label only counts them."""
     first, end = _passage_before(connection, number, Field.USER, start)
     passages = Lookup(connection).passages(first, min(end, first + _OPENING_PASSAGES)).values()
     pieces = (piece for passage in passages for piece in passage.pieces() if piece.entry >= start)
-    messages: list[Message] = []
-    for (_, role), parts in groupby(pieces, lambda piece: piece[:2]):
-        if role == "assistant" and [m.role for m in messages[-3:]] == ["assistant"] * 3:
-            messages.pop()
-        elif len(messages) == _OPENING_MESSAGES:
-            break
-        text = "".join(part.text[part.repeated :] for part in parts)
-        if len(text) > _HEAD + _TAIL:
-            text = f"{text[:_HEAD]}\n…\n{text[-_TAIL:]}"
-        messages.append(Message("user" if role == "user" else "assistant", text))
-    return messages
+    entries: list[Entry] = []
+    for (entry, role), parts in groupby(pieces, lambda piece: piece[:2]):
+        entries += [Entry("command", "")] * (entry - start - len(entries))
+        entries.append(Entry(role, "".join(part.text[part.repeated :] for part in parts)))
+    return entries
 
 
 def _passage_before(

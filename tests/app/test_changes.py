@@ -110,7 +110,7 @@ def test_undoing_a_pin_keeps_the_only_copy(shelf, project):
 
 def as_released(home):
     """Leave the ledger with only the columns that the last release had."""
-    added = {"decisions": "change undo root turns erased", "marks": "decision last_title"}
+    added = {"decisions": "change undo root turns erased position", "marks": "decision last_title"}
     with closing(sqlite3.connect(home / "title-lsp/ledger.db", isolation_level=None)) as ledger:
         ledger.execute("DELETE FROM decisions WHERE decision IN (SELECT decision FROM marks)")
         for table, columns in added.items():

@@ -1,6 +1,6 @@
 """A session's past titles, and undo and redo of renames, clears, marks and title runs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from typing import cast
 
 from title_lsp.app.sessions.marks import Marker, is_read
@@ -8,7 +8,7 @@ from title_lsp.app.titles.storing import TitleWrite, TitleWriter, past_title
 from title_lsp.errors import Failure
 from title_lsp.indexing.repository import Repository
 from title_lsp.protocol.results import HistoryResult, Marks, PastTitle, UndoResult
-from title_lsp.session import Handle, Title
+from title_lsp.session import Handle, Key, Title
 from title_lsp.settings import Settings
 from title_lsp.store.ledger import history
 from title_lsp.store.ledger.history import Event, TitleEvent
@@ -82,13 +82,16 @@ class Undoer:
     def _reverse(self, events: list[Event], *, undo: str | None, by_id: bool) -> UndoResult:
         restored: list[Handle] = []
         skipped: list[Event] = []
-        unread: list[Event] = []
+        unread: list[Key] = []
         marks: dict[Handle, MarkWrite] = {}
         notes: list[str | None] = []
         for event in events:
-            if not (session := self._repository.find(event.key.id, event.key.agent)):
-                is_deleted = is_read(self._repository, event.key, event.root)
-                (skipped if is_deleted else unread).append(event)
+            key = event.key
+            if not (key and (session := self._repository.find(key.id, key.agent))):
+                if key and not is_read(self._repository, key, event.root):
+                    unread.append(key)
+                else:
+                    skipped.append(event)
                 continue
             info = UndoInfo(event.change, event.run, event.id, undo, session.root)
             try:
@@ -109,7 +112,7 @@ class Undoer:
             if restored or not by_id:
                 history.skip(self._ledger, skipped)
         if unread:
-            agents = ", ".join(sorted({event.key.agent for event in unread}))
+            agents = ", ".join(sorted({key.agent for key in unread}))
             notes.append(
                 f"Left {_count(unread)} of {agents}, which the agents and homes "
                 "settings exclude here. Try again where they are listed."
@@ -179,8 +182,8 @@ def _origin(event: TitleEvent, events: list[TitleEvent]) -> TitleEvent | None:
     return earlier[-1] if earlier and earlier[-1].decision.title == event.info.previous else None
 
 
-def _count(events: list[Event]) -> str:
-    return "1 session" if len(events) == 1 else f"{len(events)} sessions"
+def _count(sessions: Sized) -> str:
+    return "1 session" if len(sessions) == 1 else f"{len(sessions)} sessions"
 
 
 def _changed_since() -> Failure:

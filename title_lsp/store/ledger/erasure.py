@@ -14,6 +14,7 @@ from title_lsp.store.ledger.ledger import (
     Ledger,
     UndoInfo,
     insert_decision,
+    new_id,
     read_record,
     refusal_note,
 )
@@ -27,17 +28,17 @@ def erase(ledger: Ledger, debug_folder: Path, keys: Collection[Key], *, keep_typ
 
     `keep_typed` keeps the current typed name or clear, for a session that may come back.
     """
-    notes = [refusal_note(key) for key in keys]
-    if _delete_logs(debug_folder, keys):
-        notes.append(FAILURE_NOTE)
+    had_failure = _delete_logs(debug_folder, keys)
     if not ledger.identity():
         return
-    with ledger.writing() as connection:
-        before = connection.total_changes
-        connection.executemany("DELETE FROM notes WHERE name = ?", [(name,) for name in notes])
-        for key in keys:
-            _erase_titles(connection, key, keep_typed)
-        if connection.total_changes != before:
+    with ledger.transaction() as connection:
+        titled = [key for key in keys if _has_text(connection, key, keep_typed)]
+    if titled or had_failure:
+        with ledger.writing() as connection:
+            for key in titled:
+                _erase_titles(connection, key, keep_typed)
+            notes = [*map(refusal_note, keys), *([FAILURE_NOTE] if had_failure else [])]
+            connection.executemany("DELETE FROM notes WHERE name = ?", [(each,) for each in notes])
             # If compacting fails or is killed, the next call tries again.
             connection.execute("REPLACE INTO notes VALUES (?, 'true')", (_COMPACT_NOTE,))
     if ledger.note(_COMPACT_NOTE):
@@ -50,16 +51,27 @@ def is_same_text(recorded: str, text: str) -> bool:
     return recorded == (_digest(text) if recorded.startswith(_DIGEST_PREFIX) else text)
 
 
+def _has_text(connection: sqlite3.Connection, key: Key, keep_typed: bool) -> bool:
+    query = f"SELECT erased FROM titles LEFT JOIN decisions USING (decision) WHERE {OF_SESSION}"
+    rows = connection.execute(query, key).fetchall()
+    return bool(rows) and not (keep_typed and rows == [(1,)])
+
+
 def _erase_titles(connection: sqlite3.Connection, key: Key, keep_typed: bool) -> None:
-    rows = f"FROM titles LEFT JOIN decisions USING (decision) WHERE {OF_SESSION}"
-    if keep_typed and connection.execute(f"SELECT erased {rows}", key).fetchall() == [(1,)]:
-        return
     decision = read_record(connection, key).decision
-    for column in ("undoes", "decision"):
-        connection.execute(f"DELETE FROM decisions WHERE {column} IN (SELECT decision {rows})", key)
+    # What a user asked for keeps its place in the order of undo, without its text.
+    query = f"""SELECT max(chosen), min(id), decision FROM titles WHERE {OF_SESSION}
+        GROUP BY decision"""
+    connection.executemany(
+        """UPDATE decisions SET previous_title = NULL, known = NULL,
+            position = CASE WHEN ? OR coalesce(change, run) IS NOT NULL THEN ? END
+        WHERE decision = ?""",
+        connection.execute(query, key).fetchall(),
+    )
     connection.execute(f"DELETE FROM titles WHERE {OF_SESSION}", key)
     if keep_typed and decision and _is_typed_or_clear(decision):
-        insert_decision(connection, key, _with_digests(decision), UndoInfo(), erased=1)
+        kept = _with_digests(decision)._replace(id=new_id())
+        insert_decision(connection, key, kept, UndoInfo(), erased=1)
 
 
 def _is_typed_or_clear(decision: Decision) -> bool:

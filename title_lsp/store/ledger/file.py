@@ -61,6 +61,7 @@ ALTER TABLE decisions ADD undo TEXT;
 ALTER TABLE decisions ADD root TEXT;
 ALTER TABLE decisions ADD turns INTEGER;
 ALTER TABLE decisions ADD erased INTEGER;
+ALTER TABLE decisions ADD position INTEGER;
 ALTER TABLE marks ADD decision TEXT;
 ALTER TABLE marks ADD last_title INTEGER
 """

@@ -26,17 +26,21 @@ _IS_OPEN = """erased IS NULL AND NOT EXISTS
     (SELECT 1 FROM decisions AS later WHERE later.undoes = events.decision)"""
 _UNDOABLE = f"NOT {_IS_UNDO} AND {_IS_OPEN}"
 _CHANGE = "coalesce(change, run, decision)"
-# A title counts if it got past `writing`, and is placed by its first row.
+# A title counts if it got past `writing`, and is placed by its first row. An erased
+# one has no session, and only keeps an undo from reaching the change before it unawares.
 _EVENTS = """(
     SELECT decision, agent, session_id, chosen, min(id) AS position, 0 AS mark
     FROM titles WHERE state != 'writing' GROUP BY decision
     UNION ALL
     SELECT decision, agent, session_id, 0, last_title, id FROM marks WHERE decision IS NOT NULL
+    UNION ALL
+    SELECT decision, NULL, NULL, 1, position, 0 FROM decisions WHERE position IS NOT NULL
 ) AS events LEFT JOIN decisions USING (decision)"""
 
 
 class Event(NamedTuple):
-    key: Key
+    key: Key | None
+    """None if the session's titles were erased."""
     id: str
     change: str
     run: str | None
@@ -128,13 +132,13 @@ def _events(
     ledger: Ledger, condition: str, change: str | None, *, last: str, grouped_by: str
 ) -> list[Event]:
     last_group = f"""SELECT {grouped_by} FROM {_EVENTS} WHERE {condition} AND ({last})
-        ORDER BY position DESC, mark DESC LIMIT 1"""
+        ORDER BY events.position DESC, mark DESC LIMIT 1"""
     wanted = f"{grouped_by} = ({last_group})" if change is None else f"{_CHANGE} = :change"
     query = f"""SELECT agent, session_id, decision, {_CHANGE}, run, root, mark FROM {_EVENTS}
-        WHERE {condition} AND {wanted} ORDER BY position, mark"""
+        WHERE {condition} AND {wanted} ORDER BY events.position, mark"""
     with ledger.transaction() as connection:
         rows = connection.execute(query, {"change": change}).fetchall()
     return [
-        Event(Key(agent, session_id), name, of_change, run, root, bool(mark))
+        Event(Key(agent, session_id) if agent else None, name, of_change, run, root, bool(mark))
         for agent, session_id, name, of_change, run, root, mark in rows
     ]

@@ -12,6 +12,7 @@ from title_lsp.store.index.selection import Selection
 from title_lsp.store.ledger.history import is_used
 from title_lsp.times import epoch_time
 
+_IS_STALE = "number IN (SELECT number FROM sessions WHERE stale)"
 _QUIET_SECONDS = 5 * 60
 # Older sessions are left to title-all, which states its cost first.
 _MAX_REFRESH_AGE = 7 * 24 * 3600
@@ -44,14 +45,15 @@ def backlog_rows(
 
 
 def wants_title(row: Row, request: BacklogRequest) -> bool:
-    return not row.title or (request.redo and row.guessed)
+    takes_stale = request.stale or "stale" in (request.filters.kinds or ())
+    return not row.title or (request.redo and row.guessed) or (takes_stale and row.stale)
 
 
 def rows_to_refresh(repository: Repository) -> list[Row]:
     oldest = epoch_time(time.time() - _MAX_REFRESH_AGE)
     selection = repository.selection()._replace(since=oldest, hidden=False)
-    return [row for row in repository.queries.rows(selection, "0") if needs_refresh(row)]
+    return [row for row in repository.queries.rows(selection, _IS_STALE) if needs_refresh(row)]
 
 
 def needs_refresh(row: Row) -> bool:
-    return row.updated_at <= epoch_time(time.time() - _QUIET_SECONDS)
+    return row.stale and row.updated_at <= epoch_time(time.time() - _QUIET_SECONDS)

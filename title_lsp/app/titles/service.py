@@ -51,7 +51,7 @@ class Generation:
     chosen: bool
     token: Token
     before: ResolvedTitle
-    turns: int | None
+    turns: int
     was_hidden: bool
     """If so, the user asked for it all the same, since every other guard refuses."""
     claim: Claim
@@ -133,7 +133,7 @@ class Titles:
                     chosen=chosen,
                     token=token,
                     before=state.standing,
-                    turns=None,
+                    turns=state.update.row.turns,
                     was_hidden=state.update.row.hidden,
                     claim=locks.claim(session.id),
                 )

@@ -1,6 +1,7 @@
 """Background titles: the first, when a reply arrives, and a new one for a stale title."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
@@ -32,8 +33,6 @@ class _Attempts:
     no_titles: int = 0
     outages: int = 0
     wait: asyncio.TimerHandle | None = None
-    refreshed_at: str = ""
-    """The session's `updated_at` at the last refresh, so that each quiet spell gets one."""
 
 
 class Trigger:
@@ -52,12 +51,15 @@ class Trigger:
         self._announce = announce
         self._report = report
         self._attempts: dict[Key, _Attempts] = {}
+        self._refreshed: dict[Key, str] = {}
+        """Each session's `updated_at` at its last refresh, so that a quiet spell gets only one."""
         self._counted_for = titles.settings()
         self._reported = False
 
     async def on_reply(self, session: Handle, token: Token, *, refresh: bool = False) -> str:
         """Returns `started`, or the name of the guard that objects. Call this `in_order`."""
-        settings, attempts = self._titles.settings(), self._attempts_of(session.key)
+        settings = self._follow_settings()
+        attempts = self._attempts.setdefault(session.key, _Attempts())
 
         def guard(state: SessionState, claimed: bool) -> str | None:
             if not (self._may_refresh(state) if refresh else _is_untitled(state)):
@@ -81,28 +83,34 @@ class Trigger:
         async with self._titles.in_order(session.id):
             await self.on_reply(session, Token(), refresh=refresh)
 
-    async def refresh_one(self, takes_folder: Callable[[str], bool]) -> None:
-        """Start a new title for the newest stale session that has gone quiet, if there is one."""
+    async def refresh_one(self, takes_folder: Callable[[str], bool]) -> float:
+        """Renew the newest stale title that is due. Returns the processor time spent looking."""
 
-        def due() -> list[Row]:
-            return [row for row in rows_to_refresh(self._repository) if takes_folder(row.cwd)]
+        def find_due() -> tuple[Row | None, float]:
+            started, rows = time.thread_time(), rows_to_refresh(self._repository)
+            due = (row for row in rows if tried.get(row.key) != row.updated_at)
+            row = next((row for row in due if takes_folder(row.cwd)), None)
+            return row, time.thread_time() - started
 
-        for row in await asyncio.to_thread(due):
-            attempts = self._attempts_of(row.key)
-            if attempts.refreshed_at != row.updated_at:
-                attempts.refreshed_at = row.updated_at
-                await self.try_title(row.handle, refresh=True)
-                return
+        self._follow_settings()
+        tried = self._refreshed
+        row, cost = await asyncio.to_thread(find_due)
+        if row:
+            tried[row.key] = row.updated_at
+            await self.try_title(row.handle, refresh=True)
+        return cost
 
     def cancel_retry(self, key: Key) -> None:
         if (attempts := self._attempts.get(key)) and attempts.wait:
             attempts.wait.cancel()
             attempts.wait = None
 
-    def _attempts_of(self, key: Key) -> _Attempts:
+    def _follow_settings(self) -> Settings:
+        """New settings get a fresh start for every session."""
         if (settings := self._titles.settings()) != self._counted_for:
-            self._attempts, self._counted_for, self._reported = {}, settings, False
-        return self._attempts.setdefault(key, _Attempts())
+            self._counted_for, self._reported = settings, False
+            self._attempts, self._refreshed = {}, {}
+        return settings
 
     def _may_refresh(self, state: SessionState) -> bool:
         """Not if the user undid the last refresh, which would only be made again."""

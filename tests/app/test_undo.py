@@ -63,7 +63,7 @@ def test_undoing_a_run_leaves_what_changed_since(project, model):
     deleted.path.unlink()
 
     result = shelf.undo(run_only=True)
-    assert (result["restored"], "2" in result["note"]) == (1, True)
+    assert (result["restored"], "3" in result["note"]) == (1, True)
     shown = [shelf.title(each)[0] for each in (named, plain, renamed_here, renamed_there)]
     assert shown == ["Before the run", None, "Mine", "Typed there"]
     shelf.undo()

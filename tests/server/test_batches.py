@@ -11,8 +11,12 @@ from tests.support.claude import ClaudeSession
 from tests.support.client import refusal
 from tests.support.codex import CodexSession
 from tests.support.gemini import GeminiSession
+from tests.support.library import Shelf
 from tests.support.model import batch_in, editor_answer
 from tests.support.qwen import QwenSession, titles
+from title_lsp.app.cancellation import Token
+from title_lsp.app.sessions.filters import EVERYTHING
+from title_lsp.app.titles.selecting import BacklogRequest
 
 TITLE_ALL = "title-lsp.titleAll"
 
@@ -169,3 +173,21 @@ async def test_each_agent_and_home_has_its_own_batch(serve, project, home, cli):
         *[("claude", str(work), "company")] * 2,
         ("qwen", "", "the qwen"),
     ]
+
+
+async def test_a_rate_limit_pauses_the_batch_and_then_sends_it_whole(project):
+    install_stand_ins("claude", fails="API Error: 429 Too Many Requests")
+    sessions, seen = [ClaudeSession(project).talk(prompt(n)) for n in range(3)], []
+
+    def progress(now):
+        seen.append((now.done, now.waiting > 0))
+        if now.waiting:
+            install_stand_ins("claude", says=None)
+
+    shelf = Shelf(fastModel="agent")
+    library = shelf.open()
+    run = await library.plan_titles(BacklogRequest(EVERYTHING))
+    result = await library.closing(run.run(Token(), progress))
+    assert (result["failed"], len(all_calls())) == (0, 2)
+    assert seen == [(0, False), (0, True), (1, False), (2, False), (3, False)]
+    assert [shelf.title(each)[0] for each in sessions] == [prompt(n) for n in range(3)]

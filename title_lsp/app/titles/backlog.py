@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack, suppress
 from functools import partial
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 from title_lsp.app.cancellation import Token
-from title_lsp.app.titles.failures import FailureLog, with_context
+from title_lsp.app.titles.failures import FailureLog, needs_setup, with_context
 from title_lsp.app.titles.selecting import BacklogRequest, wants_title
 from title_lsp.app.titles.service import Generation, ModelChanged, SessionHidden, Titles
 from title_lsp.errors import Failure, ModelError
@@ -59,7 +59,7 @@ class Backlog:
         self._groups: dict[Handle, BatchKey] = {}
         """Only sessions of the same group may share a call."""
         self._hidden: set[Handle] = set()
-        """Those that were hidden already, and so were asked for as such."""
+        """Sessions that were hidden when the user asked for them, and so may be sent."""
         self._notes: list[str] = []
         self._queue: list[Handle] = []
         self._result: TitleAllResult = {"untitled": 0, "titled": 0, "failed": 0}
@@ -244,9 +244,7 @@ class Backlog:
         # However many sessions a call was for, it fails once.
         if fatal := next(filter(_is_fatal, failures), None):
             self._token.fire(fatal)
-        elif limit := next(
-            (e for e in failures if isinstance(e, ModelError) and e.asks_to_wait), None
-        ):
+        elif limit := next(filter(_asks_to_wait, failures), None):
             self._pause(limit, started)
         elif fault := next((e for e in failures if e.reason in _FAULTS), None):
             self._failures_in_a_row += 1
@@ -290,10 +288,12 @@ class Backlog:
 
 
 def _is_retried(failure: Failure | None) -> bool:
-    is_limit = isinstance(failure, ModelError) and failure.asks_to_wait
-    return is_limit or isinstance(failure, SessionHidden | ModelChanged)
+    return _asks_to_wait(failure) or isinstance(failure, SessionHidden | ModelChanged)
 
 
 def _is_fatal(failure: Failure) -> bool:
-    is_refused = isinstance(failure, ModelError) and failure.needs_setup
-    return is_refused or isinstance(failure, ModelChanged)
+    return needs_setup(failure) or isinstance(failure, ModelChanged)
+
+
+def _asks_to_wait(failure: Failure | None) -> TypeGuard[ModelError]:
+    return isinstance(failure, ModelError) and failure.asks_to_wait

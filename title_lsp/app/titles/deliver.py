@@ -6,4 +6,4 @@ A command starts it and does not wait, so an agent that hangs cannot block the c
 from title_lsp.app.library import Library
 
 if __name__ == "__main__":
-    Library().hand_over(wait=True)
+    Library().deliver_titles(wait=True)

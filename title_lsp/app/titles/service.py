@@ -18,7 +18,7 @@ from title_lsp.indexing.ingest import SessionState
 from title_lsp.indexing.repository import Repository
 from title_lsp.protocol.results import RenameResult
 from title_lsp.providers.model import model_info
-from title_lsp.session import Handle, Key, Message, Title
+from title_lsp.session import Handle, Key, Title
 from title_lsp.settings import Settings
 from title_lsp.store.ledger.ledger import UndoInfo, new_id
 from title_lsp.store.ledger.precedence import ResolvedTitle, may_store_choice, may_store_guess
@@ -53,7 +53,7 @@ class Generation:
     before: ResolvedTitle
     turns: int
     was_hidden: bool
-    """If so, the user asked for it all the same, since every other guard refuses."""
+    """If true, the user asked for this title, since background titles skip hidden sessions."""
     claim: Claim
 
     def check(self, now: ResolvedTitle) -> None:
@@ -132,7 +132,7 @@ class Titles:
                     session=session,
                     chosen=chosen,
                     token=token,
-                    before=state.standing,
+                    before=state.resolved,
                     turns=state.update.row.turns,
                     was_hidden=state.update.row.hidden,
                     claim=locks.claim(session.id),
@@ -220,7 +220,7 @@ class Titles:
                 return  # The title is checked again when it is written.
             try:
                 if not generation.token.cause:
-                    generation.check(state.standing)
+                    generation.check(state.resolved)
             except Failure as failure:
                 generation.token.fire(failure)
 
@@ -230,7 +230,7 @@ class Titles:
         """Titles for sessions that may share a call. Nothing is stored."""
         source = self._repository.source(sessions[0].root)
         return await self.titler.titles(
-            [partial(self._entries, session) for session in sessions],
+            [partial(self._reader.dialog, session) for session in sessions],
             settings,
             agent=source.name,
             environment=source.environment,
@@ -241,7 +241,7 @@ class Titles:
         """A title that was asked for names the latest work, and a guess the whole session."""
         session = generation.session
         return await self.titler.title(
-            await asyncio.to_thread(self._entries, session),
+            await asyncio.to_thread(self._reader.dialog, session),
             settings,
             style=style,
             urgent=generation.chosen,
@@ -250,9 +250,6 @@ class Titles:
             environment=self._repository.source(session.root).environment,
             check=partial(self.check_sending, [generation], settings),
         )
-
-    def _entries(self, session: Handle) -> list[Message]:
-        return self._reader.dialog(session)
 
     def _under_way(self, key: Key) -> list[Generation]:
         return list(self._generations.get(key, ()))

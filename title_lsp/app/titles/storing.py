@@ -1,10 +1,12 @@
 """Stores a title: in the ledger first, then with the agent, now or once that is safe."""
 
 import logging
+import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from subprocess import DEVNULL, Popen
 from typing import NamedTuple
 
 from title_lsp.agents.source import Changed, TitleStore, Unsafe
@@ -100,9 +102,20 @@ class TitleWriter:
         ]
         return sorted(sessions, key=lambda session: self._backoff.refusal(session).tries)
 
-    def is_slow(self, session: Handle) -> bool:
-        store = self._store_of(session)
-        return store is not None and store.is_slow
+    def deliver_all(self, sessions: list[Handle], *, wait: bool) -> None:
+        """Unless told to `wait`, this leaves agents that are slow to a background process."""
+        slow = []
+        for session in sessions:
+            if (store := self._store_of(session)) and store.is_slow:
+                slow.append(session)
+            else:
+                self.deliver(session)
+        if slow and wait:
+            with self._repository.locks.delivery() as is_free:
+                for session in slow if is_free else ():
+                    self.deliver(session)
+        elif slow:
+            _start_delivery_process()
 
     def deliver(self, session: Handle) -> None:
         """Write a held title to the agent's store, if that is safe now."""
@@ -204,6 +217,12 @@ class TitleWriter:
     def _defer(self, session: Handle, reason: str) -> None:
         logger.warning("The title of %s is held: %s", session.id, reason)
         self._backoff.defer(session, self._store_of(session), reason)
+
+
+def _start_delivery_process() -> None:
+    command = [sys.executable, "-P", "-m", "title_lsp.app.titles.deliver"]
+    with suppress(OSError):
+        Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True)
 
 
 def _is_being_written(state: SessionState, seconds: float) -> bool:

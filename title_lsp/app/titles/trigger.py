@@ -52,7 +52,7 @@ class Trigger:
         self._report = report
         self._attempts: dict[Key, _Attempts] = {}
         self._refreshed: dict[Key, str] = {}
-        """Each session's `updated_at` at its last refresh, so that a quiet spell gets only one."""
+        """Each session's `updated_at` at its last refresh, so that it is not refreshed twice."""
         self._counted_for = titles.settings()
         self._reported = False
 
@@ -113,7 +113,7 @@ class Trigger:
         return settings
 
     def _may_refresh(self, state: SessionState) -> bool:
-        """Not if the user undid the last refresh, which would only be made again."""
+        """A title is not refreshed again after the user undid its last refresh."""
         row = state.update.row
         events = title_events(self._repository.ledger, row.key)
         background = {event.decision.id for event in events if event.is_background}
@@ -167,13 +167,13 @@ class Trigger:
 
 
 def _is_untitled(state: SessionState) -> bool:
-    return not state.standing.title and state.reading.size <= _MAX_SESSION_BYTES
+    return not state.resolved.title and state.reading.size <= _MAX_SESSION_BYTES
 
 
 def _guard(
     state: SessionState, claimed: bool, attempts: _Attempts, settings: Settings, is_enabled: bool
 ) -> str | None:
-    if state.standing.cleared:
+    if state.resolved.cleared:
         return "cleared"
     if state.update.row.hidden:
         return "hidden"

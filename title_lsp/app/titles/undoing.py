@@ -48,7 +48,7 @@ class Undoer:
         for event in events:
             add(event.info.previous)
             past.append({**past_title(event.decision.title), "at": event.at})
-        add(state.standing.title)
+        add(state.resolved.title)
         return {"titles": past[::-1]}
 
     def undo_title(self, session: Handle) -> UndoResult:

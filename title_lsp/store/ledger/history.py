@@ -27,7 +27,7 @@ _IS_OPEN = """erased IS NULL AND NOT EXISTS
 _UNDOABLE = f"NOT {_IS_UNDO} AND {_IS_OPEN}"
 _CHANGE = "coalesce(change, run, decision)"
 # A title counts if it got past `writing`, and is placed by its first row. An erased
-# one has no session, and only keeps an undo from reaching the change before it unawares.
+# title has no session: it only stops an undo from silently taking the change before it.
 _EVENTS = """(
     SELECT decision, agent, session_id, chosen, min(id) AS position, 0 AS mark
     FROM titles WHERE state != 'writing' GROUP BY decision

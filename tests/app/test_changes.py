@@ -193,3 +193,17 @@ def test_commands_take_several_ids_or_a_pipe(cli, project):
     rows = "\ufeff" + cli("list", "--hidden").stdout.replace("\n", "\r\n\r\n")
     assert cli("unhide", "-", stdin=rows).stdout == "Unhid 2 sessions.\n"
     assert (len(listed()), cli("hide", "-").stdout) == (3, "Hid 0 sessions.\n")
+
+
+def test_title_takes_several_ids_or_a_pipe_and_one_undo(shelf, cli, project, home, model):
+    sessions = [QwenSession(folder).talk() for folder in (project, home / "blog", project, project)]
+    first, elsewhere, typed, _ = sessions
+    shelf.rename(typed, "Mine")
+    title = "title", "--yes", "--model", model.settings["fastModel"], "--base-url", model.url
+    assert cli(*title, first.id, "no-such-id").returncode == 1
+    assert (cli(*title, "-").stdout, model.calls) == ("0 sessions to title.\n", [])
+
+    assert "Titled 2 of 2" in cli(*title, first.id, "-", stdin=f"{elsewhere.id} {typed.id}").stdout
+    assert [shelf.title(each)[0] for each in sessions] == [TITLE, TITLE, "Mine", None]
+    cli("undo")
+    assert [shelf.title(each)[0] for each in sessions] == [None, None, "Mine", None]

@@ -4,7 +4,7 @@ import sys
 from argparse import Namespace
 
 from title_lsp.app.library import Library
-from title_lsp.cli.context import find_session, open_library
+from title_lsp.cli.context import find_session, open_library, open_sessions
 from title_lsp.cli.prompts import Refusal, confirm, count
 from title_lsp.errors import Failure
 from title_lsp.protocol.results import Marks
@@ -27,10 +27,7 @@ def run(options: Namespace) -> int:
     if options.command == "forget":
         _forget(open_library(options), options.id, options.yes)
         return 0
-    # Read first: the command before this one in a pipe may still be scanning.
-    names = [name for given in options.ids for name in (_read_ids() if given == "-" else [given])]
-    library = open_library(options)
-    sessions = list(dict.fromkeys(find_session(library, name) for name in names))
+    library, sessions = open_sessions(options)
     verb, marks = _COMMANDS[options.command]
     result = library.mark_all(sessions, **marks)
     if len(sessions) == 1:
@@ -49,12 +46,6 @@ def run(options: Namespace) -> int:
     elif options.command == "unpin" and "note" in result:
         _say("title-lsp forget ID deletes a kept copy.")
     return 0
-
-
-def _read_ids() -> list[str]:
-    """Ids between spaces or on lines of their own, or the rows that `list` prints in a pipe."""
-    lines = sys.stdin.buffer.read().decode("utf-8-sig", errors="replace").splitlines()
-    return [name for line in lines for name in line.strip().partition("\t")[0].split()]
 
 
 def _forget(library: Library, name: str, sure: bool) -> None:

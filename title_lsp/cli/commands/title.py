@@ -15,19 +15,24 @@ from title_lsp.app.cancellation import Token
 from title_lsp.app.library import Library
 from title_lsp.app.titles.backlog import Backlog, RunProgress
 from title_lsp.app.titles.selecting import BacklogRequest
-from title_lsp.cli.context import filters_in, open_library
+from title_lsp.cli.context import filters_in, open_sessions
 from title_lsp.cli.prompts import Refusal, confirm, count
 from title_lsp.errors import Failure
 from title_lsp.text import safe_line
 
 
 def run(options: Namespace) -> int:
-    library, filters = open_library(options, deliver=not options.dry_run), filters_in(options)
-    request = BacklogRequest(filters, limit=options.limit, redo=options.redo, stale=options.stale)
+    library, sessions = open_sessions(options, deliver=not options.dry_run)
+    names = [(session.id, session.agent) for session in sessions] if options.ids else None
+    filters = filters_in(options)
+    request = BacklogRequest(filters, names, options.limit, options.redo, options.stale)
     backlog = asyncio.run(library.plan_titles(request))
     if options.dry_run or not backlog.sessions:
-        where = "" if filters.scope == "all" else " in this folder; --all takes every project"
+        is_anywhere = options.ids or filters.scope == "all"
+        where = "" if is_anywhere else " in this folder; --all takes every project"
         print(f"{count(len(backlog.sessions), 'session')} to title{where}.", flush=True)
+        if sessions and not backlog.sessions:
+            print("title-lsp rename ID --auto replaces a session's title.", file=sys.stderr)
         if library.settings.fast_model == "builtin":
             asyncio.run(_preview(backlog))
         for line in _cost(backlog):

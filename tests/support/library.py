@@ -21,7 +21,7 @@ class Shelf:
     def open(self):
         library = Library(self.settings, folders=self.folders)
         self.scanner = library.scan(self.problems.append)
-        library.hand_over(wait=True)
+        library.deliver_titles(wait=True)
         return library
 
     def rows(self, filters=EVERYTHING, query=""):

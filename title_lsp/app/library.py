@@ -4,7 +4,6 @@ A plain method may wait for a file, so an event loop calls it on a thread.
 """
 
 import logging
-import subprocess
 import sys
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -144,19 +143,8 @@ class Library:
     def deliver(self, session: Handle) -> None:
         self._writer.deliver(session)
 
-    def hand_over(self, *, wait: bool = False) -> None:
-        """Give agents the held titles that they can take now. Slow ones only if told to `wait`."""
-        sessions = self.deliverable()
-        slow = [session for session in sessions if self._writer.is_slow(session)]
-        for session in sessions:
-            if session not in slow:
-                self.deliver(session)
-        if slow and wait:
-            with self.repository.locks.courier() as is_free:
-                for session in slow if is_free else ():
-                    self.deliver(session)
-        elif slow:
-            _start_courier()
+    def deliver_titles(self, *, wait: bool = False) -> None:
+        self._writer.deliver_all(self.deliverable(), wait=wait)
 
     # Finding
 
@@ -258,7 +246,7 @@ class Library:
     def resume(self, session: Handle, folder: str | None = None) -> results.ResumeResult:
         asked, session = session, self._backups().prepare_resume(session)
         if session.root != asked.root:
-            self.hand_over()
+            self.deliver_titles()
         return plan_resume(self.repository.source(session.root), session, folder, self.settings)
 
     def mark(
@@ -427,15 +415,3 @@ class Library:
             self.scan(self._report)
             answer = ask()
         return answer
-
-
-def _start_courier() -> None:
-    nowhere = subprocess.DEVNULL
-    with suppress(OSError):
-        subprocess.Popen(
-            [sys.executable, "-P", "-m", "title_lsp.app.titles.deliver"],
-            stdin=nowhere,
-            stdout=nowhere,
-            stderr=nowhere,
-            start_new_session=True,
-        )

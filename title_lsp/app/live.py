@@ -246,7 +246,7 @@ class Live:
     async def _refresh_titles(self) -> float:
         if self.library.settings.refresh_titles:
             with suppress(Failure):
-                await self._trigger.refresh_one(self._titles_unasked)
+                return await self._trigger.refresh_one(self._titles_unasked)
         return 0
 
     async def _reconfigure(self, load: Callable[[], object]) -> None:

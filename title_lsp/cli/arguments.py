@@ -115,6 +115,7 @@ def make_parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentP
         return command.add_argument
 
     one = {"dest": "id", "help": "a session's id, or a unique prefix"}
+    many = {"dest": "ids", "nargs": "+", "help": "ids or unique prefixes, or - for standard input"}
 
     option = add("find", "listing", "find a half-remembered session, in the picker or a pipe")
     option("query", nargs="*", metavar="QUERY")
@@ -137,14 +138,14 @@ def make_parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentP
     option("--into", metavar="AGENT", help="the agent to start with a brief of the session")
     option("--cwd", metavar="DIR", help="in this folder, and not the session's")
     option("--print", action="store_true", help="only print the brief")
-    option = add("export", "export", "write sessions to standard output")
-    option("ids", nargs="+", metavar="ID", help="ids, or unique prefixes")
+    option = add("export", "export", "write sessions to standard output", **many)
     option("--format", choices=("markdown", "html", "json"), default="markdown")
     option("--unmasked", action="store_true", help="leave secrets in the dialog")
 
     add("rename", "rename", "name a session, or have the fast model do it", **one)
     add("clear", "rename", "take a session's title away", **one)
-    option = add("title", "title", "title the untitled sessions, newest first")
+    some = {**many, "nargs": "*", "help": "only these, in place of the filters; - reads the ids"}
+    option = add("title", "title", "title the untitled sessions, newest first", **some)
     option("--stale", action="store_true", help="also replace stale auto titles")
     option("--redo", action="store_true", help="also replace our earlier auto titles")
     option("--dry-run", action="store_true", help="count, and show builtin's titles")
@@ -152,7 +153,6 @@ def make_parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentP
     add("undo", "undo", "take back the last rename, clear, pin, hide or title run", **last)
     add("redo", "undo", "take back the last undo")
     add("history", "undo", "list a session's past titles, newest first", **one)
-    many = {"dest": "ids", "nargs": "+", "help": "ids or unique prefixes, or - for standard input"}
     add("pin", "marks", "list sessions first, and keep a copy of each", **many)
     add("unpin", "marks", "take the pin away", **many)
     add("hide", "marks", "leave sessions out of lists", **many)

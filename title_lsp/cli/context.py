@@ -1,6 +1,7 @@
 """What every command starts from: the settings, an index that is up to date, and a session."""
 
 import os
+import sys
 from argparse import Namespace
 
 from title_lsp.app.library import Library
@@ -38,8 +39,22 @@ def open_library(options: Namespace, *, deliver: bool = True) -> Library:
     library = checked_library(options)
     library.scan(warn)
     if deliver:
-        library.hand_over()
+        library.deliver_titles()
     return library
+
+
+def open_sessions(options: Namespace, *, deliver: bool = True) -> tuple[Library, list[Handle]]:
+    """For a command that takes several ids, or `-` for ids on standard input."""
+    # Read first: the command before this one in a pipe may still be scanning.
+    names = [name for given in options.ids for name in (_read_ids() if given == "-" else [given])]
+    library = open_library(options, deliver=deliver)
+    return library, list(dict.fromkeys(find_session(library, name) for name in names))
+
+
+def _read_ids() -> list[str]:
+    """Ids between spaces or on lines of their own, or the rows that `list` prints in a pipe."""
+    lines = sys.stdin.buffer.read().decode("utf-8-sig", errors="replace").splitlines()
+    return [name for line in lines for name in line.strip().partition("\t")[0].split()]
 
 
 def filters_in(options: Namespace) -> Filters:

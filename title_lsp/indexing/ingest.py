@@ -31,7 +31,7 @@ class SessionState(NamedTuple):
 
     update: Update
     reading: Reading
-    standing: ResolvedTitle
+    resolved: ResolvedTitle
     twin: Title | None
 
     @property
@@ -60,14 +60,14 @@ def ingest(
     prompts.extend([n for n, (role, _) in enumerate(entries, reading.start) if role == "user"])
     fullness = 0 if source.newest_copy_wins else reading.start + len(entries)
     row = row._replace(fullness=fullness, turns=len(prompts))
-    standing = resolve(record, reading.summary, twin)
+    resolved = resolve(record, reading.summary, twin)
     changed_at = epoch_time(reading.modified)
     if reading.stamp is not None:
         row = _describe(row, reading.summary, changed_at)
-        row = _with_title(row, reading.summary, standing, record)
+        row = _with_title(row, reading.summary, resolved, record)
         titled_at = reading.summary.title_entry
         turns_then = None if titled_at is None else bisect_left(prompts, titled_at)
-        row = row._replace(stale=is_stale(standing, row.turns, turns_then))
+        row = row._replace(stale=is_stale(resolved, row.turns, turns_then))
     replies = (e.time or changed_at for e in reversed(reading.entries) if e.role == "assistant")
     update = Update(
         basis=basis,
@@ -82,7 +82,7 @@ def ingest(
         events=tuple(_events(reading, texts)),
         prompts=prompts.tobytes(),
     )
-    return SessionState(update, reading, standing, twin)
+    return SessionState(update, reading, resolved, twin)
 
 
 def _events(reading: Reading, texts: list[str]) -> Iterator[Event]:
@@ -127,8 +127,8 @@ def _usable_id(session_id: str | None) -> str | None:
     return session_id if SESSION_ID.fullmatch(session_id or "") else None
 
 
-def _with_title(row: Row, summary: Summary, standing: ResolvedTitle, record: Record) -> Row:
-    title = standing.title
+def _with_title(row: Row, summary: Summary, resolved: ResolvedTitle, record: Record) -> Row:
+    title = resolved.title
     listed = bool(row.session_id and (row.first_prompt or title))
     typed = [past.text for past in summary.titles or () if past.source == "manual"]
     names = dict.fromkeys([*typed, *record.typed_names])
@@ -138,11 +138,11 @@ def _with_title(row: Row, summary: Summary, standing: ResolvedTitle, record: Rec
         skipped=None if listed else summary.skipped or why_not,
         title=title.text if title else None,
         source=title.source if title else None,
-        borrowed=standing.borrowed,
+        borrowed=resolved.borrowed,
         earlier_names="\n".join(name for name in names if not title or name != title.text),
-        held=standing.pending,
-        local=standing.held and not standing.pending,
-        guessed=standing.guessed,
+        held=resolved.pending,
+        local=resolved.held and not resolved.pending,
+        guessed=resolved.guessed,
         pinned=record.marks.pinned,
         hidden=record.marks.hidden,
     )

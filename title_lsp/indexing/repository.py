@@ -190,7 +190,7 @@ class Repository:
 
     def _settle(self, source: Source, record: Record, look: SessionState) -> None:
         """Record a new state, so that a title that yielded never comes back."""
-        decision, row = look.standing.decision, look.update.row
+        decision, row = look.resolved.decision, look.update.row
         if decision is None or decision == record.decision or self._is_stale(source, row):
             return
         # The row of a write that may be under way must stay last until that write ends.

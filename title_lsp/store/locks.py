@@ -68,10 +68,10 @@ class Locks:
         return self._held("undo.lock", "the history of titles")
 
     @contextmanager
-    def courier(self) -> Iterator[bool]:
+    def delivery(self) -> Iterator[bool]:
         """Yields False at once if another process is delivering titles to a slow agent."""
         try:
-            lock = _acquire(self._folder / "courier.lock", timeout=0)
+            lock = _acquire(self._folder / "delivery.lock", timeout=0)
         except OSError:
             yield False
         else:

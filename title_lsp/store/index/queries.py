@@ -108,10 +108,6 @@ class Queries:
             ORDER BY +updated_at DESC, session_id DESC"""
         return [Row(*row) for row in self._index.select(query, *values, *arguments)]
 
-    def untitled(self, selection: Selection, *, or_guessed: bool) -> list[Row]:
-        condition = "interactive IS NOT 0 AND (title IS NULL OR guessed AND ?)"
-        return self.rows(selection, condition, or_guessed)
-
     def unwritten(self, selection: Selection) -> list[Row]:
         return self.rows(selection, "held OR local")
 

@@ -21,6 +21,7 @@ from probe import Server
 TOP = 5
 LONG_SESSION = 60
 SENTENCES_PER_SESSION = 4
+HEEDS_SCRIPTS = threading.Event()
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 _PROSE = re.compile(r"(?:[^\W\d_]+(?:['’-][^\W\d_]+)*[,.!?]?(?: |$)){8,16}")
 
@@ -70,6 +71,14 @@ def remembered_sentences(
             yield Query("sentence", "middle", halves[name], name, typed)
 
 
+def shuffled_sentences(sentences: list[Query], seed: int) -> Iterator[Query]:
+    """The same sentences as remembered less well: in another order, and with one word missing."""
+    draw = random.Random(seed)
+    for sentence in sentences:
+        words = sentence.text.split()
+        yield sentence._replace(kind="shuffled", text=" ".join(draw.sample(words, len(words) - 1)))
+
+
 def start_model(queries: list[Query]) -> HTTPServer:
     wordings = {query.text: query.wordings.split("; ") for query in queries}
 
@@ -77,8 +86,9 @@ def start_model(queries: list[Query]) -> HTTPServer:
         def do_POST(self) -> None:
             request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             own = wordings.get(request["messages"][-1]["content"], [])
-            # A fourth wording is in Chinese, and replaces the third if the prompt names that script.
-            if len(own) > 3 and "Chinese" in request["messages"][0]["content"]:
+            # A fourth wording is in Chinese. It replaces the third if the prompt names that script.
+            is_told = HEEDS_SCRIPTS.is_set() and "Chinese" in request["messages"][0]["content"]
+            if len(own) > 3 and is_told:
                 own = [*own[:2], own[3]]
             message = {"role": "assistant", "content": json.dumps({"queries": own[:3]})}
             body = json.dumps({"choices": [{"message": message, "finish_reason": "stop"}]}).encode()
@@ -97,15 +107,16 @@ def start_model(queries: list[Query]) -> HTTPServer:
 
 def figures(queries: list[Query], found: dict[Query, list[str]]) -> str:
     if not all(query in found for query in queries):
-        return "|"
+        return ""
     counts = (sum(query.session in found[query][:top] for query in queries) for top in (1, TOP))
-    return " | ".join(f"{count} ({count / len(queries):.0%})" for count in counts)
+    return ", ".join(f"{count} ({count / len(queries):.0%})" for count in counts)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("home", type=Path, metavar="HOME")
     parser.add_argument("--seed", type=int, default=1, help="for drawing the sentences")
+    parser.add_argument("--beside", metavar="PROGRAM", help="another version's title-lsp")
     options = parser.parse_args()
     written = [Query(*row) for row in read_table("search_real_queries.tsv")]
     halves = {session: half for session, half, *_ in read_table("search_real_sessions.tsv")}
@@ -113,28 +124,43 @@ def main() -> None:
     (config := options.home / "title-lsp/config.toml").parent.mkdir(exist_ok=True)
     config.write_text(f'fastModel = "compatible:scripted"\nbaseUrl = "{url}"\nautoTitle = false\n')
 
-    def ask(query: Query, *, reword: bool) -> list[str]:
-        params = {"query": query.text, "scope": "all", "limit": TOP, "reword": reword}
-        page = server.request("session/search", **params)
-        assert not reword or "queries" in page, page.get("note")
-        return [row["sessionId"] for row in page["sessions"]]
+    def ask(queries: list[Query], **params: bool) -> dict[Query, list[str]]:
+        found = {}
+        for query in queries:
+            page = server.request(
+                "session/search", query=query.text, scope="all", limit=TOP, **params
+            )
+            assert not params or "queries" in page, page.get("note")
+            found[query] = [row["sessionId"] for row in page["sessions"]]
+        return found
 
+    columns = {}
     with Server(options.home, options.home) as server:
         server.settle()
         dialogs = {session: list(dialog(server, session)) for session in halves}
         sentences = list(remembered_sentences(dialogs, halves, options.seed))
-        plain = {query: ask(query, reword=False) for query in (*written, *sentences)}
-        reworded = {query: ask(query, reword=True) for query in written}
+        shuffled = list(shuffled_sentences(sentences, options.seed))
+        columns["Plain"] = ask([*written, *sentences, *shuffled])
+        columns["Reworded"] = ask(written, reword=True)
+    # A server asks the model once for each query, so this needs a new one.
+    HEEDS_SCRIPTS.set()
+    with Server(options.home, options.home) as server:
+        server.settle()
+        columns["With the hint about scripts"] = ask(written, reword=True)
+    if options.beside:
+        with Server(options.home, options.home, [options.beside]) as server:
+            server.settle()
+            columns["Other version"] = ask([*written, *sentences, *shuffled])
 
-    groups = {"written": written, "sentences": sentences}
+    groups = {"written": written, "sentences": sentences, "shuffled": shuffled}
     for name, queries in list(groups.items()):
         for half in ("tuning", "held out"):
             groups[f"{name}, {half}"] = [query for query in queries if query.half == half]
     for query in written:
         groups.setdefault(query.kind, []).append(query)
-    print("| Queries | First | Top five | Reworded: first | Top five |\n|---|---|---|---|---|")
+    print(f"| First, top five | {' | '.join(columns)} |\n|{'---|' * (len(columns) + 1)}")
     for name, queries in groups.items():
-        cells = f"{figures(queries, plain)} | {figures(queries, reworded)}"
+        cells = " | ".join(figures(queries, found) for found in columns.values())
         print(f"| {name.capitalize()}: {len(queries)} | {cells} |")
 
 

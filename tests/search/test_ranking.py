@@ -109,3 +109,22 @@ def test_pages_keep_their_order_while_the_index_changes(shelf):
     assert names == [f"s{number}" for number in reversed(range(7))]
     assert elsewhere.hits == pages[1].hits
     assert next(iter(shelf.find("invoice"))) == "better"
+
+
+def test_a_sentence_finds_a_long_session_behind_many_short_ones(shelf):
+    words = ["worker", "retries", "queue", "after", "restart", "twice", "nightly", "export"]
+    sentence = "The nightly export worker retries the queue twice after a restart"
+    replies = [("assistant", FILLER * 6)] * 100
+    shelf.put("long", "Start", *replies, ("assistant", sentence), *replies)
+    for number in range(40):
+        some = " ".join((words * 2)[number % 8 :][:4])
+        shelf.put(f"short{number}", some, ("assistant", some))
+        shelf.put(f"other{number}", *[FILLER * 6] * 8)
+    assert next(iter(shelf.find(sentence.replace("export", "exprt")))) == "long"
+
+
+def test_a_stored_label_is_found_by_a_searcher_that_has_cached_the_query(shelf):
+    stored = shelf.put("it", "Start")
+    assert shelf.find("pelican") == {}
+    shelf.index.store_labels([("Feed the pelican", stored.number, stored.revision)])
+    assert list(shelf.find("pelican")) == ["it"]

@@ -12,7 +12,7 @@ from title_lsp.search.ranking import terms_by_passage
 from title_lsp.search.snippets import WIDTH, Highlighter, Span, cut, snippet, term_weights
 from title_lsp.search.terms import LOOSE, Term
 from title_lsp.session import EntryRole
-from title_lsp.store.index.ids import Field, field_of
+from title_lsp.store.index.ids import Field, field_of, passage_of
 from title_lsp.store.index.lookup import Lookup
 from title_lsp.store.index.packing import MARK, ROLES
 from title_lsp.store.index.words import fold, unfold
@@ -54,16 +54,18 @@ class Matches:
             for variant in term.variants
         )
 
-    def best(self, number: int) -> list[Match]:
+    def best(self, number: int, verbatim: int | None) -> list[Match]:
+        """`verbatim` is a hit whose passage goes before others that have the same words."""
         left = dict(sorted(terms_by_passage(self._terms, number).items()))
         # Prefer the dialog to a label that quotes it, since a client can jump to the dialog.
         left = {place: left[place] for place in left if field_of(place) != Field.LABEL} or left
         unseen = {term for terms in left.values() for term in terms}
+        quoted = verbatim and passage_of(verbatim)
         lines: list[_Line] = []
         for _ in range(2 * MAX_PER_ROW):
             if not left or (len(lines) >= MAX_PER_ROW and not unseen):
                 break
-            place = max(left, key=lambda place: self._gain(left[place], unseen))
+            place = max(left, key=lambda place: (self._gain(left[place], unseen), place == quoted))
             unseen -= left.pop(place)
             lines += self._lines(place)
         return [line.match() for line in islice(_best_per_entry(lines), MAX_PER_ROW)]

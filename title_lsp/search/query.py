@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from title_lsp.store.index.words import HUMP, SIGNED, TERM_BREAK, WORD, fold, spell_signs
+from title_lsp.store.index.words import HUMP, SIGNED, TERM_BREAK, WORD, Phrase, fold, spell_signs
 
 MAX_TERMS = 16
 MAX_WORDS = 128
@@ -65,6 +65,13 @@ def parse(query: str) -> list[QueryTerm]:
     if all(term.minor for term in terms):
         terms = [term._replace(minor=False) for term in terms if not _is_filler(term)]
     return _bounded(list({(term.words, term.quoted): term for term in terms}.values()))
+
+
+def word_runs(query: str) -> list[Phrase]:
+    """Every three words in a row of a sentence, filler included. A typo spoils three at most."""
+    words = _words(fold(query))
+    runs = zip(words, words[1:], words[2:], strict=False) if len(words) > FEW_WORDS else ()
+    return list(dict.fromkeys(run for run in runs if not FILLER.issuperset(run)))[:MAX_TERMS]
 
 
 def _terms_in(piece: str, quoted: bool) -> list[QueryTerm]:

@@ -1,20 +1,29 @@
-"""Orders sessions by how well they answer a query: BM25 over weighted fields."""
+"""Orders sessions for a query: BM25 over weighted fields, plus each session's best passage."""
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence, Set
-from heapq import nlargest
+from functools import reduce
 from itertools import chain, count, islice, repeat
 from math import log, sqrt
-from operator import rshift
+from operator import and_, rshift
 from typing import NamedTuple
 
 from cachetools import LRUCache
 
 from title_lsp.search.query import FEW_WORDS
 from title_lsp.search.terms import CACHED_TERMS, LOOSE, Term, Variant
-from title_lsp.store.index.ids import FIELD_BITS, PLACE_BITS, Field, make_id, passage_of
-from title_lsp.store.index.lookup import Sizes
+from title_lsp.store.index.ids import (
+    FIELD_BITS,
+    PLACE_BITS,
+    SAME_PASSAGE,
+    SESSION_SHIFT,
+    Field,
+    make_id,
+    passage_of,
+)
+from title_lsp.store.index.lookup import Hits, Sizes
+from title_lsp.store.index.packing import SIZE
 
 WEIGHTS = {
     Field.TITLE: 12.0,
@@ -30,15 +39,19 @@ WEIGHTS = {
 _SATURATION = 3.0
 _LENGTH_SHARE = 0.75
 _SHORTEST = 0.5
-"""No text counts as shorter than this share of the usual, or it would outweigh a title."""
+"""No text counts as shorter than this share of the usual size, or it would outweigh a title."""
 _USUAL_SIZES = (2000, 10_000, 5000)
-_UNSEEN = 20
-"""Sessions that are assumed besides, as a handful says little of how rare a word is."""
+_SMOOTHING = 20
+"""Added to the number of sessions, since a handful says little about how rare a word is."""
 _RECENCY = 0.05
-_TOGETHER = 1.0
-_LOOKED_INTO = 20
+_MIN_SHARE = 0.5
+"""A passage counts if it has this share of the query."""
+_VERBATIM = 4.0
+"""What each run of three words adds to a passage that has all the runs."""
 _FAR_BELOW = 0.25
-# A long session has most words of a sentence somewhere, so there it proves little to have all.
+"""A session that lacks a word is left out if it has less than this share of the best score."""
+_WEAK_SHARE = 0.75
+# A long session has most words of a sentence somewhere, so having them all proves little.
 _SHORT_SESSION = 4000
 
 
@@ -46,19 +59,24 @@ class Ranking(NamedTuple):
     numbers: list[int]
     terms: Sequence[Term]
     rarities: list[float]
+    verbatim: dict[int, int]
+    """For each session, the hit that has most of the query word for word, if any has some."""
     weak: bool
-    """The best session has no passage with most of the query."""
+    """The first session has no passage with most of the query."""
 
 
-class _Strengths(NamedTuple):
-    of: dict[int, float]
+class _Found(NamedTuple):
+    """Where a term is."""
+
+    strengths: dict[int, float]
     """From 0 to 1, for each session with a hit."""
     sure: Set[int]
-    """The sessions where that is no loose guess."""
+    """The sessions that have more than a loose variant."""
+    passages: Set[int]
 
 
 class Sessions:
-    """Those to choose from, with what ranks each whatever the query."""
+    """The sessions to rank, with the factors that do not depend on the query."""
 
     def __init__(self, oldest_first: Mapping[int, Sizes]) -> None:
         *headings, of_user, of_assistant, of_steps = WEIGHTS.values()
@@ -78,34 +96,37 @@ class Sessions:
         self.short = {
             n for n, sizes in oldest_first.items() if sizes[0] + sizes[1] < _SHORT_SESSION
         }
-        self._cache = LRUCache[tuple[Variant, ...], _Strengths](CACHED_TERMS)
+        self.passages = sum(map(sum, oldest_first.values())) / SIZE + len(oldest_first) + _SMOOTHING
+        """About how many there are."""
+        self._cache = LRUCache[tuple[Variant, ...], _Found](CACHED_TERMS)
 
     def __contains__(self, number: int) -> bool:
         return number in self._weights
 
     def rarity(self, term: Term) -> float:
         """The term's weight times its inverse document frequency."""
-        strengths, sure = self.strengths(term)
-        count = len(sure or strengths)
-        return term.weight * log(1 + (len(self._weights) + _UNSEEN - count + 0.5) / (count + 0.5))
+        strengths, sure, _ = self.find(term)
+        having, total = len(sure or strengths), len(self._weights) + _SMOOTHING
+        return term.weight * log(1 + (total - having + 0.5) / (having + 0.5))
 
-    def strengths(self, term: Term) -> _Strengths:
-        (strengths, sure), *rest = map(self._recalled, term.parts)
-        for others, also_sure in rest:
-            strengths = {n: min(strengths[n], others[n]) for n in strengths.keys() & others.keys()}
-            sure = sure & also_sure
-        return _Strengths(strengths, sure)
+    def passage_rarity(self, term: Term, found: _Found) -> float:
+        """As `rarity`, among passages."""
+        return term.weight * log(1 + self.passages / len(found.passages)) if found.passages else 0
 
-    def _recalled(self, variants: Sequence[Variant]) -> _Strengths:
+    def find(self, term: Term) -> _Found:
+        return reduce(_in_both, map(self._cached, term.parts))
+
+    def _cached(self, variants: Sequence[Variant]) -> _Found:
         key = tuple(variant._replace(hits=(len(variant.hits),)) for variant in variants)
         if key not in self._cache:
             self._cache[key] = self._measure(variants)
         return self._cache[key]
 
-    def _measure(self, variants: Sequence[Variant]) -> _Strengths:
+    def _measure(self, variants: Sequence[Variant]) -> _Found:
         weights, field_mask = self._weights, (1 << FIELD_BITS) - 1
         uses: dict[int, float] = {}
         best: list[float] = []
+        passages: set[int] = set()
         sure = 0
         for _, weight, hits, prefix in variants:
             # A prefix's hits include those of the word itself.
@@ -117,58 +138,102 @@ class Sessions:
             # The best variants come first, and so do the sessions that have them.
             best += [weight] * (len(uses) - len(best))
             sure = len(uses) if weight > LOOSE else sure
+            passages.update(map(and_, hits, repeat(SAME_PASSAGE)))
         strengths = {
             number: weight * n / (n + _SATURATION)
             for (number, n), weight in zip(uses.items(), best, strict=True)
         }
-        return _Strengths(
-            strengths, strengths.keys() if sure == len(uses) else {*islice(uses, sure)}
-        )
+        sure_ones = {*islice(uses, sure)} if sure < len(uses) else uses.keys()
+        return _Found(strengths, sure_ones, passages)
 
 
-def rank(terms: Sequence[Term], sessions: Sessions) -> Ranking:
-    found = [sessions.strengths(term) for term in terms]
-    rarities = [
-        sessions.rarity(term) if each.of else 0 for term, each in zip(terms, found, strict=True)
-    ]
-    sums = dict.fromkeys(chain.from_iterable(strengths for strengths, _ in found), 0.0)
-    covered = sums.copy()
-    for rarity, (strengths, _) in zip(rarities, found, strict=True):
-        for number, strength in strengths.items():
+def _in_both(one: _Found, other: _Found) -> _Found:
+    numbers = one.strengths.keys() & other.strengths.keys()
+    strengths = {n: min(one.strengths[n], other.strengths[n]) for n in numbers}
+    return _Found(strengths, one.sure & other.sure, one.passages & other.passages)
+
+
+def rank(terms: Sequence[Term], runs: Sequence[Hits], sessions: Sessions) -> Ranking:
+    """`runs` has the hits of each of the query's `word_runs`."""
+    found = [sessions.find(term) for term in terms]
+    pairs = list(zip(terms, found, strict=True))
+    main = [each for term, each in pairs if not term.minor]
+    candidates = set().union(*(each.strengths for each in main))
+    candidates.intersection_update(*(each.sure for term, each in pairs if term.required))
+    complete = candidates.intersection(*(each.sure for each in main))
+    rarities = [sessions.rarity(term) if each.strengths else 0 for term, each in pairs]
+    scores = _bm25(candidates, found, rarities)
+    least = _FAR_BELOW * max(scores.values(), default=0)
+    kept = {number for number, score in scores.items() if score >= least} | complete
+
+    # What a passage adds does not depend on its session's length.
+    weights = [sessions.passage_rarity(term, each) for term, each in pairs]
+    shares = _best_passages([each.passages for each in found], weights) if terms[1:] else {}
+    beyond_chance = max(0, sum(weights) - log(sessions.passages))
+    for number in candidates & shares.keys():
+        scores[number] *= 1 + shares[number] ** 2
+        scores[number] += beyond_chance * shares[number] ** 4
+    counts = Counter(chain.from_iterable(runs))
+    verbatim = {hit >> SESSION_SHIFT: hit for hit in sorted(counts, key=counts.__getitem__)}
+    for number in candidates & verbatim.keys():
+        scores[number] += _VERBATIM * counts[verbatim[number]] ** 2 / len(runs)
+    least = _FAR_BELOW * max(scores.values(), default=0)
+    kept.update(number for number in candidates - kept if scores[number] >= least)
+
+    recency = sessions.recency
+    ahead = complete if len(main) <= FEW_WORDS else complete & sessions.short
+    order = sorted(kept, key=lambda number: scores[number] * recency[number], reverse=True)
+    order.sort(key=ahead.__contains__, reverse=True)
+    is_strong = order and all(each.sure for each in main)
+    weak = not is_strong or (len(terms) > 1 and shares.get(order[0], 0) < _WEAK_SHARE)
+    return Ranking(order, terms, rarities, verbatim, weak)
+
+
+def _bm25(numbers: Set[int], found: list[_Found], rarities: list[float]) -> dict[int, float]:
+    """The score falls with each term that a session lacks."""
+    sums = dict.fromkeys(chain.from_iterable(each.strengths for each in found), 0.0)
+    covered, whole = sums.copy(), sum(rarities)
+    for rarity, each in zip(rarities, found, strict=True):
+        for number, strength in each.strengths.items():
             sums[number] += rarity * strength
             covered[number] += rarity
-    telling = [of for term, (of, _) in zip(terms, found, strict=True) if not term.minor]
-    having = [sure for term, (_, sure) in zip(terms, found, strict=True) if not term.minor]
-    allowed = [sure for term, (_, sure) in zip(terms, found, strict=True) if term.required]
+    return {number: sums[number] * sqrt(covered[number] / whole) for number in numbers}
 
-    whole, recency = sum(rarities), sessions.recency
-    scores = {
-        number: sums[number] * sqrt(covered[number] / whole) * recency[number]
-        for number in set().union(*telling).intersection(*allowed)
-    }
-    complete = set(scores).intersection(*having)
-    least = _FAR_BELOW * max(scores.values(), default=0)
-    kept = [number for number, score in scores.items() if score >= least or number in complete]
 
-    looked_into = nlargest(_LOOKED_INTO, kept, key=scores.__getitem__) if len(terms) > 1 else []
-    held = {number: terms_by_passage(terms, number) for number in looked_into}
-    for number, passages in held.items():
-        together = max(sum(map(rarities.__getitem__, some)) for some in passages.values())
-        scores[number] *= 1 + _TOGETHER * (together / whole) ** 2
-    ahead = complete if len(having) <= FEW_WORDS else complete & sessions.short
-    kept.sort(key=scores.__getitem__, reverse=True)
-    kept.sort(key=ahead.__contains__, reverse=True)
-    return Ranking(kept, terms, rarities, not kept or kept[0] not in complete)
+def _best_passages(having: Sequence[Set[int]], weights: Sequence[float]) -> dict[int, float]:
+    """For each session, the largest share of the terms' weight that one of its passages has.
+
+    `having` is each term's passages. They are split into groups that have the same terms, so
+    that the work is done by set operations and not once per passage.
+    """
+    left = whole = sum(weights)
+    groups: list[tuple[float, Set[int]]] = []
+    seen: set[int] = set()
+    for weight, passages in sorted(zip(weights, having, strict=True), key=lambda pair: -pair[0]):
+        split: list[tuple[float, Set[int]]] = []
+        if left >= _MIN_SHARE * whole:
+            split.append((weight, passages - seen))
+            seen |= passages
+        left -= weight
+        for total, group in groups:
+            split.append((total + weight, both := group & passages))
+            if total + left >= _MIN_SHARE * whole:
+                split.append((total, group - both))
+        groups = [each for each in split if each[1]]
+    shares: dict[int, float] = {}
+    for total, group in sorted(groups, key=lambda pair: pair[0]):
+        shares.update(zip(map(rshift, group, repeat(SESSION_SHIFT)), repeat(total / whole)))
+    return shares
 
 
 def terms_by_passage(terms: Sequence[Term], number: int) -> dict[int, set[int]]:
+    """Which terms each of a session's passages has."""
     start, end = make_id(number, 0), make_id(number + 1, 0)
     found: dict[int, set[int]] = defaultdict(set)
     for nth, term in enumerate(terms):
-        for part in term.parts:
-            for _, _, hits, _ in part:
-                for hit in hits[bisect_left(hits, start) : bisect_left(hits, end)]:
-                    found[hit].add(nth)
+        for _, _, hits, _ in term.variants:
+            for hit in hits[bisect_left(hits, start) : bisect_left(hits, end)]:
+                found[hit].add(nth)
     passages: dict[int, set[int]] = defaultdict(set)
     for hit, some in found.items():
         passages[passage_of(hit)] |= some

@@ -10,7 +10,7 @@ from cachetools import LRUCache
 
 from title_lsp.protocol.results import Match
 from title_lsp.search.matches import Matches
-from title_lsp.search.query import parse
+from title_lsp.search.query import parse, word_runs
 from title_lsp.search.ranking import Sessions, rank
 from title_lsp.search.terms import Terms, Vocabulary
 from title_lsp.store.index import queries
@@ -37,7 +37,8 @@ class Found(NamedTuple):
     total: int
     following: Start | None
     weak: bool
-    """There are few results, or the best lacks much of the query."""
+    """The best session lacks much of the query."""
+    few: bool
 
 
 class Searcher:
@@ -49,7 +50,7 @@ class Searcher:
         # These are valid until the index changes, which is usually several keystrokes.
         self._version: object = None
         self._vocabulary = Vocabulary()
-        self._selected = LRUCache[Selection, Sessions](3)
+        self._selected = LRUCache[Selection, Sessions](4)
 
     def search(
         self,
@@ -64,14 +65,17 @@ class Searcher:
         def search(connection: sqlite3.Connection) -> Found:
             sessions, lookup = self._sessions(connection, selection), Lookup(connection)
             finder = Terms(lookup, self._vocabulary)
-            rankings = [rank(finder.find(parse(text)), sessions) for text in (query, *wordings)]
+            rankings = [
+                rank(finder.find(parse(text)), [*map(finder.run, word_runs(text))], sessions)
+                for text in (query, *wordings)
+            ]
             labelled = queries.labelled(connection, query.strip())
             order = _label_first(_fused([each.numbers for each in rankings]), labelled, sessions)
             # Scores shift with every change, so a later page would repeat rows or skip them.
             name, offset = start or (abs(hash((self._version, selection, *wordings))), 0)
             order = self._orders.get((name, query), order) if start else order
             following = Start(name, offset + limit) if offset + limit < len(order) else None
-            if following:
+            if following and limit:
                 self._orders[name, query] = order
 
             matches = [Matches(lookup, each.terms, each.rarities) for each in rankings]
@@ -79,11 +83,12 @@ class Searcher:
             hits = []
             page = [number for number in order[offset : offset + limit] if number in sessions]
             for hit in load_hits(connection, page):
-                best = matches[shown_by.get(hit.number, 0)].best(hit.number)
+                nth = shown_by.get(hit.number, 0)
+                best = matches[nth].best(hit.number, rankings[nth].verbatim.get(hit.number))
                 hits.append((hit, best or (_whole_label(hit) if hit.number in labelled else [])))
             is_named = bool(order) and order[0] in labelled
-            weak = not is_named and (len(order) < _FEW_RESULTS or rankings[0].weak)
-            return Found(hits, len(order), following, weak)
+            weak, few = rankings[0].weak, len(order) < _FEW_RESULTS
+            return Found(hits, len(order), following, weak and not is_named, few and not is_named)
 
         with self._lock:
             return self._index.run(search)

@@ -11,7 +11,7 @@ from cachetools import LRUCache
 
 from title_lsp.search.query import FILLER, MAX_TERMS, QueryTerm
 from title_lsp.store.index.lookup import Hits, Lookup
-from title_lsp.store.index.words import is_unspaced
+from title_lsp.store.index.words import Phrase, is_unspaced
 
 _FORM, _COMPLETION = 0.9, 0.8
 LOOSE = 0.5
@@ -56,6 +56,7 @@ class Vocabulary:
     def __init__(self) -> None:
         self.initials = LRUCache[str, dict[str, int]](26)
         self.variants = LRUCache[QueryTerm, list[Variant]](CACHED_TERMS)
+        self.runs = LRUCache[Phrase, Hits](2 * MAX_TERMS)
 
 
 class Terms:
@@ -77,6 +78,11 @@ class Terms:
             else:
                 terms += self._apart(typed)
         return terms
+
+    def run(self, words: Phrase) -> Hits:
+        if words not in self._vocabulary.runs:
+            self._vocabulary.runs[words] = self._lookup.phrase(words)
+        return self._vocabulary.runs[words]
 
     def _cached(self, typed: QueryTerm) -> list[Variant]:
         if typed not in self._vocabulary.variants:
@@ -201,12 +207,16 @@ class Terms:
             word, counts.keys(), scorer=OSA.distance, score_cutoff=most_edits, limit=None
         )
         edits = {other: n for other, n, _ in near if n and counts[other] > 3 * uses}
+        others = {} if uses else self._lookup.counts(_other_starts(word))
+        edits |= dict.fromkeys(others, 1)
         if not uses and 1 not in edits.values():
-            edits |= dict.fromkeys(self._lookup.existing(_other_starts(word)), 1)
+            cuts = (f"{word[:cut]} {word[cut:]}" for cut in range(2, len(word) - 1))
+            edits |= {two: 1 for two in cuts if self._lookup.phrase(two.split())}
         fewest = min(edits.values(), default=0)
         nearest = [other for other in edits if edits[other] == fewest and other not in FILLER]
         # Swapped, doubled and dropped letters are likelier typos than a wrong letter.
-        nearest.sort(key=lambda other: (not set(word) <= set(other), -counts.get(other, 0)))
+        nearest.sort(key=lambda other: -counts.get(other, others.get(other, 0)))
+        nearest.sort(key=lambda other: not set(word) <= set(other))
         for place, other in enumerate(nearest[:_MAX_SPELLINGS]):
             yield other, LOOSE if place or uses else _FORM
 
@@ -218,11 +228,12 @@ class Terms:
 
 
 def _other_starts(word: str) -> list[str]:
-    """Corrections that have another first letter, or that add a missing space."""
+    """Corrections that have another first letter."""
     slips = [word[1:], word[1] + word[0] + word[2:]]
-    if word.isascii() and len(word) > 4:
-        slips += [letter + rest for letter in ascii_lowercase for rest in (word, word[1:])]
-    return slips + [f"{word[:cut]} {word[cut:]}" for cut in range(2, len(word) - 1)]
+    if word.isascii():
+        rests = (word, word[1:]) if len(word) > 4 else (word,)
+        slips += [letter + rest for letter in ascii_lowercase for rest in rests]
+    return slips
 
 
 def _best_first(variants: list[Variant]) -> list[Variant]:

@@ -24,6 +24,8 @@ class Field(IntEnum):
     STEPS = 8
 
 
+SAME_PASSAGE = ~(1 << PLACE_BITS)
+"""A mask that makes the `USER` and `ASSISTANT` hits of one passage equal."""
 _TO_PASSAGE: dict[int, int] = {Field.REQUEST: 1 << PLACE_BITS, Field.ASSISTANT: -1 << PLACE_BITS}
 
 

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from title_lsp.store.index.packing import Passage
 
@@ -32,10 +32,10 @@ class Lookup:
         query = "SELECT json_group_array(rowid) FROM words WHERE words MATCH ?"
         return self._list(query, f"{columns}: {text}" if columns else text)
 
-    def existing(self, phrases: Iterable[str]) -> list[str]:
-        query = """SELECT value FROM json_each(?)
-            WHERE EXISTS (SELECT 1 FROM words WHERE words MATCH '"' || value || '"')"""
-        return [row[0] for row in self._connection.execute(query, (json.dumps(list(phrases)),))]
+    def counts(self, words: Sequence[str]) -> dict[str, int]:
+        """How often each of these words is used, if it is."""
+        query = "SELECT term, cnt FROM json_each(?) CROSS JOIN vocabulary ON term = value"
+        return dict(self._connection.execute(query, (json.dumps(words),)))
 
     def words_from(self, prefix: str) -> dict[str, int]:
         """The words that start so, and how often each is used."""

@@ -17,9 +17,17 @@ _UNIT_NAMES = {
 }
 _MINUTES = {name: minutes for minutes, names in _UNIT_NAMES.items() for name in names.split()}
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_AGO = re.compile(r"(\d{1,4}) ?([a-z]+)(?: ago)?")
+_MONTHS = (
+    *("january", "february", "march", "april", "may", "june", "july", "august"),
+    *("september", "october", "november", "december"),
+)
+_AGO = r"(?:last |past )?(\d{1,4}) ?([a-z]+)(?: ago)?"
 
-SPACED = rf"(?:last|this) \w+|\d{{1,4}} (?:{'|'.join(_MINUTES)})\b(?: ago\b)?|\d+[a-z]+ ago\b"
+WORDS = ("today", "yesterday", "last week", "last month", "last year", *_WEEKDAYS, *_MONTHS)
+SPACED = (
+    rf"(?:last |past )?\d{{1,4}} (?:{'|'.join(_MINUTES)})\b(?: ago\b)?"
+    r"|(?:last|this) \w+|\d+[a-z]+ ago\b"
+)
 """Matches the values that contain a space, so that a search box needs no quotes around them."""
 
 
@@ -27,7 +35,7 @@ def read_bound(text: str, *, end: bool) -> str | None:
     """The start or the `end` of the time that `text` names. Days are local ones."""
     words = " ".join(re.split(r"[\s_]+|(?<=[a-z])-", text.strip().lower()))
     try:
-        if (ago := _AGO.fullmatch(words)) and ago[2] in _MINUTES:
+        if (ago := re.fullmatch(_AGO, words)) and ago[2] in _MINUTES:
             moment = datetime.now(UTC) - timedelta(minutes=int(ago[1]) * _MINUTES[ago[2]])
             # A whole minute, so that repeated requests are equal and can share caches.
             edge = time.max if end else time.min
@@ -48,11 +56,14 @@ def _days(words: str, today: date) -> tuple[date, date]:
     """The first and the last day of a period. Raises ValueError."""
     is_last = words.startswith("last ")
     name = re.sub("^(?:last|this) ", "", words)
-    weekdays = [n for n, weekday in enumerate(_WEEKDAYS) if name in (weekday, weekday[:3])]
+    weekday, month = _position(name, _WEEKDAYS), _position(name, _MONTHS)
     if words in ("today", "yesterday"):
         day = today if words == "today" else today - timedelta(1)
-    elif weekdays:
-        day = today - timedelta((today.weekday() - weekdays[0]) % 7 or (7 if is_last else 0))
+    elif weekday is not None:
+        day = today - timedelta((today.weekday() - weekday) % 7 or (7 if is_last else 0))
+    elif month is not None:
+        is_this_year = month + 1 < today.month or (month + 1 == today.month and not is_last)
+        return _month(date(today.year if is_this_year else today.year - 1, month + 1, 1))
     elif name == "week":
         monday = today - timedelta(today.weekday() + (7 if is_last else 0))
         return monday, monday + timedelta(6)
@@ -66,6 +77,11 @@ def _days(words: str, today: date) -> tuple[date, date]:
     else:
         day = date.fromisoformat(words.upper())
     return day, day
+
+
+def _position(word: str, names: tuple[str, ...]) -> int | None:
+    """A name may be cut short, to three letters or more."""
+    return next((n for n, name in enumerate(names) if word[2:] and name.startswith(word)), None)
 
 
 def _month(day: date) -> tuple[date, date]:

@@ -33,8 +33,8 @@ _SYNONYMS = {
     "commit": "sha hash rev",
     "is": "status state kind",
 }
-_WORD = re.compile(rf'"[^"]*"|(?<!\S)([a-z]+):("[^"]*"|{dates.SPACED}|\S*)', re.IGNORECASE)
-_HASH = re.compile("[0-9a-f]{7,64}", re.IGNORECASE)
+_MARKS = ("pinned", "hidden")
+_WORD = rf'(?i)"[^"]*"|(?<!\S)([a-z]+):("[^"]*"|{dates.SPACED}|\S*)'
 
 
 class Filters(NamedTuple):
@@ -89,7 +89,8 @@ def select(repository: Repository, workspace: Workspace, filters: Filters) -> Se
     if selection.folders and (filters.file or filters.commit):
         # The work may have been done in a worktree that git no longer knows.
         own = [repository_of(folder) for folder in workspace.folders]
-        selection = selection._replace(repositories=(*own, *map(os.path.basename, own)))
+        names = map(fold_case, [*own, *map(os.path.basename, own)])
+        selection = selection._replace(repositories=tuple(names))
     return selection
 
 
@@ -111,9 +112,9 @@ def take_filter_words(query: str, filters: Filters) -> tuple[str, Filters, list[
             return word[0]
         # The box is read at each keystroke, so a bad value is skipped and does not fail.
         for each in filter(None, value.lower().split(",") if name in ("agent", "is") else [value]):
-            if name == "is" and each in ("pinned", "hidden"):
+            if name == "is" and each in _MARKS:
                 taken[each] = True
-            elif mistake := _mistake(name, each):
+            elif mistake := _mistake(name, each, (*KINDS, *_MARKS)):
                 hints.append(mistake)
             elif name == "agent":
                 taken["agents"] = [*taken.get("agents", ()), each]
@@ -125,8 +126,9 @@ def take_filter_words(query: str, filters: Filters) -> tuple[str, Filters, list[
                     taken["scope"] = "all"
         return ""
 
-    rest = _WORD.sub(take, query).strip()
-    return rest, filters._replace(**taken), hints
+    # Most queries have no filter, and need not wait for the pattern to compile.
+    rest = re.sub(_WORD, take, query) if ":" in query else query
+    return rest.strip(), filters._replace(**taken), hints
 
 
 def agent_hints(repository: Repository, filters: Filters) -> list[str]:
@@ -148,6 +150,12 @@ def empty_hints(repository: Repository, selection: Selection) -> list[str]:
             return [
                 f"No session is on the branch {_quoted(selection.branch)}. Did you mean {near}?"
             ]
+    if name := selection.folder_name:
+        in_scope = Selection(selection.roots, selection.folders)
+        paths = repository.queries.values(in_scope, "repository")
+        is_known = any(name in fold_case(path) for path in paths)
+        if not is_known and (near := _nearest(name, [*map(os.path.basename, paths)])):
+            return [f"No project is named {_quoted(name)}. Did you mean {near}?"]
     return []
 
 
@@ -156,13 +164,15 @@ def _waiting(repository: Repository) -> tuple[str, ...]:
     return tuple(sorted(session_id for session_id, status in statuses if status == "waiting"))
 
 
-def _mistake(name: str, value: str) -> str | None:
+def _mistake(name: str, value: str, kinds: Collection[str] = KINDS) -> str | None:
     if name in ("since", "until") and not dates.read_bound(value, end=False):
-        return f"{name}: {_quoted(value)} is not a date. Use one such as {dates.EXAMPLES}."
-    if name == "commit" and not _HASH.fullmatch(value):
+        near = _nearest(value, dates.WORDS)
+        advice = f"Did you mean {near}?" if near else f"Use one such as {dates.EXAMPLES}."
+        return f"{name}: {_quoted(value)} is not a date. {advice}"
+    if name == "commit" and not re.fullmatch("[0-9a-fA-F]{7,64}", value):
         return f"commit: {_quoted(value)} is not a hash. Give at least 7 of its hex digits."
     if name == "is" and value not in KINDS:
-        return f"is: {_quoted(value)} is not a kind of session. {_suggestion(value, KINDS)}"
+        return f"is: {_quoted(value)} is not a kind of session. {_suggestion(value, kinds)}"
     return None
 
 

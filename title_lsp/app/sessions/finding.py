@@ -134,6 +134,8 @@ class Finder:
             hidden = selection._replace(hidden=True)
             if selection.hidden is False and (count := _count(page, request, hidden)):
                 result["hidden"] = count
+        if "hint" in result:
+            hints.append(result["hint"])
         if hints:
             result["hint"] = " ".join(dict.fromkeys(hints))
         return result
@@ -177,8 +179,13 @@ class Finder:
             result["queries"], result["rewordedBy"] = list(wordings), reworded.by
         elif reworded:
             result["note"] = reworded.note
-        elif found.weak and not cursor and _can_reword(self._settings()):
+        elif (found.weak or found.few) and not cursor and _can_reword(self._settings()):
             result["suggestReword"] = True
+        # Other sessions have some words of almost any sentence, so the result is rarely empty.
+        may_hide_best = rows and found.weak and not cursor and selection.hidden is False
+        hidden = selection._replace(hidden=True)
+        if may_hide_best and not self._searcher.search(hidden, query, None, 0).weak:
+            result["hint"] = "A hidden session matches better. Add is:hidden to list it."
         return result
 
 

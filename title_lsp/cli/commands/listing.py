@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 
 from title_lsp.app.library import Library
-from title_lsp.app.sessions.filters import Filters
+from title_lsp.app.sessions.filters import Filters, take_filter_words
 from title_lsp.app.sessions.finding import Reworded
 from title_lsp.cli.context import filters_in, open_library
 from title_lsp.cli.prompts import count
@@ -37,6 +37,8 @@ def run(options: Namespace) -> int:
         is_filtered = query or filters._replace(scope="workspace") != Filters()
         none = "No sessions match" if is_filtered else "No sessions"
         messages = [*explain_empty(page, filters, none)]
+        if options.command == "search" and take_filter_words(query, filters)[1] != filters:
+            messages.insert(0, "Filter words are plain text here. Use `title-lsp find`, or flags.")
     elif as_table:
         from title_lsp.cli.table import print_table
 

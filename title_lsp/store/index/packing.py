@@ -24,7 +24,7 @@ MARKS: dict[EntryRole, str] = {
 }
 ROLES = {mark[1]: role for role, mark in MARKS.items()}
 MARK = re.compile("\n([\x01-\x06])")
-_BREAK = re.compile("[\n 。，,]")
+_BREAKS = "\n 。，,"
 
 
 class Piece(NamedTuple):
@@ -84,11 +84,12 @@ def _parts(text: str) -> Iterator[tuple[str, int]]:
     start = repeated = 0
     while len(text) - start > SIZE:
         low, high = start + SIZE // 2, start + SIZE
-        breaks = (text.rfind(mark, low, high) for mark in "\n 。，,")
+        breaks = (text.rfind(mark, low, high) for mark in _BREAKS)
         end = next((position for position in breaks if position >= 0), high)
         yield text[start:end], repeated
         back = end - min(OVERLAP, SIZE // 4)
-        found = _BREAK.search(text, back, end)
-        start = found.start() if found else end if text[back:end].isascii() else back
+        breaks = (text.find(mark, back, end) for mark in _BREAKS)
+        unbroken = end if text[back:end].isascii() else back
+        start = min((position for position in breaks if position >= 0), default=unbroken)
         repeated = end - start
     yield text[start:], repeated

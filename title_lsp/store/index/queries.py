@@ -139,7 +139,9 @@ class Queries:
 
         return self._index.run(read)
 
-    def values(self, selection: Selection, column: Literal["agent", "git_branch"]) -> list[str]:
+    def values(
+        self, selection: Selection, column: Literal["agent", "git_branch", "repository"]
+    ) -> list[str]:
         """The values in a column, the most frequent first."""
         condition, values = where(selection)
         query = f"""SELECT {column} FROM sessions AS s WHERE {condition} AND {column} NOT NULL

@@ -22,7 +22,7 @@ class Row(NamedTuple):
     repository: str = ""
     """See `workspace.repository_of`."""
     folder_text: str = ""
-    """The folder and the repository without case, for the filter by part of a path."""
+    """The folder and the repository without case, on two lines."""
     created_at: str = ""
     updated_at: str = ""
     git_branch: str | None = None

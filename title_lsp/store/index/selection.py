@@ -22,7 +22,7 @@ class Selection(NamedTuple):
     folders: tuple[str, ...] = ()
     """The workspace. Each ends in a separator. With none, every folder counts."""
     repositories: tuple[str, ...] = ()
-    """Sessions of these count as the workspace's too, wherever their folder is."""
+    """Without case. Their sessions count as the workspace's too, wherever their folder is."""
     under: tuple[str, ...] = ()
     """A further choice of folders, in the same form."""
     folder_name: str | None = None
@@ -54,7 +54,8 @@ def where(selection: Selection, *, every_copy: bool = False) -> Clauses:
 
     def within(table: str, folders: tuple[str, ...], repositories: tuple[str, ...] = ()) -> Clauses:
         tests = [f"+{table}.folder BETWEEN ? AND ?" for _ in folders]
-        tests += [f"{table}.repository = ?" for _ in repositories]
+        repository = f"substr({table}.folder_text, instr({table}.folder_text, char(10)) + 1)"
+        tests += [f"{repository} = ?" for _ in repositories]
         ends = (end for folder in folders for end in span(folder))
         return f"({' OR '.join(tests) or 1})", (*ends, *repositories)
 

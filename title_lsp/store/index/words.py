@@ -19,13 +19,13 @@ _UNSPACED = (
     (0xAC00, 0xD7AF),  # Hangul, where particles join the word
     (0x20000, 0x3FFFF),  # Han extensions
 )
-_ACCENT = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\ufe00-\ufe0f]")
+# These two are slow to compile, and ASCII text needs neither, so they are compiled on first use.
+_ACCENT = "[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\ufe00-\ufe0f]"
+_MARKED_LETTER = "(?s).[\u0300-\u036f\u1160-\u11ff\u3099\u309a\uff9e\uff9f]*"
 _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"})
 # a-z, 0-9 and all outside ASCII. A negated class compiles many times faster.
 WORD = re.compile(r"[^\x00-/:-`{-\x7f]+")
 TERM_BREAK = re.compile(r"[\s,;，。、；：！？]+")
-# A character with its combining marks.
-_LETTER = re.compile("(?s).[\u0300-\u036f\u1160-\u11ff\u3099\u309a\uff9e\uff9f]*")
 HUMP = re.compile("(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 SIGNED = re.compile(r"(?<![\w+#])(?:[A-Za-z]{1,12}\+\+(?![+A-Za-z])|[A-Za-z]#(?![#A-Za-z]))")
 _SIGN = re.compile(r"[+#](?:(?<=[A-Za-z]#)|(?<=[A-Za-z]\+)\+)")
@@ -45,7 +45,7 @@ Phrase = tuple[str, ...]
 
 class _Folded(dict[int, str]):
     def __missing__(self, code: int) -> str:
-        bare = _ACCENT.sub("", unicodedata.normalize("NFKD", chr(code)).casefold())
+        bare = re.sub(_ACCENT, "", unicodedata.normalize("NFKD", chr(code)).casefold())
         letters = unicodedata.normalize("NFC", bare).translate(_STROKED)
         self[code] = folded = "".join(map(_spaced, letters))
         return folded
@@ -84,7 +84,7 @@ def unfold(text: str, spans: Sequence[tuple[int, int]]) -> list[tuple[int, int]]
     """The spans of `text` that these spans of `fold(text)` came from."""
     if text.isascii():
         return list(spans)
-    letters = _LETTER.findall(text)
+    letters = re.findall(_MARKED_LETTER, text)
     ends = list(accumulate(map(_folded_length, letters[:-1])))
     starts = [0, *accumulate(map(len, letters))]
     return [

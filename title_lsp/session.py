@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 SESSION_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,127}")
@@ -55,15 +54,6 @@ class Title(NamedTuple):
 
     text: str
     source: TitleSource | None
-
-
-class Session(NamedTuple):
-    """A session in a file, as `Agent` is told of it."""
-
-    agent: str
-    id: str
-    path: Path
-    cwd: str
 
 
 class Key(NamedTuple):

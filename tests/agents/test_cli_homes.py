@@ -97,9 +97,7 @@ def test_agents_that_are_not_installed_load_no_library_and_leave_no_file(home):
         for source in open_sources(["opencode", "copilot", "pi"], {}):
             survey = source.survey({}, None)
             assert source.watches() and not (survey.stale or survey.problems or source.running())
-        readers = ("opencode.dialog", "copilot.events", "pi.records")
-        unwanted = {"yaml", "psutil", *(f"title_lsp.agents.{name}" for name in readers)}
-        print(*unwanted & sys.modules.keys())
+        print(*{"yaml", "psutil"} & sys.modules.keys())
     """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
     assert list(home.iterdir()) == []

@@ -8,8 +8,8 @@ from tests.support.client import eventually
 from tests.support.codex import CodexSession, connect, install_codex, uninstall_codex
 from tests.support.qwen import PROMPT, REPLY
 from tests.support.transcripts import dialog
-from title_lsp.agents.agent import Unsafe
 from title_lsp.agents.codex import Codex, app_server
+from title_lsp.agents.source import Unsafe
 
 
 @pytest.fixture

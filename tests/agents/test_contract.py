@@ -11,7 +11,7 @@ import pytest
 
 from tests.support.homes import MORE_HOMES, install_home
 from tests.support.recorded import FOLDERS, install_recorded
-from title_lsp.agents.base import appended
+from title_lsp.agents import agent
 from title_lsp.agents.base.database import DatabaseSource
 from title_lsp.agents.source import Busy, Gone
 from title_lsp.agents.table import agent_names, open_sources
@@ -133,7 +133,7 @@ def test_reading_in_steps_equals_reading_afresh(home, name):
         change = change_rows if isinstance(source, DatabaseSource) else change_files
         dialogs = set()
         for _ in change(source, chance):
-            with mock.patch.object(appended, "STEP", chance.randrange(50, 5000)):
+            with mock.patch.object(agent, "STEP", chance.randrange(50, 5000)):
                 followed = feed.catch_up()
             assert followed == ChangeFeed(source).catch_up()
             dialogs |= {(ref, *entries) for ref, (_, entries) in followed.items()}

@@ -3,13 +3,13 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import astuple
 from pathlib import Path
 
 import pytest
 
 from tests.support.stores import everything_stored, stored
-from title_lsp.agents.agent import COPY
-from title_lsp.agents.source import Changed, Unsafe
+from title_lsp.agents.source import COPY, Changed, Unsafe
 from title_lsp.session import Title
 
 ID = "7994cff6-3e6a-46c6-8105-1dd2c2d39a3f"
@@ -149,9 +149,9 @@ def test_session_follows_its_folder():
     assert session.summary.interactive is None
     copilot.add("session.context_changed", cwd="/other", branch="b")
     session = session.read_on()
-    assert session.summary[2:4] == ("/other", "b")
+    assert (session.summary.cwd, session.summary.git_branch) == ("/other", "b")
     copilot.add("session.resume", context={"cwd": "/third"})
-    assert session.read_on().summary[2:4] == ("/third", None)
+    assert astuple(session.read_on().summary)[2:4] == ("/third", None)
 
 
 def test_early_single_file_is_listed_until_it_is_moved_into_a_folder():

@@ -8,6 +8,7 @@ from tests.support.cursor import Editor, prompt, reply, write_store, write_trans
 from tests.support.stores import stored
 from title_lsp.agents.cursor import editor as editor_chats
 from title_lsp.agents.table import open_sources
+from title_lsp.session import Entry
 from title_lsp.workspace import slug
 
 SHELL = {"type": "tool-call", "toolName": "Shell", "args": {"command": "ls tests"}}
@@ -190,7 +191,7 @@ def test_transcript_is_read_only_where_no_database_has_the_chat(editor, home):
     readings = {Path(ref).stem: source.read_all(ref) for ref, _ in source.survey({}, None).stale}
     assert readings["in-editor"].summary.skipped == "the same chat is in one of Cursor's databases"
     for chat in ("damaged", "alone"):
-        assert readings[chat].entries == [("user", "Hi", "2026-09-14T12:16:00.000Z")]
+        assert readings[chat].entries == [Entry("user", "Hi", "2026-09-14T12:16:00.000Z")]
         assert readings[chat].summary.cwd == str(folder)
     assert source.survey({}, [path]).stale
 

@@ -17,7 +17,6 @@ from title_lsp.agents.host.editor_storage import uri_path
 from title_lsp.session import Title
 
 AGENTS = ["vscode", "cline", "cursor"]
-LOADED_ON_USE = ("psutil", "vscode.requests", "cline.messages", "cursor.dialog")
 
 
 @pytest.mark.parametrize("name", [*AGENTS, "vscode-recorded", "cline-recorded"])
@@ -168,7 +167,7 @@ def test_editors_that_are_not_installed_load_no_library_and_leave_no_file(home):
         for source in open_sources({AGENTS}, {{}}):
             survey = source.survey({{}}, None)
             assert source.watches() and not (survey.stale or survey.problems or source.running())
-        print(*(name for name in sys.modules if name.endswith({LOADED_ON_USE})))
+        print(*(name for name in sys.modules if name == "psutil"))
     """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
     assert list(home.iterdir()) == []

@@ -1,6 +1,5 @@
 import json
 import shutil
-from dataclasses import asdict
 
 import pytest
 from hypothesis import given
@@ -9,21 +8,12 @@ from hypothesis import strategies as st
 from tests.support.gemini import AFTER_SUMMARY, GeminiSession
 from tests.support.qwen import PROMPT, REPLY, compact, records
 from tests.support.transcripts import dialog, now
-from title_lsp.agents.agent import Facts, Rewritten
-from title_lsp.agents.gemini import Gemini
-from title_lsp.agents.parsing.transcript import Transcript
+from title_lsp.agents.gemini import Gemini, chat
 
 
 @pytest.fixture
 def session(project):
     return GeminiSession(project).talk()
-
-
-def read_on(path, facts):
-    """The new texts, and the facts as the index would give them back."""
-    with Transcript(path) as transcript:
-        texts = [message.text for message in Gemini().messages(transcript, facts, transcript.size)]
-    return texts, Facts(**json.loads(json.dumps(asdict(facts))))
 
 
 def register(session, project):
@@ -72,26 +62,24 @@ async def test_rewind_at_the_end_of_a_large_file(serve, session):
     assert (list(await client.rows()), await client.rows(query="albatross")) == ([session.id], {})
 
 
-def test_ordinary_append_reads_only_the_new_bytes(session):
+def test_ordinary_append_does_not_replay_the_file(session, monkeypatch):
     for number in range(100):
         session.talk(f"Question {number}")
-    _, facts = read_on(session.path, Facts())
-    assert len(json.dumps(facts.notes)) < 2000
-    # A reader that went back would now find no earlier dialog, and start over.
-    session.path.write_bytes(b" " * facts.offset)
+    reading = Gemini().read(str(session.path), None)
+    assert len(reading.cursor) < 3000
+    monkeypatch.delattr(chat, "Dialog")
     for _ in range(20):
         session.user("More").tool_output("Output", said="Looking").title("Summary")
-        texts, facts = read_on(session.path, facts)
-        assert texts == ["More", "Looking"]
+        reading = Gemini().read(str(session.path), reading.cursor)
+        assert [entry.text for entry in reading.entries] == ["More", "Looking"]
 
 
 def test_patch_that_changes_nothing_visible_does_not_start_over(session):
-    _, before = read_on(session.path, Facts())
-    reply_end = before.reply_end
+    before = Gemini().read(str(session.path), None)
     parts = [{"text": "Hmm", "thought": True}, {"text": REPLY}]
     session.record({"$patch": {"updates": [{"id": session.messages[1]["id"], "content": parts}]}})
-    texts, after = read_on(session.user("More").path, before)
-    assert (texts, after.reply_end) == (["More"], reply_end)
+    after = Gemini().read(str(session.user("More").path), before.cursor)
+    assert (after.start, [entry.text for entry in after.entries]) == (2, ["More"])
 
 
 IDS = st.integers(0, 24).map(str)
@@ -118,17 +106,13 @@ CHANGES = st.one_of(
 @given(st.lists(st.lists(MESSAGES, max_size=30) | st.lists(CHANGES, max_size=2), max_size=12))
 def test_reading_in_steps_equals_reading_at_once(project, appends):
     session = GeminiSession(project)
-    texts, facts = read_on(session.path, Facts())
+    source, ref = Gemini(), str(session.path)
+    grown = source.read_all(ref)
     for added in appends:
         session.write(b"".join(map(compact, added)))
-        whole, whole_facts = read_on(session.path, Facts())
-        try:
-            new, facts = read_on(session.path, facts)
-            texts += new
-        except Rewritten:
-            texts, facts = whole, whole_facts
-        assert texts == whole
-        assert facts.updated_at == whole_facts.updated_at
+        whole, grown = source.read_all(ref), source.read_all(ref, grown)
+        assert grown.entries == whole.entries
+        assert grown.summary.updated_at == whole.summary.updated_at
 
 
 async def test_dialog_is_what_the_screen_showed(serve, session):
@@ -211,18 +195,3 @@ async def test_single_document_is_read_and_never_appended_to(serve, model, sessi
     await client.row(session.id, title="Mine", titleSource="manual", held=False, path=str(resumed))
     assert records(resumed)[-1] == {"$set": {"summary": "Mine"}}
     assert session.path.read_bytes() == before
-
-
-def test_only_a_new_reply_counts_as_one_in_a_document_or_its_copy(session):
-    header = records(session.path)[0]
-    path = session.save_as_document().path
-    document, size = json.loads(path.read_text()), path.stat().st_size
-    for kind, is_reply in (("user", False), ("gemini", True)):
-        document["messages"].append({"id": f"{kind}-2", "type": kind, "content": "More"})
-        path.write_text(json.dumps(document, indent=2))
-        assert (read_on(path, Facts())[1].reply_end > size) is is_reply
-
-    copied = [{**header, "lastUpdated": "2999-01-01T00:00:00.000Z"}, *session.messages]
-    path.with_suffix(".jsonl").write_bytes(b"".join(map(compact, copied)))
-    texts, facts = read_on(path.with_suffix(".jsonl"), Facts())
-    assert (texts, facts.reply_end) == ([PROMPT, REPLY], 0)

@@ -8,10 +8,9 @@ from unittest import mock
 import pytest
 
 from tests.support.stores import everything_stored, stored
-from title_lsp.agents.agent import COPY, UNKNOWN_FORMAT
-from title_lsp.agents.base import appended
+from title_lsp.agents import agent
 from title_lsp.agents.parsing import transcript
-from title_lsp.agents.source import Unsafe
+from title_lsp.agents.source import COPY, UNKNOWN_FORMAT, Unsafe
 from title_lsp.session import Title
 
 ID = "01a2b12a-9ab5-76eb-9d5f-a5734c44c55e"
@@ -80,7 +79,7 @@ def test_dialog_is_the_branch_that_pi_resumes(seed):
             whole = pi.resumed()
             session = session.retitle(Title(f"Name {turn}", "auto"))
             assert pi.resumed() == whole
-        with mock.patch.object(appended, "STEP", chance.randrange(100, 2000)):
+        with mock.patch.object(agent, "STEP", chance.randrange(100, 2000)):
             session = session.read_on()
         assert texts(session) == pi.resumed()
         assert session.summary.updated_at >= before

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import uuid
+from dataclasses import astuple
 from datetime import datetime, timedelta
 from types import SimpleNamespace
 
@@ -156,7 +157,14 @@ def test_rollout_of_august_2025(home, folder):
     path.write_bytes(b"".join(map(compact, lines)))
     session = SimpleNamespace(path=path)
     began = "2025-08-24T14:59:10.144Z"
-    assert read(session).summary[:6] == (thread, str(path), "/work/shop", "main", began, began)
+    assert astuple(read(session).summary)[:6] == (
+        thread,
+        str(path),
+        "/work/shop",
+        "main",
+        began,
+        began,
+    )
     assert (texts(session), argv(session, "/work/shop")) == ([PROMPT, "make", REPLY], None)
 
 

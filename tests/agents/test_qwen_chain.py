@@ -7,7 +7,7 @@ import pytest
 from tests.support.qwen import QwenSession, records, resumed, titles
 from title_lsp.agents.parsing.transcript import Transcript
 from title_lsp.agents.qwen.chain import append_title
-from title_lsp.session import Session, Title
+from title_lsp.session import Handle, Title
 
 
 def append_while(monkeypatch, session, hook, slips, title):
@@ -22,7 +22,9 @@ def append_while(monkeypatch, session, hook, slips, title):
 
     with monkeypatch.context() as patch, Transcript(session.path) as transcript:
         patch.setattr(*hook, then_slip)
-        append_title(transcript, Session("qwen", session.id, session.path, session.cwd), title)
+        append_title(
+            transcript, Handle("qwen", session.id, "", str(session.path), session.cwd), title
+        )
 
 
 BEFORE_WRITE, AFTER_WRITE = (os.path, "samestat"), (os, "fsync")

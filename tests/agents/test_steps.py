@@ -8,9 +8,9 @@ from tests.support.gemini import GeminiSession
 from tests.support.homes import install_home
 from tests.support.qwen import QwenSession
 from tests.support.reading import read
-from title_lsp.agents.base.appended import AppendedSource
-from title_lsp.agents.fed.sessions import Editor, FedMessage
+from title_lsp.agents.fed.source import FedSource
 from title_lsp.agents.table import open_sources
+from title_lsp.session import FedMessage
 
 
 def steps(reading):
@@ -50,12 +50,12 @@ def test_failure_is_told_by_the_exit_code_of_a_command(project, home):
     gemini = GeminiSession(project).assistant("")
     for state in ({"status": "scheduled"}, {"status": "success", "result": failed + others}):
         gemini.record({**gemini.messages[-1], "toolCalls": [call | state]})
-    editor = Editor(home / "fed")
+    editor = FedSource(home / "fed")
     fed = editor.create("s1", str(project))
     turn = [FedMessage("assistant", [{"functionCall": call}]), FedMessage("tool", failed + others)]
     editor.append(fed, turn, interactive=True)
 
-    for reading in (read(qwen), read(gemini), AppendedSource(editor).read_all(str(fed.path))):
+    for reading in (read(qwen), read(gemini), editor.read_all(fed.ref)):
         assert steps(reading) == [("command", "make"), ("error", "No rule\nExit Code: 2")]
 
 

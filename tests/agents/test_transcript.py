@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.qwen import compact
-from title_lsp.agents.agent import Facts
 from title_lsp.agents.parsing import transcript as module
-from title_lsp.agents.parsing.transcript import Changed, Transcript, Unscanned
+from title_lsp.agents.parsing.transcript import Progress, Transcript, Unscanned
+from title_lsp.agents.source import Changed
 
 RECORDS = st.fixed_dictionaries(
     {"kind": st.sampled_from(["title", "x"]), "text": st.text(max_size=40)}
@@ -31,7 +31,7 @@ def test_both_readers_agree_with_a_plain_parse_wherever_the_chunks_fall(
     path.write_bytes(start + (data.replace(b"\n", b"\r\n") if crlf else data) + torn)
     expected = [piece for piece in pieces if isinstance(piece, dict)]
     with mock.patch.object(module, "STEP", step), Transcript(path) as transcript:
-        assert list(transcript.records(Facts(), transcript.size, bool)) == expected
+        assert list(transcript.records(Progress(), transcript.size, bool)) == expected
         assert list(transcript.records_backward()) == expected[::-1]
         marked = transcript.records_backward(b'"kind":"title"')
         assert list(marked) == [record for record in expected[::-1] if record["kind"] == "title"]

@@ -5,6 +5,7 @@ import ntpath
 import os
 import resource
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import psutil
@@ -16,13 +17,11 @@ from tests.support.gemini import GeminiSession
 from tests.support.qwen import PROMPT, REPLY, QwenSession, compact, records
 from tests.support.reading import handle, read, source_of, texts
 from title_lsp import workspace
-from title_lsp.agents.base.appended import AppendedSource
-from title_lsp.agents.fed import sessions as editor_module
-from title_lsp.agents.fed.sessions import Editor, FedMessage
-from title_lsp.agents.host import processes
-from title_lsp.agents.parsing import fields
+from title_lsp.agents.fed import source as editor_module
+from title_lsp.agents.fed.source import FedSource
+from title_lsp.agents.host import folders, processes
 from title_lsp.agents.parsing.transcript import Transcript
-from title_lsp.session import Handle, Title
+from title_lsp.session import FedMessage, Title
 
 MINE = Title("Mine", "manual")
 
@@ -67,18 +66,18 @@ def test_qwen_title_is_asked_for_until_the_next_typed_name(project):
 
 
 def test_fed_session_goes_on_past_an_unknown_record(home, project):
-    editor = Editor(home / "fed")
+    editor = FedSource(home / "fed")
     session = editor.create("s1", str(project))
     editor.append(session, [FedMessage("user", [{"text": PROMPT}])], interactive=True)
-    [first] = records(session.path)
+    path = Path(session.ref)
+    [first] = records(path)
     unknown = compact({**first, "uuid": "new", "parentUuid": first["uuid"], "type": "hologram"})
-    source = AppendedSource(editor)
-    session.path.write_bytes(session.path.read_bytes() + unknown)
+    path.write_bytes(path.read_bytes() + unknown)
     editor.append(session, [FedMessage("assistant", [{"text": REPLY}])], interactive=True)
-    assert records(session.path)[-1]["parentUuid"] == first["uuid"]
-    session.path.write_bytes(session.path.read_bytes() + unknown)
-    source.titles.write(Handle("editor", "s1", "", str(session.path), session.cwd), MINE, None)
-    reading = source.read_all(str(session.path))
+    assert records(path)[-1]["parentUuid"] == first["uuid"]
+    path.write_bytes(path.read_bytes() + unknown)
+    editor.titles.write(session, MINE, None)
+    reading = editor.read_all(str(path))
     assert ([entry.text for entry in reading.entries], reading.summary.title) == (
         [PROMPT, REPLY],
         MINE,
@@ -88,12 +87,12 @@ def test_fed_session_goes_on_past_an_unknown_record(home, project):
 @pytest.mark.parametrize("system", ["posix", "nt"])
 def test_fed_ids_that_name_devices_on_windows(home, project, monkeypatch, system):
     monkeypatch.setattr(editor_module, "os", SimpleNamespace(**vars(os) | {"name": system}))
-    editor = Editor(home / "fed")
+    editor = FedSource(home / "fed")
     for session_id in ("con", "NUL", "aux.1", "com1", "console"):
-        path = editor.create(session_id, str(project)).path
+        path = Path(editor.create(session_id, str(project)).ref)
         assert (path.stem != session_id) is (system == "nt" and session_id != "console")
-        assert editor.open(session_id, "").path == path
-        assert AppendedSource(editor).read_all(str(path)).summary.session_id == session_id
+        assert editor.open(session_id, "").ref == str(path)
+        assert editor.read_all(str(path)).summary.session_id == session_id
 
 
 def test_reused_pid_is_not_alive_off_linux(home, monkeypatch):
@@ -107,7 +106,7 @@ def test_reused_pid_is_not_alive_off_linux(home, monkeypatch):
 
 
 def test_spellings_of_a_windows_folder_are_one(monkeypatch):
-    for module in (fields, workspace):
+    for module in (folders, workspace):
         monkeypatch.setattr(module, "os", SimpleNamespace(path=ntpath, name="nt"))
     spellings = ["C:\\Work\\Shop", "c:\\work\\shop\\", "c:/Work/Shop", "\\\\?\\C:\\Work\\Shop"]
-    assert set(map(fields.folder_key, spellings)) == {"c:\\work\\shop"}
+    assert set(map(folders.folder_key, spellings)) == {"c:\\work\\shop"}

@@ -4,25 +4,34 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
+from title_lsp.agents.table import AGENTS, AgentInfo
 from title_lsp.session import Entry, Handle, Status, Summary, Title
 
 Ref = str
-"""Where a source keeps one session. Others only store it and hand it back."""
+"""Where a source keeps one session. Other code only stores it and passes it back."""
+
+# The usual reasons in `Summary.skipped`.
+UNKNOWN_FORMAT = "an unknown format"
+NO_PROMPT = "no prompt"
+SUBAGENT = "a subagent's run"
+COPY = "a copy of another file"
 
 
 class Gone(Exception):
-    """The store is sure that it no longer has this."""
+    """The store is sure that the session no longer exists."""
 
 
 class Busy(Exception):
-    """It cannot be read now, so what is known of it stays. The message says what and why."""
+    """The session cannot be read now, so its row stays as it is. The message says why."""
 
 
 class Changed(Exception):
-    """The store is no longer as it was checked, so nothing was written."""
+    """The store changed after it was checked, so nothing was written."""
 
 
 class Unsafe(Exception):
@@ -30,57 +39,56 @@ class Unsafe(Exception):
 
 
 class Polled(NamedTuple):
-    """A value that differs whenever the source needs a survey."""
+    """A value that changes whenever the source needs a survey."""
 
     stamp: object
 
 
 Watch = Path | Polled
-"""A folder to watch with all that is in it, which need not exist, or a stamp."""
+"""A folder to watch recursively, which need not exist, or a stamp to poll."""
 
 
 class Stale(NamedTuple):
     ref: Ref
     modified: float
-    """When it last changed, in epoch seconds, to read the newest first."""
+    """When it last changed, in epoch seconds, so that the newest is read first."""
 
 
 @dataclass
 class Survey:
     stale: list[Stale] = field(default_factory=list)
-    """What is new, or has another stamp than the known one."""
+    """The sessions that are new, or whose stamp changed."""
     gone: list[Ref] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
-    """What could not be looked at. That is never `gone`."""
+    """Errors for what could not be checked. Those sessions are never in `gone`."""
     skipped: Counter[str] = field(default_factory=Counter)
-    """How many files were passed over unread, by reason."""
+    """How many files were skipped without being read, by reason."""
 
 
 class Reading(NamedTuple):
     summary: Summary
     start: int
-    """The number of the first of `entries`. Those read before, from that number on, are void."""
+    """The number of the first of `entries`. They replace any earlier ones from that number on."""
     entries: list[Entry]
     cursor: str
     stamp: str | None
     """What `survey` compares. None while there is more to read."""
     modified: float
     torn: bool = False
-    """The store ends in half a record, so a writer may be at work."""
+    """The store ends in a partial record, so the agent may be writing it."""
     size: int = 0
-    """How many bytes the session takes, where a store can tell."""
+    """The session's size in bytes, if the store can tell."""
 
 
 class TitleScan(NamedTuple):
     title: Title | None
     complete: bool = True
-    """False if a limit ended the scan, so that a title, or a stronger one, may lie further back."""
+    """False if the scan hit a limit, so there may be another title further back."""
 
 
 class Launch(NamedTuple):
     argv: list[str]
     env: Mapping[str, str] = {}
-    """What points the agent at the session's home, if that is not its usual one."""
 
 
 class TitleStore(ABC):
@@ -92,67 +100,74 @@ class TitleStore(ABC):
 
     @abstractmethod
     def read(self, session: Handle) -> TitleScan:
-        """The title there now, as `Source.read` would give it. May raise Gone or Busy."""
+        """The current title, as `Source.read` would give it. May raise Gone or Busy."""
 
     @abstractmethod
     def write(self, session: Handle, title: Title | None, replacing: Title | None) -> None:
-        """Store a `stored_form`, or with `can_clear` no title, if `replacing` is still there.
+        """Store a `stored_form`, or clear the title, if the current title is still `replacing`.
 
         Raises Changed to have the checks run again, Unsafe to hold the title, Gone or OSError.
         """
 
     def stored_form(self, title: Title, replacing: Title | None) -> Title:
-        """What to write so that the agent shows `title`, as `read` will then give it."""
+        """What to write so that the agent shows `title`. `read` returns it in this form."""
         return title
 
     def write_blocker(self, session: Handle) -> str | None:
-        """Why a write would be unsafe now. Polled for held titles, so cheap."""
+        """Why a write would be unsafe now. It is polled for held titles, so keep it cheap."""
         return None
 
 
 class Source(ABC):
-    """One root of an agent's storage. Making one must not touch the disk more than it has to."""
+    """One root of an agent's storage. Every command creates them all, so keep that cheap."""
 
     name: str
-    display_name: str
     root: Path
-    """Tells this source from all others. It exists if the agent has been used."""
+    """Identifies this source. It exists if the agent has been used."""
+    environment: Mapping[str, str] = MappingProxyType({})
+    """The variables that point the agent at this home, if it is not the usual one."""
     titles: TitleStore | None = None
     """None where our titles are local."""
-    environment: Mapping[str, str] = {}
-    """What points the agent at this home, if that is not its usual one."""
     caveat_elsewhere = ""
-    """What a user should know of a launch in another folder than the session's own."""
-    newest_copy_wins = False
-    """A session may continue in a new file with fewer entries, so the fullest copy is not it."""
+    """What a user should know about resuming outside the session's own folder."""
     resume_may_delete = False
     """Resuming can make the agent delete the session later, so keep a copy first."""
+    newest_copy_wins = False
+    """A session may continue in a new file with fewer entries, so show that one."""
+
+    @property
+    def info(self) -> AgentInfo:
+        return AGENTS[self.name]
+
+    @cached_property
+    def display_name(self) -> str:
+        return self.info.display_name
 
     @abstractmethod
     def watches(self) -> Sequence[Watch]:
-        """Asked every second, so cheap."""
+        """Called every second, so keep it cheap."""
 
     @abstractmethod
     def survey(self, known: Mapping[Ref, str], changed: Collection[Path] | None) -> Survey:
-        """Compare the store with the `known` stamps: all of it, or what a watch saw change.
+        """Compare the store with the `known` stamps: all of it, or only the `changed` paths.
 
-        `known` is read on demand, so a survey of `changed` must not go through all of it.
+        `known` is loaded on demand, so a survey of `changed` must not iterate over it.
         """
 
     @abstractmethod
     def read(self, ref: Ref, cursor: str | None) -> Reading:
-        """Read on from `cursor`, perhaps not to the end. Raises Gone or Busy."""
+        """Continue from `cursor`, perhaps not to the end. Raises Gone or Busy."""
 
     @abstractmethod
     def candidates(self, session_id: str) -> Iterable[Ref]:
         """Where this session may be, found without a survey."""
 
     def stamp(self, ref: Ref) -> str | None:
-        """The stamp that `read` would end with, if that is cheaper to tell than to read."""
+        """The stamp that `read` would end with, if that is cheaper to get than to read."""
         return None
 
     def folder_hint(self, ref: Ref) -> str:
-        """The session's folder or its slug, guessed without reading, to index a workspace first."""
+        """A guess at the session's folder or its slug, so that a workspace is indexed first."""
         return ""
 
     def running(self) -> set[str]:
@@ -163,23 +178,29 @@ class Source(ABC):
         """What each open session is doing, by id, where the agent records that."""
         return {}
 
-    def launch(self, session: Handle, folder: str) -> Launch | None:
-        """What resumes the session when run in `folder`. None if nothing does."""
+    def launch(self, session: Handle, folder: str, fork: bool = False) -> Launch | None:
+        """The command that resumes or forks the session in `folder`, or None if none does."""
         return None
 
+    def launch_with(self, target: str, fork: bool, *more: str) -> Launch | None:
+        """For `launch`: the command in the agent's row, with `target` for the session."""
+        arguments = self.info.fork if fork else self.info.resume
+        argv = [*self.info.command(arguments, target), *more]
+        return Launch(argv, self.environment) if arguments else None
+
     def expiry(self, session: Handle, updated_at: str) -> str | None:
-        """When the agent's own clean-up may delete the session. Asked for each row, so cheap."""
+        """When the agent's own clean-up may delete the session. Called for each row shown."""
         return None
 
     def files(self, session: Handle) -> Sequence[Path]:
-        """What must be put back for the agent to resume the session. Empty if that cannot be."""
+        """The files that a resume needs, transcript first. Empty if they cannot be restored."""
         return ()
 
     def touch(self, session: Handle) -> None:  # noqa: B027
-        """Keep the agent from cleaning up again a session whose `files` were just put back."""
+        """Make a restored session look recent, so that the agent does not delete it again."""
 
     def read_all(self, ref: Ref, earlier: Reading | None = None) -> Reading:
-        """The whole session as one reading, going on from an `earlier` whole one."""
+        """The whole session as one reading, continuing from an `earlier` whole one."""
         if earlier and earlier.stamp == self.stamp(ref):
             return earlier
         entries, cursor = (list(earlier.entries), earlier.cursor) if earlier else ([], None)

@@ -6,14 +6,9 @@ from dataclasses import replace
 from itertools import accumulate
 
 from title_lsp.agents.source import Reading
-from title_lsp.session import Entry, Role, Summary
+from title_lsp.session import Entry, Summary
 
 Whole = tuple[Summary, list[Entry]]
-
-
-def said(role: Role, text: object, time: str | None) -> list[Entry]:
-    """No entry for a text that is blank or of the wrong type."""
-    return [Entry(role, text.strip(), time)] if isinstance(text, str) and text.strip() else []
 
 
 def dated(summary: Summary, entries: list[Entry]) -> Whole:
@@ -40,4 +35,6 @@ def reading_of(whole: Whole, cursor: str | None, stamp: str, modified: float) ->
 
 
 def _with_entry(digest: int, entry: Entry) -> int:
-    return zlib.crc32(f"{entry.role} {entry.time} {entry.text}\0".encode(errors="replace"), digest)
+    return zlib.crc32(
+        f"{entry.role} {entry.time} {entry.changed} {entry.text}\0".encode(errors="replace"), digest
+    )

@@ -1,24 +1,25 @@
 """Claude Code."""
 
 import os
-import re
 import sys
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable
 from pathlib import Path
 
-from title_lsp.agents.agent import EntryAgent, Facts, TitleScan, agent_home
-from title_lsp.agents.claude import records, titles
+from title_lsp.agents.agent import Agent
+from title_lsp.agents.claude import records
+from title_lsp.agents.claude.titles import SIDECAR, ClaudeTitles, shown_title, sidecar_title
 from title_lsp.agents.host.processes import running_ids
-from title_lsp.agents.host.settings_file import SettingsFile, days_after
-from title_lsp.agents.parsing.fields import text_in
-from title_lsp.agents.parsing.transcript import Transcript, encode_record, read_json_file
-from title_lsp.session import Entry, Session, Title
+from title_lsp.agents.host.retention import days_after
+from title_lsp.agents.host.small_files import read_settings
+from title_lsp.agents.parsing.entries import version_of
+from title_lsp.agents.parsing.state import ReadState
+from title_lsp.agents.parsing.transcript import Transcript
+from title_lsp.agents.source import Source
+from title_lsp.json_values import Record
+from title_lsp.session import Handle, Summary
 from title_lsp.system.files import file_stamp
 from title_lsp.times import epoch_time
 
-_SIDECAR = "custom-title.json"
-_VERSION = re.compile(r"(\d{1,9})\.(\d{1,9})\.(\d{1,9})")
 _KNOWN_TO_REGISTER = (2, 1, 358)
 _MANAGED_FOLDER = {
     "darwin": "/Library/Application Support/ClaudeCode",
@@ -26,80 +27,51 @@ _MANAGED_FOLDER = {
 }.get(sys.platform, "/etc/claude-code")
 
 
-class Claude(EntryAgent):
-    name = "claude"
-    display_name = "Claude Code"
-    layout = ("*", "*.jsonl")
-    can_clear = True
+def sources(home: Path | None) -> list[Source]:
+    return [Claude(home)]
 
-    def __init__(self, home: Path | None = None) -> None:
-        self.environment = {"CLAUDE_CONFIG_DIR": str(home)} if home else {}
-        home = home or agent_home("CLAUDE_CONFIG_DIR", ".claude")
-        self.root = home / "projects"
-        self._registry = home / "sessions"
-        self._settings = SettingsFile(home / "settings.json")
-        self._managed = SettingsFile(Path(_MANAGED_FOLDER, "managed-settings.json"))
+
+class Claude(Agent):
+    name = "claude"
+    folder = "projects"
+    layout = ("*", "*.jsonl")
+    titles = ClaudeTitles()
 
     def affected(self, changed: Path) -> Iterable[Path]:
         if changed.suffix == ".jsonl":
             return super().affected(changed)
         # A sidecar can be written before its new folder is watched, so the folder counts too.
-        folder = changed.parent if changed.name == _SIDECAR else changed
+        folder = changed.parent if changed.name == SIDECAR else changed
         return filter(os.path.lexists, super().affected(Path(f"{folder}.jsonl")))
 
-    def read_entries(self, transcript: Transcript, facts: Facts, stop: int) -> Iterable[Entry]:
-        return records.read_entries(transcript, facts, stop)
+    def read_entries(self, transcript: Transcript, state: ReadState, stop: int) -> None:
+        records.read_entries(transcript, state, stop)
 
-    def beside(self, path: Path) -> str | None:
-        sidecar = f"{str(path).removesuffix('.jsonl')}{os.sep}{_SIDECAR}"
-        if not os.access(sidecar, os.F_OK):
-            return None
-        return text_in(read_json_file(Path(sidecar)), "customTitle")
+    def sidecar(self, path: Path) -> str | None:
+        return sidecar_title(path)
 
-    def finish(self, facts: Facts, beside: str | None) -> Facts:
-        return replace(facts, title=titles.shown(facts, beside))
+    def finish(self, summary: Summary, notes: Record, sidecar: str | None) -> None:
+        summary.title = shown_title(notes, sidecar)
+        summary.reports_running = version_of(notes.get("version")) >= _KNOWN_TO_REGISTER
 
     def running(self) -> set[str]:
-        return running_ids(self._registry)
+        return running_ids(self.home / "sessions")
 
-    def reports_running(self, facts: Facts) -> bool:
-        version = _VERSION.match(facts.notes.get("version", ""))
-        return version is not None and tuple(map(int, version.groups())) >= _KNOWN_TO_REGISTER
-
-    def resume_command(self, session_id: str) -> list[str]:
-        return ["claude", "--resume", session_id]
-
-    def expiry(self, session: Session, updated_at: str) -> str | None:
-        key = "cleanupPeriodDays"
-        days = self._managed.get(key, default=self._settings.get(key, default=30))
+    def expiry(self, session: Handle, updated_at: str) -> str | None:
+        managed = read_settings(Path(_MANAGED_FOLDER, "managed-settings.json"))
+        days = (read_settings(self.home / "settings.json") | managed).get("cleanupPeriodDays", 30)
         if not isinstance(days, int | float) or days < 1:
             return None
         # Its clean-up goes by the file's time.
-        stamp = file_stamp(session.path)
+        stamp = file_stamp(session.ref)
         return days_after(epoch_time(stamp.modified / 1e9) if stamp else updated_at, days)
 
-    def files(self, session: Session) -> Sequence[Path]:
+    def files(self, session: Handle) -> list[Path]:
         """The session's own folder holds its name, its subagents and its long tool results."""
-        beside = os.walk(session.path.with_suffix(""))
-        found = (Path(folder, name) for folder, _, names in beside for name in names)
-        return [session.path, *sorted(path for path in found if not path.is_symlink())]
+        tree = os.walk(session.ref.removesuffix(".jsonl"))
+        found = (Path(folder, name) for folder, _, names in tree for name in names)
+        return [Path(session.ref), *sorted(path for path in found if not path.is_symlink())]
 
-    def touch(self, session: Session) -> None:
+    def touch(self, session: Handle) -> None:
         for path in self.files(session):
             os.utime(path)
-
-    def read_title(self, transcript: Transcript, session: Session) -> TitleScan:
-        return titles.last_title(transcript, self.beside(transcript.path))
-
-    def stored_form(self, title: Title, replacing: Title | None) -> Title:
-        # Claude Code would go on showing a manual title over a new auto one.
-        stays_auto = title.source == "auto" and (replacing is None or replacing.source == "auto")
-        return Title(title.text, "auto" if stays_auto else "manual")
-
-    def write_title(
-        self, transcript: Transcript, session: Session, title: Title, replacing: Title | None
-    ) -> None:
-        # With the typed name gone, an auto title from before it would show again.
-        written = [title] if title.text else [Title("", "manual"), Title("", "auto")]
-        lines = (encode_record(titles.title_record(session.id, each)) for each in written)
-        transcript.append(b"".join(lines))

@@ -17,11 +17,13 @@ class _Arguments(msgspec.Struct, gc=False):
 class Block(msgspec.Struct, gc=False):
     type: str | None = None
     text: str | None = None
+    id: str | None = None
+    tool_use_id: str | None = None
     name: str | None = None
     input: _Arguments | None = None
     is_error: bool | None = None
     content: msgspec.Raw = msgspec.Raw()
-    """A tool's output, which is decoded only if it is an error."""
+    """A tool's output, which is decoded only if it is needed."""
 
 
 Content = str | list[Block] | None
@@ -45,13 +47,17 @@ class _Attachment(msgspec.Struct, rename="camel", gc=False):
 
 
 class Outcome(msgspec.Struct, gc=False):
-    questions: Any = None
     answers: Any = None
+
+
+class _ForkedFrom(msgspec.Struct, rename="camel", gc=False):
+    session_id: str | None = None
 
 
 class Line(Link):
     message: _Message | None = None  # type: ignore[assignment]
     session_id: str | None = None
+    forked_from: _ForkedFrom | None = None
     cwd: str | None = None
     relocated_cwd: str | None = None
     git_branch: str | None = None

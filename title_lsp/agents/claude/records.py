@@ -1,25 +1,36 @@
 """Reads dialog and steps from Claude Code's records."""
 
 import re
+from collections.abc import Sequence
 
-from title_lsp.agents.agent import COPY, NO_PROMPT, SUBAGENT, UNKNOWN_FORMAT, Facts, pass_over
+from msgspec.structs import asdict
+
 from title_lsp.agents.claude import titles
 from title_lsp.agents.claude.lines import LINE, Block, Content, Line, Origin, Outcome
 from title_lsp.agents.parsing.branches import Branches
-from title_lsp.agents.parsing.fields import (
-    answers_in,
-    block_texts,
-    decoded,
-    note_entries,
-    note_folder,
-    said,
+from title_lsp.agents.parsing.entries import answers_in, block_texts, said
+from title_lsp.agents.parsing.state import ReadState
+from title_lsp.agents.parsing.steps import (
+    Event,
+    Result,
+    Tools,
+    command_step,
+    error_step,
+    tool_call,
 )
-from title_lsp.agents.parsing.steps import SHELL_TOOLS, command_step, error_step, file_step
 from title_lsp.agents.parsing.transcript import Progress, Transcript
+from title_lsp.agents.source import COPY, NO_PROMPT, SUBAGENT, UNKNOWN_FORMAT
+from title_lsp.json_values import Record, parse_json
 from title_lsp.session import Entry
 from title_lsp.times import read_time
 
 _ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_PATH = ("file_path", "notebook_path")
+_TOOLS: Tools = {
+    **dict.fromkeys(("Bash", "PowerShell"), ("run", ["command"])),
+    **dict.fromkeys(("Edit", "MultiEdit", "Write", "NotebookEdit"), ("edit", _PATH)),
+    "*": ("read", _PATH),
+}
 _REFUSED = ("The user doesn't want to", "[Request interrupted", "Interrupted by user")
 _USER_SAID = re.compile(r"(?!Exit code )[^\n]{0,400}?\b[Tt]he user said:\s")
 _AFTER_WORDS = "\n\nNote: The user's next message"
@@ -30,47 +41,46 @@ class _Branches(Branches):
     marks_rewinds = False
 
 
-def read_entries(transcript: Transcript, facts: Facts, stop: int) -> list[Entry]:
-    name, project, start = transcript.path.stem, transcript.path.parent.name, facts.offset
-    if name.startswith("agent-") or facts.skipped == COPY:
-        return pass_over(transcript, facts, COPY if facts.skipped == COPY else SUBAGENT)
-    facts.session_id, facts.titles = name, facts.titles or []
-    reached = Progress(start, facts.in_long_line)
+def read_entries(transcript: Transcript, state: ReadState, stop: int) -> None:
+    name, project, start = transcript.path.stem, transcript.path.parent.name, state.offset
+    summary, notes = state.summary, state.notes
+    if name.startswith("agent-") or summary.skipped == COPY:
+        state.skip(transcript, COPY if summary.skipped == COPY else SUBAGENT)
+        return
+    summary.session_id, summary.titles = name, summary.titles or ()
+    reached = Progress(start, state.in_long_line)
     records = LINE.read(transcript, reached, stop)
-    undone = _Branches(transcript, facts, (records, reached))
-    kept: list[Entry] = []
-    notes = facts.notes
-    for record, facts.offset in records:
-        if facts.skipped == UNKNOWN_FORMAT and (
-            record.session_id or record.leaf_uuid or record.uuid
-        ):
-            facts.skipped = NO_PROMPT
+    undone = _Branches(transcript, state, (records, reached))
+    for record, state.offset in records:
+        has_id = record.session_id or record.leaf_uuid or record.uuid
+        if has_id and summary.skipped == UNKNOWN_FORMAT:
+            summary.skipped = NO_PROMPT
         # Claude Code names a file by its id, so a sync tool or a person gave this one its name.
         if (record.session_id or name) != name and not _ID.fullmatch(name):
-            return pass_over(transcript, facts, COPY)
+            state.skip(transcript, COPY)
+            return
         if record.type in titles.KINDS:
-            titles.note(facts, record)
+            titles.note(state, record)
         elif record.type == "relocated":
-            facts.cwd, notes["relocated"] = record.relocated_cwd or facts.cwd, True
+            summary.cwd, notes["relocated"] = record.relocated_cwd or summary.cwd, True
         else:
-            if record.cwd and not facts.created_at:
-                facts.created_at = read_time(record.timestamp)
-            if record.cwd != facts.cwd and not notes.get("relocated"):
-                note_folder(facts, record.cwd, project)
-            if entries := _entries_in(record, facts):
-                facts.git_branch = record.git_branch or facts.git_branch
+            if record.cwd and not summary.created_at:
+                summary.created_at = read_time(record.timestamp)
+            if record.cwd != summary.cwd and not notes.get("relocated"):
+                state.note_folder(record.cwd, project)
+            if events := _events_in(record, state):
+                summary.git_branch = record.git_branch or summary.git_branch
                 notes["version"] = record.version or ""
-                if not facts.interactive and record.entrypoint:
-                    facts.interactive = not record.entrypoint.startswith("sdk-")
-                note_entries(facts, entries)
-                if not undone.covers_record():
-                    kept += entries
-    facts.offset, facts.in_long_line = reached.offset, reached.in_long_line
-    titles.note_summary(transcript, facts, start)
-    return kept
+                if not summary.interactive and record.entrypoint:
+                    summary.interactive = not record.entrypoint.startswith("sdk-")
+                state.add(events, undone.covers_record())
+            if record.forked_from and record.forked_from.session_id:
+                state.note_inherited(record.forked_from.session_id)
+    state.offset, state.in_long_line = reached.offset, reached.in_long_line
+    titles.note_summary(transcript, state, start)
 
 
-def _entries_in(record: Line, facts: Facts) -> list[Entry]:
+def _events_in(record: Line, state: ReadState) -> Sequence[Event]:
     if (
         record.is_sidechain
         or record.is_meta
@@ -80,38 +90,36 @@ def _entries_in(record: Line, facts: Facts) -> list[Entry]:
     ):
         return []
     if record.type == "assistant":
-        return _replied(record, facts)
+        return _replied(record, state.notes)
     if record.type == "user":
-        content, entries = record.message.content if record.message else None, []
+        content = record.message.content if record.message else None
+        events: list[Event] = []
         for block in content if isinstance(content, list) else ():
-            if block.is_error and block.type == "tool_result":
-                entries += _error_entries(block, read_time(record.timestamp))
-        if isinstance(outcome := record.tool_use_result, Outcome) and outcome.questions is not None:
-            entries += answers_in(outcome.answers, read_time(record.timestamp))
-        return entries + _typed(record.origin, content, record.timestamp, facts)
+            if block.type == "tool_result" and (block.is_error or state.log.is_waiting):
+                events += _result_events(block, read_time(record.timestamp))
+        if isinstance(outcome := record.tool_use_result, Outcome):
+            events += answers_in(outcome.answers, read_time(record.timestamp))
+        return [*events, *_typed(record.origin, content, record.timestamp, state.notes)]
     # What the user types while a turn is under way.
     queued = record.attachment if record.type == "attachment" else None
     is_queued = queued and queued.type == "queued_command" and not queued.is_meta
     if queued and is_queued and queued.command_mode in (None, "prompt"):
-        return _typed(queued.origin, queued.prompt, record.timestamp, facts)
+        return _typed(queued.origin, queued.prompt, record.timestamp, state.notes)
     return []
 
 
-def _replied(record: Line, facts: Facts) -> list[Entry]:
-    command, message = facts.notes.pop("command", None), record.message
+def _replied(record: Line, notes: Record) -> list[Event]:
+    command, message = notes.pop("command", None), record.message
     if message and message.model == "<synthetic>":
         return []
-    entries = [Entry("user", *command)] if command else []
+    events: list[Event] = [Entry("user", *command)] if command else []
     content, time = message.content if message else None, read_time(record.timestamp)
     if texts := _texts(content):
-        entries += said("assistant", texts, time)
+        events += said("assistant", texts, time)
     for block in content if isinstance(content, list) else ():
-        if block.type == "tool_use" and (arguments := block.input):
-            if block.name in SHELL_TOOLS:
-                entries += command_step(arguments.command, time)
-            else:
-                entries += file_step(arguments.file_path or arguments.notebook_path, time)
-    return entries
+        if block.type == "tool_use" and block.input:
+            events.append(tool_call(_TOOLS, block.name, asdict(block.input), time, block.id))
+    return events
 
 
 def _texts(content: Content) -> list[str]:
@@ -120,21 +128,24 @@ def _texts(content: Content) -> list[str]:
     return [] if content is None else [content]
 
 
-def _error_entries(result: Block, time: str | None) -> list[Entry]:
-    text = "\n".join(block_texts(decoded(str(result.content, errors="replace"))))
+def _result_events(block: Block, time: str | None) -> list[Event]:
+    text = "\n".join(block_texts(parse_json(bytes(block.content))))
+    result = Result(block.tool_use_id, text, bool(block.is_error), time)
+    if not block.is_error or (text.startswith(_REFUSED) and not _USER_SAID.match(text)):
+        return [result]
     if refusal := _USER_SAID.match(text):
-        return said("user", [text[refusal.end() :].partition(_AFTER_WORDS)[0]], time)
-    if text.startswith(_REFUSED):
-        return []
-    return error_step(_inside(text, "tool_use_error") or text, time)
+        return [result, *said("user", text[refusal.end() :].partition(_AFTER_WORDS)[0], time)]
+    return [result, *error_step(_inside(text, "tool_use_error") or text, time)]
 
 
-def _typed(origin: Origin | None, content: Content, stamp: str | None, facts: Facts) -> list[Entry]:
+def _typed(
+    origin: Origin | None, content: Content, stamp: str | None, notes: Record
+) -> list[Entry]:
     """A command counts once it is known to go to the model, which a settings command never does."""
     texts = _texts(content)
     if not texts:
         return []
-    time, waiting = read_time(stamp), facts.notes.pop("command", None)
+    time, waiting = read_time(stamp), notes.pop("command", None)
     if origin and origin.kind not in (None, "human"):
         return []
     if entries := said("user", texts, time):
@@ -146,10 +157,10 @@ def _typed(origin: Origin | None, content: Content, stamp: str | None, facts: Fa
         # Only a command that expands to a prompt has its tags in this order.
         if text.startswith("<command-message>") and name.startswith("/"):
             return entries
-        facts.notes["command"] = [entries[0].text, time] if entries else None
+        notes["command"] = [entries[0].text, time] if entries else None
     elif waiting and " " in waiting[0] and text.startswith("<local-command-stdout>"):
         # One such as `/plan WORDS` prints a line, and then asks the model.
-        facts.notes["command"] = waiting
+        notes["command"] = waiting
     return command_step(_inside(text, "bash-input"), time)
 
 

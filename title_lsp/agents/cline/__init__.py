@@ -3,16 +3,16 @@
 import os
 from pathlib import Path
 
-from title_lsp.agents.base.layout import agent_home
 from title_lsp.agents.cline.sessions import Sessions
 from title_lsp.agents.cline.tasks import Tasks
 from title_lsp.agents.host.editor_storage import user_folder_in, user_folders
+from title_lsp.agents.host.folders import agent_home
 from title_lsp.agents.source import Source
 
 _EXTENSION = "globalStorage/saoudrizwan.claude-dev"
 
 
-def cline_sources(home: Path | None) -> list[Source]:
+def sources(home: Path | None) -> list[Source]:
     """A home is like `~/.cline`, or an editor's `User` folder."""
     if home and (extension := user_folder_in(home) / _EXTENSION).is_dir():
         return [Tasks(extension)]

@@ -3,12 +3,17 @@
 import re
 from collections.abc import Iterator
 
-from title_lsp.agents.base.document import as_list, as_object, objects, parse_json
-from title_lsp.agents.base.snapshot import said
-from title_lsp.agents.parsing.fields import block_texts, object_in, read_title, text_in
-from title_lsp.agents.parsing.patches import patch_steps
-from title_lsp.agents.parsing.steps import command_step, error_step, file_step
-from title_lsp.agents.parsing.transcript import Record
+from title_lsp.agents.parsing.entries import block_texts, read_title, said
+from title_lsp.agents.parsing.steps import command_step, error_step, file_step, patch_steps
+from title_lsp.json_values import (
+    Record,
+    as_list,
+    as_object,
+    object_in,
+    objects,
+    parse_json,
+    text_in,
+)
 from title_lsp.session import Entry, Title
 from title_lsp.times import read_milliseconds
 

@@ -5,14 +5,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from title_lsp.agents.base.document import DocumentSource, as_object, objects, read_document
-from title_lsp.agents.base.layout import Layout, walk
+from title_lsp.agents.base.document import DocumentSource, read_document
 from title_lsp.agents.base.snapshot import Whole, dated, no_session
+from title_lsp.agents.cline import messages as dialog
+from title_lsp.agents.cline.task_messages import task_entries
 from title_lsp.agents.cline.tasks import MESSAGES
+from title_lsp.agents.cline.workflows import with_commands
+from title_lsp.agents.host.folders import walk
 from title_lsp.agents.host.processes import is_alive
-from title_lsp.agents.parsing.fields import object_in, text_in
-from title_lsp.agents.parsing.transcript import read_json_file
+from title_lsp.agents.host.small_files import read_json_file
 from title_lsp.agents.source import Launch
+from title_lsp.json_values import as_object, object_in, objects, text_in
 from title_lsp.session import Entry, Handle, Summary
 from title_lsp.system.files import FileStamp, file_stamp
 from title_lsp.times import read_time
@@ -22,13 +25,16 @@ _OPEN = ("idle", "running", "pending")
 _CLOCK_SLACK = 5
 
 
-class _Files(Layout):
+class Sessions(DocumentSource):
+    name = "cline"
     layout = ("*", f"*{_SUFFIX}")
 
-    def __init__(self, root: Path) -> None:
-        self.root = root
+    def __init__(self, root: Path, tasks: Sequence[Path], environment: Mapping[str, str]) -> None:
+        """`tasks` are the folders of older tasks, from which a session may go on."""
+        self.root, self._tasks, self.environment = root, tasks, environment
+        self._holders: dict[str, tuple[FileStamp, object]] = {}
 
-    def candidates(self, session_id: str) -> Iterable[Path]:
+    def paths_for(self, session_id: str) -> Iterable[Path]:
         return walk(self.root, (session_id, session_id + _SUFFIX))
 
     def affected(self, changed: Path) -> Iterable[Path]:
@@ -36,33 +42,16 @@ class _Files(Layout):
             return [changed.with_name(changed.parent.name + _SUFFIX)]
         return super().affected(changed)
 
-    def cwd_hint(self, path: Path) -> str:
-        return ""
-
-    def beside(self, path: Path) -> object:
+    def sidecar(self, path: Path) -> object:
         return file_stamp(_manifest(path.parent))
 
-
-class Sessions(DocumentSource):
-    name = "cline"
-    display_name = "Cline"
-
-    def __init__(self, root: Path, tasks: Sequence[Path], environment: Mapping[str, str]) -> None:
-        """`tasks` are the folders of older tasks, from which a session may go on."""
-        super().__init__(_Files(root))
-        self._tasks, self._environment = tasks, environment
-        self._holders: dict[str, tuple[FileStamp, object]] = {}
-
-    def load(self, path: Path, beside: object) -> Whole:
-        from title_lsp.agents.cline import messages as dialog
-        from title_lsp.agents.cline.workflows import with_commands
-
+    def load(self, path: Path, sidecar: object) -> Whole:
         session_id = path.parent.name
         if path.name != session_id + _SUFFIX:
             return no_session(path, "a subagent's run")
         stored = read_document(path)
         messages = objects(stored.get("messages") if isinstance(stored, dict) else stored)
-        manifest = as_object(read_document(_manifest(path.parent))) if beside else {}
+        manifest = as_object(read_document(_manifest(path.parent))) if sidecar else {}
         copied = dialog.older_task_end(messages)
         entries = self._older_entries(session_id) if copied else []
         entries = entries or dialog.older_task_entries(messages[:copied])
@@ -80,8 +69,6 @@ class Sessions(DocumentSource):
         return dated(summary, with_commands(entries, summary.cwd))
 
     def _older_entries(self, session_id: str) -> list[Entry]:
-        from title_lsp.agents.cline.task_messages import task_entries
-
         for folder in self._tasks:
             with suppress(OSError):
                 return task_entries(objects(read_document(folder / session_id / MESSAGES)))
@@ -105,8 +92,8 @@ class Sessions(DocumentSource):
             self._holders[session_id] = stamp, pid
         return is_alive(pid) and _started_before(pid, stamp.modified / 1e9)
 
-    def launch(self, session: Handle, folder: str) -> Launch:
-        return Launch(["cline", "--id", session.id], self._environment)
+    def launch(self, session: Handle, folder: str, fork: bool = False) -> Launch | None:
+        return self.launch_with(session.id, fork)
 
     def files(self, session: Handle) -> Sequence[Path]:
         # Cline makes the row in its database again from the manifest.

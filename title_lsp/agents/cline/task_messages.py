@@ -2,13 +2,9 @@
 
 import re
 
-from title_lsp.agents.base.document import (
-    as_object,
-)
-from title_lsp.agents.base.snapshot import said
-from title_lsp.agents.parsing.fields import text_in
+from title_lsp.agents.parsing.entries import said
 from title_lsp.agents.parsing.steps import command_step, error_step, file_step
-from title_lsp.agents.parsing.transcript import Record
+from title_lsp.json_values import Record, as_object, text_in
 from title_lsp.session import Entry
 from title_lsp.times import read_milliseconds
 

@@ -4,24 +4,20 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from title_lsp.agents.base.document import (
-    DocumentSource,
-    objects,
-    parse_json,
-    read_bytes,
-    read_document,
-)
-from title_lsp.agents.base.layout import Layout, walk
+from title_lsp.agents.base.document import DocumentSource, read_bytes, read_document
 from title_lsp.agents.base.snapshot import Whole, dated
-from title_lsp.agents.parsing.fields import text_in
-from title_lsp.agents.source import Busy
+from title_lsp.agents.cline.task_messages import folder_told_to_model, task_entries
+from title_lsp.agents.host.folders import walk
+from title_lsp.agents.source import Busy, Ref
+from title_lsp.json_values import objects, parse_json, text_in
 from title_lsp.session import Summary
 from title_lsp.system.files import file_stamp
 
 MESSAGES = "ui_messages.json"
 
 
-class _Files(Layout):
+class Tasks(DocumentSource):
+    name = "cline"
     layout = ("*", MESSAGES)
 
     def __init__(self, data: Path) -> None:
@@ -30,13 +26,13 @@ class _Files(Layout):
         self._read: object = None
         self._folders: dict[str, str | None] = {}
 
-    def candidates(self, session_id: str) -> Iterable[Path]:
+    def paths_for(self, session_id: str) -> Iterable[Path]:
         return walk(self.root, (session_id, MESSAGES))
 
-    def cwd_hint(self, path: Path) -> str:
-        return self.beside(path) or ""
+    def folder_hint(self, ref: Ref) -> str:
+        return self.sidecar(Path(ref)) or ""
 
-    def beside(self, path: Path) -> str | None:
+    def sidecar(self, path: Path) -> str | None:
         """The task's folder, from the list of all tasks."""
         if (stamp := self.outside_stamp()) != self._read:
             # While the list is half written, what it said before still holds.
@@ -49,18 +45,8 @@ class _Files(Layout):
     def outside_stamp(self) -> object:
         return file_stamp(self._history)
 
-
-class Tasks(DocumentSource):
-    name = "cline"
-    display_name = "Cline"
-
-    def __init__(self, data: Path) -> None:
-        super().__init__(_Files(data))
-
-    def load(self, path: Path, beside: object) -> Whole:
-        from title_lsp.agents.cline.task_messages import folder_told_to_model, task_entries
-
+    def load(self, path: Path, sidecar: object) -> Whole:
         messages = objects(read_document(path))
-        cwd = beside if isinstance(beside, str) else folder_told_to_model(messages)
+        cwd = sidecar if isinstance(sidecar, str) else folder_told_to_model(messages)
         summary = Summary(path.parent.name, str(path), cwd, interactive=True)
         return dated(summary, task_entries(messages))

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from title_lsp.agents.base.document import read_bytes
-from title_lsp.agents.base.layout import walk
+from title_lsp.agents.host.folders import walk
 from title_lsp.agents.source import Busy
 from title_lsp.session import Entry
 

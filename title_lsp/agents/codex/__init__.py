@@ -1,113 +1,77 @@
 """Codex CLI. Its dialog is in rollout files, and its names are in a database."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable
 from pathlib import Path
-from typing import ClassVar
 
-from title_lsp.agents.agent import Agent, EntryAgent, Facts, TitleScan, Unsafe, agent_home, walk
-from title_lsp.agents.codex import rollout, rollout_files
+from title_lsp.agents.agent import Agent
+from title_lsp.agents.codex import rollout
 from title_lsp.agents.codex.names import Names
-from title_lsp.agents.parsing.fields import read_title
-from title_lsp.agents.parsing.transcript import Changed, Transcript
-from title_lsp.session import Entry, Session, Title
-from title_lsp.system.programs import find_program
+from title_lsp.agents.codex.rollout_files import (
+    ARCHIVE,
+    COMPRESSED,
+    ancestors,
+    is_first_format,
+    thread_id,
+)
+from title_lsp.agents.codex.titles import CodexTitles
+from title_lsp.agents.host.folders import walk
+from title_lsp.agents.parsing.entries import read_title
+from title_lsp.agents.parsing.state import ReadState
+from title_lsp.agents.parsing.transcript import Transcript
+from title_lsp.agents.source import Launch, Ref, Source
+from title_lsp.json_values import Record
+from title_lsp.session import Handle, Summary
 
 
-class Codex(EntryAgent):
+def sources(home: Path | None) -> list[Source]:
+    return [codex := Codex(home), _Archive(home, codex.names)]
+
+
+class Codex(Agent):
     name = "codex"
-    display_name = "Codex CLI"
-    layout: ClassVar[tuple[str, ...]] = ("*", "*", "*", "rollout-*.json*")
-    writes_by_program = True
+    folder = "sessions"
+    layout: tuple[str, ...] = ("*", "*", "*", "rollout-*.json*")
+    newest_copy_wins = True
 
-    def __init__(self, home: Path | None = None) -> None:
-        self.environment = {"CODEX_HOME": str(home)} if home else {}
-        self._home = home or agent_home("CODEX_HOME", ".codex")
-        self.root = self._home / "sessions"
-        self._names = Names(self._home)
-
-    def companions(self) -> Iterable[Agent]:
-        return [_Archive(self)]
+    def __init__(self, home: Path | None = None, names: Names | None = None) -> None:
+        super().__init__(home)
+        self.names = names or Names(self.home)
+        self.titles = CodexTitles(self.home, self.names)
 
     def is_transcript(self, path: Path) -> bool:
-        return super().is_transcript(path) and path.name.endswith(
-            (".jsonl", rollout_files.COMPRESSED)
-        )
+        return super().is_transcript(path) and path.name.endswith((".jsonl", COMPRESSED))
 
-    def candidates(self, session_id: str) -> Iterable[Path]:
+    def paths_for(self, session_id: str) -> Iterable[Path]:
         found = walk(self.root, (*self.layout[:-1], f"rollout-*-{session_id}*"))
-        return sorted((p for p in found if rollout_files.thread_id(p) == session_id), reverse=True)
+        return sorted((path for path in found if thread_id(path) == session_id), reverse=True)
 
-    def cwd_hint(self, path: Path) -> str:
-        return self._names.current().folders.get(rollout_files.thread_id(path) or "", "")
+    def folder_hint(self, ref: Ref) -> str:
+        return self.names.current().folders.get(thread_id(Path(ref)) or "", "")
 
-    def read_entries(self, transcript: Transcript, facts: Facts, stop: int) -> Iterable[Entry]:
-        return rollout.read_entries(transcript, facts, stop, self._home)
+    def read_entries(self, transcript: Transcript, state: ReadState, stop: int) -> None:
+        rollout.read_entries(transcript, state, stop, self.home)
 
-    def beside(self, path: Path) -> str | None:
-        return self._names.current().names.get(rollout_files.thread_id(path) or "")
+    def sidecar(self, path: Path) -> str | None:
+        return self.names.current().names.get(thread_id(path) or "")
 
-    def finish(self, facts: Facts, beside: str | None) -> Facts:
-        return replace(facts, title=read_title(beside, None))
+    def finish(self, summary: Summary, notes: Record, sidecar: str | None) -> None:
+        summary.title, summary.archived = read_title(sidecar, None), self.folder == ARCHIVE
 
     def outside_stamp(self) -> int:
-        return self._names.current().revision
+        return self.names.current().revision
 
-    def resume_command(self, session_id: str) -> list[str]:
-        return ["codex", "resume", session_id]
-
-    def resume_in(self, session: Session, folder: str) -> list[str] | None:
-        if rollout_files.is_first_format(session.path):
+    def launch(self, session: Handle, folder: str, fork: bool = False) -> Launch | None:
+        if is_first_format(Path(session.ref)):
             return None
         # Without this, Codex would offer to go back to the session's folder.
         elsewhere = ["--cd", folder] if folder != session.cwd else []
-        return [*self.resume_command(session.id), *elsewhere]
+        return self.launch_with(session.id, fork, *elsewhere)
 
-    def files(self, session: Session) -> Sequence[Path]:
-        return [
-            session.path,
-            *(path for path, _ in rollout_files.ancestors(session.path, self._home)),
-        ]
-
-    def read_title(self, transcript: Transcript, session: Session) -> TitleScan:
-        return TitleScan(self._title_now(session))
-
-    def _title_now(self, session: Session) -> Title | None:
-        return read_title(self._names.current(reread=True).names.get(session.id), None)
-
-    def stored_form(self, title: Title, replacing: Title | None) -> Title:
-        return Title(title.text, None)
-
-    def write_blocker(self, session: Session) -> str | None:
-        from title_lsp.agents.codex.app_server import MISSING
-
-        if self.archived:
-            return "Codex names no thread while it is archived"
-        if rollout_files.is_first_format(session.path):
-            return "the session is in a format that Codex no longer reads"
-        return None if find_program("codex") else MISSING
-
-    def write_title(
-        self, transcript: Transcript, session: Session, title: Title, replacing: Title | None
-    ) -> None:
-        from title_lsp.agents.codex.app_server import app_server
-
-        with app_server(self._home) as call:
-            # Starting took a while, and the user may have named the thread meanwhile.
-            if self._title_now(session) != replacing:
-                raise Changed
-            call("thread/name/set", {"threadId": session.id, "name": title.text})
-        if self._title_now(session) == replacing:
-            raise Unsafe("Codex took the name, but does not keep it where title-lsp reads names")
+    def files(self, session: Handle) -> list[Path]:
+        path = Path(session.ref)
+        return [path, *(earlier for earlier, _ in ancestors(path, self.home))]
 
 
 class _Archive(Codex):
+    folder = ARCHIVE
     layout = ("rollout-*.json*",)
-    archived = True
-
-    def __init__(self, codex: Codex) -> None:
-        self.environment, self._home, self._names = codex.environment, codex._home, codex._names
-        self.root = self._home / rollout_files.ARCHIVE
-
-    def companions(self) -> Iterable[Agent]:
-        return ()

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import IO
 
 from title_lsp import __version__
-from title_lsp.agents.agent import Unsafe
-from title_lsp.agents.parsing.fields import object_in, text_in
-from title_lsp.agents.parsing.transcript import STEP, Record, encode_record, parse_records
+from title_lsp.agents.parsing.transcript import STEP, encode_record, parse_records
+from title_lsp.agents.source import Unsafe
+from title_lsp.json_values import Record, object_in, text_in
 from title_lsp.system.programs import find_program
 from title_lsp.text import safe_line, shorten
 

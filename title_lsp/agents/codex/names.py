@@ -14,10 +14,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from title_lsp.agents.agent import Facts
-from title_lsp.agents.host.settings_file import read_config
-from title_lsp.agents.parsing.fields import text_in
-from title_lsp.agents.parsing.transcript import Transcript
+from title_lsp.agents.codex.database import read_threads
+from title_lsp.agents.host.small_files import read_text
+from title_lsp.agents.parsing.transcript import Progress, Transcript
+from title_lsp.json_values import text_in
 from title_lsp.system.files import FileStamp, file_stamp
 
 _DATABASE_NAME = re.compile(r"state_(\d{1,9})\.sqlite")
@@ -59,8 +59,6 @@ class Names:
         stamps = {path: file_stamp(path) for path in (str(folder), self._index)}
         threads = None
         if database := _newest_database(folder):
-            from title_lsp.agents.codex.database import read_threads
-
             stamps |= {path: file_stamp(path) for path in (str(database), f"{database}-wal")}
             threads = read_threads(database)
 
@@ -86,7 +84,7 @@ class Names:
 
     @cached_property
     def _database_folder(self) -> Path:
-        if "sqlite_home" in (config := read_config(self._home / "config.toml")):
+        if "sqlite_home" in (config := read_text(self._home / "config.toml")):
             import tomllib
 
             with suppress(ValueError, RuntimeError):
@@ -107,7 +105,7 @@ def _newest_database(folder: Path) -> Path | None:
 def _read_index(path: Path) -> dict[str, str]:
     names = {}
     with suppress(OSError), Transcript(path) as file:
-        for record in file.records(Facts(), file.size, bool):
+        for record in file.records(Progress(), file.size, bool):
             if thread_id := text_in(record, "id"):
                 names[thread_id] = text_in(record, "thread_name") or ""
     return names

@@ -6,24 +6,18 @@ and are all that the first format has.
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from title_lsp.agents.agent import COPY, SUBAGENT, Facts, Rewritten, pass_over
 from title_lsp.agents.codex import rollout_files, tools
-from title_lsp.agents.parsing.fields import (
-    PLAIN_MEMBERS,
-    answers_in,
-    block_texts,
-    decoded,
-    note_entries,
-    object_in,
-    said,
-    text_in,
-)
-from title_lsp.agents.parsing.transcript import Record, Transcript, parse_records
+from title_lsp.agents.parsing.entries import answers_in, block_texts, said
+from title_lsp.agents.parsing.state import ReadState, Rewritten
+from title_lsp.agents.parsing.steps import Event
+from title_lsp.agents.parsing.transcript import Transcript, parse_records
 from title_lsp.agents.parsing.undone import Span, Undone
+from title_lsp.agents.source import COPY, SUBAGENT
+from title_lsp.json_values import Record, object_in, parse_json, text_in
 from title_lsp.session import Entry, Role
 from title_lsp.times import read_time
 
@@ -34,12 +28,15 @@ _INTERACTIVE: dict[str | None, bool] = {"cli": True, "vscode": True, "exec": Fal
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 _OUTPUTS = ("function_call_output", "custom_tool_call_output")
 
+# An object's leading members that hold no object, list or escape. What follows them is a key of
+# the same object, so text in a message cannot be mistaken for it.
+_PLAIN_MEMBERS = rb'(?:"\w++":\ ?(?:"[^"\\]*+"|[\w.]++),\ ?)*?'
 _KIND = re.compile(
     rb"""\{%(plain)s "type":\ ?"(?:
         (?:event_msg|response_item)",\ ?"payload":\ ?\{"type":\ ?"
         (?:item_completed",\ ?%(plain)s "item":\ ?\{"type":\ ?")?
     )?+(\w++)"""
-    % {b"plain": PLAIN_MEMBERS},
+    % {b"plain": _PLAIN_MEMBERS},
     re.VERBOSE,
 )
 # The first three are met only where a line's keys are in another order than Codex's.
@@ -80,31 +77,32 @@ class _Rollbacks(Undone):
                 is_running = False
 
 
-def read_entries(transcript: Transcript, facts: Facts, stop: int, home: Path) -> Iterator[Entry]:
-    path = transcript.path
-    if facts.skipped == SUBAGENT or not (thread := rollout_files.thread_id(path)):
-        yield from pass_over(transcript, facts, SUBAGENT if facts.skipped == SUBAGENT else COPY)
-    elif not rollout_files.is_compressed(path):
-        facts.session_id = thread
-        yield from _read(transcript, facts, stop, home)
-    elif facts.offset == 0:
-        facts.session_id = thread
+def read_entries(transcript: Transcript, state: ReadState, stop: int, home: Path) -> None:
+    path, summary = transcript.path, state.summary
+    if summary.skipped == SUBAGENT or not (thread := rollout_files.thread_id(path)):
+        state.skip(transcript, SUBAGENT if summary.skipped == SUBAGENT else COPY)
+        return
+    summary.session_id = thread
+    if not rollout_files.is_compressed(path):
+        _read(transcript, state, stop, home)
+    elif state.offset == 0:
         try:
             with rollout_files.opened(path) as unpacked:
-                yield from _read(unpacked, facts, unpacked.size, home)
+                _read(unpacked, state, unpacked.size, home)
         except rollout_files.Unreadable as error:
-            pass_over(transcript, facts, str(error))
-        facts.offset = transcript.size
-    elif facts.offset != transcript.size:
+            state.skip(transcript, str(error))
+        state.offset = transcript.size
+    elif state.offset != transcript.size:
         raise Rewritten
 
 
-def _read(transcript: Transcript, facts: Facts, stop: int, home: Path | None) -> Iterator[Entry]:
+def _read(transcript: Transcript, state: ReadState, stop: int, home: Path | None) -> None:
     """With no `home`, this is an ancestor, of which nothing past `stop` counts."""
-    folder = _quoted(facts.cwd)
+    summary = state.summary
+    folder = _quoted(summary.cwd)
 
     def matters(line: bytes) -> bool:
-        kind, form = _kind_of(line), facts.notes.get("form")
+        kind, form = _kind_of(line), state.notes.get("form")
         if kind is None or kind in _ALWAYS_READ:
             return True
         if kind == b"turn_context":
@@ -112,36 +110,35 @@ def _read(transcript: Transcript, facts: Facts, stop: int, home: Path | None) ->
         if kind.endswith(b"_output"):
             if form == "items":
                 return b'{\\"answers\\"' in line
-            return not (_SUCCEEDED.search(line, 0, 500) or b'exit_code\\":0,' in line[-200:])
+            return state.log.is_waiting or not (
+                _SUCCEEDED.search(line, 0, 500) or b'exit_code\\":0,' in line[-200:]
+            )
         if kind.endswith(b"_call"):
             return form != "items"
         if kind.endswith(b"ToolCall"):
             return b'"failed"' in line
         return kind == b"message" and form == "bare"
 
-    undone = _Rollbacks(transcript, facts, None if home else stop)
-    for record in transcript.records(facts, undone.limit(stop), matters):
+    undone = _Rollbacks(transcript, state, None if home else stop)
+    for record in transcript.records(state, undone.limit(stop), matters):
         kind, payload = record.get("type"), object_in(record, "payload")
         # A legacy fork copies its parent's header after its own.
-        if facts.cwd is None and (kind == "session_meta" or (kind is None and "id" in record)):
+        if summary.cwd is None and (kind == "session_meta" or (kind is None and "id" in record)):
             header = payload or record
             if kind is None:
-                facts.notes["form"] = "bare"
-            _read_header(header, facts)
-            folder = _quoted(facts.cwd)
+                state.notes["form"] = "bare"
+            _read_header(header, state)
+            folder = _quoted(summary.cwd)
             if home and _is_spawned(header):
-                yield from pass_over(transcript, facts, SUBAGENT)
+                state.skip(transcript, SUBAGENT)
                 return
             if home and "history_base" in header:
-                yield from _inherited(transcript.path, home)
-        elif kind == "turn_context" and facts.cwd is not None:
-            facts.cwd = text_in(payload, "cwd") or facts.cwd
-            folder = _quoted(facts.cwd)
+                _inherit(transcript.path, state, home)
+        elif kind == "turn_context" and summary.cwd is not None:
+            summary.cwd = text_in(payload, "cwd") or summary.cwd
+            folder = _quoted(summary.cwd)
         else:
-            entries = _entries_in(record, facts)
-            note_entries(facts, entries)
-            if not undone.covers_record():
-                yield from entries
+            state.add(_events_in(record, state), undone.covers_record())
 
 
 def _kind_of(line: bytes) -> bytes | None:
@@ -154,14 +151,15 @@ def _quoted(folder: str | None) -> bytes:
     return b'"cwd":' + json.dumps(folder, ensure_ascii=False).encode(errors="replace")
 
 
-def _read_header(header: Record, facts: Facts) -> None:
-    facts.cwd = text_in(header, "cwd") or ""
-    facts.created_at = read_time(header.get("timestamp"))
-    facts.git_branch = text_in(object_in(header, "git"), "branch")
-    facts.interactive = _INTERACTIVE.get(text_in(header, "source"))
+def _read_header(header: Record, state: ReadState) -> None:
+    summary = state.summary
+    summary.cwd = text_in(header, "cwd") or ""
+    summary.created_at = read_time(header.get("timestamp"))
+    summary.git_branch = text_in(object_in(header, "git"), "branch")
+    summary.interactive = _INTERACTIVE.get(text_in(header, "source"))
     # The file that follows an undo is the newer one, even before anything is said in it.
-    if header.get("history_base") or facts.notes.get("form") == "bare":
-        facts.updated_at = facts.created_at
+    if header.get("history_base") or state.notes.get("form") == "bare":
+        summary.updated_at = summary.created_at
 
 
 def _is_spawned(header: Record) -> bool:
@@ -169,28 +167,32 @@ def _is_spawned(header: Record) -> bool:
     return bool(spawned) or header.get("thread_source") == "subagent"
 
 
-def _inherited(path: Path, home: Path) -> Iterator[Entry]:
+def _inherit(path: Path, state: ReadState, home: Path) -> None:
     for ancestor, end in rollout_files.ancestors(path, home):
         with suppress(OSError, rollout_files.Unreadable), rollout_files.opened(ancestor) as earlier:
-            yield from _read(earlier, Facts(), end, None)
+            _read(earlier, inherited := ReadState(), end, None)
+            state.add(inherited.log.entries)
+        if (parent := rollout_files.thread_id(ancestor)) and parent != state.summary.session_id:
+            state.note_inherited(parent)
 
 
-def _entries_in(record: Record, facts: Facts) -> list[Entry]:
+def _events_in(record: Record, state: ReadState) -> Sequence[Event]:
     body, time = object_in(record, "payload") or record, read_time(record.get("timestamp"))
-    kind, item, notes = text_in(body, "type"), object_in(body, "item"), facts.notes
+    kind, item, notes = text_in(body, "type"), object_in(body, "item"), state.notes
     if kind in _CALLS:
-        return [] if notes.get("form") == "items" else tools.call_steps(body, time)
+        return [] if notes.get("form") == "items" else [tools.call_in(body, time)]
     if kind in _OUTPUTS:
-        entries = tools.output_entries(body, time)
-        return [e for e in entries if e.role == "user" or notes.get("form") != "items"]
+        return tools.answers(body, time) or (
+            [] if notes.get("form") == "items" else tools.result_events(body, time)
+        )
     if kind == "thread_goal_updated":
         goal, earlier = text_in(object_in(body, "goal"), "objective"), notes.get("goal")
         notes["goal"] = goal
         return said("user", [f"/goal {goal}"], time) if goal and goal != earlier else []
     if kind == "message" and body is record and (role := _BARE_ROLES.get(text_in(body, "role"))):
         form, texts = "bare", block_texts(body.get("content"))
-        if not facts.cwd and (named := _FOLDER.search("\n".join(texts))) and role == "user":
-            facts.cwd = named[1].strip()
+        if not state.summary.cwd and (named := _FOLDER.search("\n".join(texts))) and role == "user":
+            state.summary.cwd = named[1].strip()
     elif record.get("type") != "event_msg":
         return []
     elif role := _LEGACY_ROLES.get(kind):
@@ -215,5 +217,5 @@ def _typed(texts: list[str], time: str | None) -> list[Entry]:
     _, heading, request = ("\n" + "".join(e.text for e in entries)).rpartition(_REQUEST_HEADING)
     if (request := request.strip()).startswith(f"<{_REPLY}>"):
         reply = request.removeprefix(f"<{_REPLY}>").removesuffix(f"</{_REPLY}>")
-        return answers_in(decoded(reply) or reply, time)
+        return answers_in(parse_json(reply) or reply, time)
     return said("user", [request], time) if heading else entries

@@ -6,9 +6,9 @@ from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 
-from title_lsp.agents.agent import walk
-from title_lsp.agents.parsing.fields import object_in, text_in
-from title_lsp.agents.parsing.transcript import STEP, Progress, Record, Transcript
+from title_lsp.agents.host.folders import walk
+from title_lsp.agents.parsing.transcript import STEP, Progress, Transcript
+from title_lsp.json_values import Record, object_in, text_in
 
 ARCHIVE = "archived_sessions"
 COMPRESSED = ".jsonl.zst"
@@ -21,7 +21,7 @@ _UNPACKED_LIMIT = 2**31
 
 
 class Unreadable(Exception):
-    """The message is a reason for `Facts.skipped`."""
+    """The message is a reason for `Summary.skipped`."""
 
 
 def thread_id(path: Path) -> str | None:

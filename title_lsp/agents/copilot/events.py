@@ -1,22 +1,28 @@
 """Reads the dialog and the steps from Copilot CLI's events."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from title_lsp.agents.agent import Facts
 from title_lsp.agents.copilot.names import marks_of
-from title_lsp.agents.parsing.fields import note_entries, object_in, said, text_in
-from title_lsp.agents.parsing.patches import patch_steps
-from title_lsp.agents.parsing.steps import command_step, error_step, file_step
-from title_lsp.agents.parsing.transcript import Progress, Record, Transcript
-from title_lsp.session import Entry
+from title_lsp.agents.parsing.entries import said, version_of
+from title_lsp.agents.parsing.state import ReadState
+from title_lsp.agents.parsing.steps import (
+    Call,
+    Event,
+    Result,
+    Tools,
+    error_step,
+    tool_call,
+)
+from title_lsp.agents.parsing.transcript import Progress, Transcript
+from title_lsp.json_values import Record, as_object, object_in, text_in
 from title_lsp.times import read_time
 
 # These are most of a file's bytes.
 _UNUSED = re.compile(rb'\{"type":"(?:system\.|hook\.|skill\.|session\.(?:usage|binary|compaction))')
 _OPENING = re.compile(rb'"type": ?"(?:user\.message|session\.resume)"')
 _TELLS_HEADLESS_SINCE = (1, 0, 102)
-_MOST_MARKS = 400
+_MAX_MARKS = 400
 
 # Earlier versions, and VS Code, put these in the text that is shown as the user's.
 _INJECTED = re.compile(
@@ -26,8 +32,14 @@ _INJECTED = re.compile(
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
 
-_SHELLS = ("bash", "powershell", "local_shell")
-_FILE_TOOLS = ("view", "edit", "create", "str_replace_editor", "str_replace", "insert")
+_TOOLS: Tools = {
+    **dict.fromkeys(("bash", "powershell", "local_shell"), ("run", ["command"])),
+    **dict.fromkeys(
+        ("edit", "create", "str_replace_editor", "str_replace", "insert"), ("edit", ["path"])
+    ),
+    "view": ("read", ["path"]),
+    "apply_patch": ("patch", ["input", "patch"]),
+}
 _EXIT_LINE = re.compile(r"<(?:exited|shellId: .{1,100} completed) with exit code (-?\d+)>\s*\Z")
 _ANSWER = re.compile(r"User (?:responded|selected):(.*)", re.DOTALL)
 _FEEDBACK = re.compile(
@@ -37,21 +49,20 @@ _FEEDBACK = re.compile(
 )
 
 
-def read_entries(transcript: Transcript, facts: Facts, stop: int) -> Iterator[Entry]:
-    notes = facts.notes
-    for event in transcript.records(facts, stop, lambda line: not _UNUSED.match(line)):
+def read_entries(transcript: Transcript, state: ReadState, stop: int) -> None:
+    notes = state.notes
+    for event in transcript.records(state, stop, lambda line: not _UNUSED.match(line)):
         kind, data = event.get("type"), object_in(event, "data")
         if _is_subagents(event):
             continue
         if isinstance(kind, str) and kind.startswith("session."):
-            _note_session(kind, data, facts)
+            _note_session(kind, data, state)
         elif prompt := _prompt_in(event):
             marks = notes.setdefault("openings", [])
-            if not notes.get("opened") and len(marks) < _MOST_MARKS:
+            if not notes.get("opened") and len(marks) < _MAX_MARKS:
                 marks += marks_of(prompt)
             notes["opened"] = True
-        note_entries(facts, entries := _entries(event, notes.setdefault("asked", [])))
-        yield from entries
+        state.add(_events_in(event, notes.setdefault("asked", [])))
 
 
 def openings(transcript: Transcript) -> Iterator[str]:
@@ -74,25 +85,28 @@ def _prompt_in(event: Record) -> str | None:
     return text_in(object_in(event, "data"), "content") if is_prompt else None
 
 
-def _note_session(kind: str, data: Record, facts: Facts) -> None:
+def _note_session(kind: str, data: Record, state: ReadState) -> None:
+    summary = state.summary
     if kind == "session.start":
-        facts.notes["id"] = text_in(data, "sessionId")
-        facts.created_at = read_time(data.get("startTime"))
-        version = re.findall(r"\d{1,9}", text_in(data, "copilotVersion") or "")
+        state.notes["id"] = text_in(data, "sessionId")
+        summary.created_at = read_time(data.get("startTime"))
+        version = version_of(data.get("copilotVersion"))
         # Only the terminal interface records its choice of model at the start.
-        facts.interactive = False if (*map(int, version),) >= _TELLS_HEADLESS_SINCE else None
+        summary.interactive = False if version >= _TELLS_HEADLESS_SINCE else None
     elif kind == "session.model_change":
-        facts.interactive = True if data.get("source") == "startup" else facts.interactive or None
+        summary.interactive = (
+            True if data.get("source") == "startup" else summary.interactive or None
+        )
     elif kind == "session.resume":
-        facts.notes["opened"] = False
+        state.notes["opened"] = False
     context = data if kind == "session.context_changed" else object_in(data, "context")
     if kind in ("session.start", "session.resume", "session.context_changed") and (
         cwd := text_in(context, "cwd")
     ):
-        facts.cwd, facts.git_branch = cwd, text_in(context, "branch")
+        summary.cwd, summary.git_branch = cwd, text_in(context, "branch")
 
 
-def _entries(event: Record, asked: list[object]) -> list[Entry]:
+def _events_in(event: Record, asked: list[object]) -> Sequence[Event]:
     """`asked` has the open calls whose result will be the user's answer."""
     kind, data, time = (
         event.get("type"),
@@ -112,31 +126,30 @@ def _entries(event: Record, asked: list[object]) -> list[Entry]:
     if kind in ("tool.execution_start", "tool.user_requested"):
         if data.get("toolName") in ("ask_user", "exit_plan_mode"):
             asked.append(data.get("toolCallId"))
-        return _call_steps(data, time)
+        return [_call(data, time)]
     if kind == "tool.execution_complete":
         if answers := data.get("toolCallId") in asked:
             asked.remove(data.get("toolCallId"))
-        return _result_entries(data, answers, time)
+        return _result_events(data, answers, time)
     return []
 
 
-def _call_steps(data: Record, time: str | None) -> list[Entry]:
-    name, given = data.get("toolName"), object_in(data, "arguments")
-    if name in _SHELLS:
-        return command_step(given.get("command"), time)
-    if name == "apply_patch":
-        return patch_steps(given.get("input") or given.get("patch") or data.get("arguments"), time)
-    return file_step(given.get("path"), time) if name in _FILE_TOOLS else []
+def _call(data: Record, time: str | None) -> Call:
+    name, arguments = data.get("toolName"), data.get("arguments")
+    if name == "str_replace_editor" and as_object(arguments).get("command") == "view":
+        name = "view"
+    return tool_call(_TOOLS, name, arguments, time, data.get("toolCallId"))
 
 
-def _result_entries(data: Record, answers: bool, time: str | None) -> list[Entry]:
+def _result_events(data: Record, answers: bool, time: str | None) -> list[Event]:
     failed = data.get("success") is False
     output = text_in(object_in(data, "result"), "content") or ""
     if failed:
         output = text_in(object_in(data, "error"), "message") or output
-    if (answers or failed) and (words := _ANSWER.match(output) or _FEEDBACK.match(output)):
-        return said("user", [words[1]], time)
     # A command that failed still counts as a success. Earlier versions say so in the text alone.
     ending = _EXIT_LINE.search(output[-200:])
     code = object_in(data, "shellExecution").get("exitCode", ending and ending[1] != "0")
-    return error_step(output, time) if failed or code else []
+    result = Result(data.get("toolCallId"), output, failed or bool(code), time)
+    if (answers or failed) and (words := _ANSWER.match(output) or _FEEDBACK.match(output)):
+        return [result, *said("user", words[1], time)]
+    return [result, *(error_step(output, time) if result.failed else [])]

@@ -3,9 +3,9 @@
 from contextlib import suppress
 from pathlib import Path
 
-from title_lsp.agents.base.layout import walk
+from title_lsp.agents.host.folders import walk
 from title_lsp.agents.host.processes import is_alive
-from title_lsp.agents.parsing.transcript import read_json_file
+from title_lsp.agents.host.small_files import read_json_file
 from title_lsp.session import SESSION_ID
 
 # A process's start is reckoned from the boot time, which moves when the clock is set.

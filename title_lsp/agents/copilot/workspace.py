@@ -1,15 +1,13 @@
 """Reads and rewrites `workspace.yaml`, which has a session's name."""
 
-import os
 import re
-import stat
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from title_lsp.agents.parsing.transcript import Transcript
 from title_lsp.agents.source import Changed, Unsafe
-from title_lsp.system.files import FileStamp, file_stamp
+from title_lsp.system.files import FileStamp, file_stamp, write_atomically
 from title_lsp.text import replace_surrogates
 
 FILE_NAME = "workspace.yaml"
@@ -48,26 +46,11 @@ class Workspace(NamedTuple):
         text = f"{others}name: {quoted}{end}user_named: {named['user_named']}{end}"
         if not self.fields or _fields_in(text) != self.fields | named:
             raise Unsafe(f"{self.path} is damaged, or is laid out in a way that is not known")
-        self._replace_with(text.encode())
+        write_atomically(self.path, text.encode(), keep_mtime=True, check=self._check_unchanged)
 
-    def _replace_with(self, data: bytes) -> None:
-        import tempfile
-
-        before = os.stat(self.path)
-        descriptor, draft = tempfile.mkstemp(prefix=".title-lsp-", dir=self.path.parent)
-        try:
-            with open(descriptor, "wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(descriptor)
-            os.chmod(draft, stat.S_IMODE(before.st_mode))
-            os.utime(draft, ns=(before.st_atime_ns, before.st_mtime_ns))
-            if file_stamp(self.path) != self.stamp:
-                raise Changed
-            os.replace(draft, self.path)
-        finally:
-            with suppress(FileNotFoundError):
-                os.unlink(draft)
+    def _check_unchanged(self) -> None:
+        if file_stamp(self.path) != self.stamp:
+            raise Changed
 
 
 def _fields_in(text: str) -> dict[str, str]:

@@ -3,16 +3,16 @@
 import os
 from pathlib import Path
 
-from title_lsp.agents.base.layout import agent_home
 from title_lsp.agents.cursor.chats import Chats
 from title_lsp.agents.cursor.editor import EditorChats
 from title_lsp.agents.cursor.folders import Folders
 from title_lsp.agents.cursor.transcripts import Transcripts
 from title_lsp.agents.host.editor_storage import user_folder, user_folder_in
+from title_lsp.agents.host.folders import agent_home
 from title_lsp.agents.source import Source
 
 
-def cursor_sources(home: Path | None) -> list[Source]:
+def sources(home: Path | None) -> list[Source]:
     """A home is like `~/.cursor`, or the editor's `User` folder."""
     if home and (user_folder_in(home) / "globalStorage").is_dir():
         return [EditorChats(user_folder_in(home))]

@@ -1,11 +1,9 @@
 """Reads a message of Cursor's editor, which it calls a bubble."""
 
-from title_lsp.agents.base.document import as_object
-from title_lsp.agents.base.snapshot import said
 from title_lsp.agents.cursor.dialog import call_steps, typed_text
-from title_lsp.agents.parsing.fields import object_in, text_in
+from title_lsp.agents.parsing.entries import said
 from title_lsp.agents.parsing.steps import error_step
-from title_lsp.agents.parsing.transcript import Record
+from title_lsp.json_values import Record, as_object, object_in, text_in
 from title_lsp.session import Entry
 from title_lsp.times import read_milliseconds, read_time
 

@@ -5,9 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from title_lsp.agents.base.document import DocumentSource
-from title_lsp.agents.base.layout import Layout, walk
 from title_lsp.agents.base.snapshot import Whole, no_session
 from title_lsp.agents.cursor.folders import Folders, digest
+from title_lsp.agents.cursor.store import read_store
+from title_lsp.agents.host.folders import walk
 from title_lsp.agents.source import Launch
 from title_lsp.session import Handle
 from title_lsp.system.files import file_stamp
@@ -17,41 +18,30 @@ from title_lsp.times import epoch_time
 _STORE = "store.db"
 
 
-class Stores(Layout):
+class Chats(DocumentSource):
+    name = "cursor"
     layout = ("*", "*", _STORE)
 
-    def __init__(self, root: Path) -> None:
-        self.root = root
+    def __init__(self, root: Path, folders: Folders, environment: Mapping[str, str]) -> None:
+        self.root, self._folders, self.environment = root, folders, environment
 
-    def candidates(self, session_id: str) -> Iterable[Path]:
+    def paths_for(self, session_id: str) -> Iterable[Path]:
         return walk(self.root, ("*", session_id, _STORE))
 
     def affected(self, changed: Path) -> Iterable[Path]:
         beside = changed.name in (f"{_STORE}-wal", "meta.json")
         return super().affected(changed.with_name(_STORE) if beside else changed)
 
-    def beside(self, path: Path) -> object:
+    def sidecar(self, path: Path) -> object:
         return file_stamp(f"{path}-wal"), file_stamp(path.with_name("meta.json"))
 
-
-class Chats(DocumentSource):
-    name = "cursor"
-    display_name = "Cursor"
-
-    def __init__(self, root: Path, folders: Folders, environment: Mapping[str, str]) -> None:
-        self.stores = Stores(root)
-        super().__init__(self.stores)
-        self._folders, self._environment = folders, environment
-
-    def load(self, path: Path, beside: object) -> Whole:
+    def load(self, path: Path, sidecar: object) -> Whole:
         summary, entries = self.stored(path)
         if summary.session_id and not entries:
             return no_session(path, "the chat's database has no message")
         return summary, entries
 
     def stored(self, path: Path) -> Whole:
-        from title_lsp.agents.cursor.store import read_store
-
         summary, entries = read_store(path)
         cwd = summary.cwd or self._folders.of_digest(path.parents[1].name)
         # Most messages have no time. Opening a chat makes an empty log, which is no change.
@@ -60,12 +50,14 @@ class Chats(DocumentSource):
         updated_at = summary.updated_at or epoch_time(written / 1e9)
         return replace(summary, cwd=cwd, updated_at=updated_at), entries
 
-    def launch(self, session: Handle, folder: str) -> Launch | None:
+    def launch(self, session: Handle, folder: str, fork: bool = False) -> Launch | None:
         """The CLI looks for a chat among those of the folder that it runs in."""
         if folder != session.cwd and not (self.root / digest(folder) / session.id).is_dir():
             return None
-        if not any(self.stores.candidates(session.id)):
+        if not any(self.paths_for(session.id)):
             return None
+        launch = self.launch_with(session.id, fork)
         # Other programs are called `agent` too.
-        program = "cursor-agent" if find_program("cursor-agent") else "agent"
-        return Launch([program, "--resume", session.id], self._environment)
+        if launch and find_program("cursor-agent"):
+            launch.argv[0] = "cursor-agent"
+        return launch

@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from title_lsp.agents.base.database import DatabaseSource, Version
-from title_lsp.agents.base.document import as_list, as_object, objects
 from title_lsp.agents.base.foreign_database import read_only
 from title_lsp.agents.base.snapshot import Whole, dated, no_session
+from title_lsp.agents.cursor.bubbles import bubble_entries
+from title_lsp.agents.cursor.dialog import cursor_title
 from title_lsp.agents.cursor.headers import Headers, table_names
 from title_lsp.agents.host.editor_storage import uri_path, workspace_folder
-from title_lsp.agents.parsing.fields import object_in, text_in
-from title_lsp.agents.parsing.transcript import Record
 from title_lsp.agents.source import Busy, Gone, Ref, Stale, Survey, Watch
+from title_lsp.json_values import Record, as_list, as_object, object_in, objects, text_in
 from title_lsp.session import Entry, Summary
 from title_lsp.times import read_milliseconds
 
@@ -53,7 +53,6 @@ class EditorChats(DatabaseSource):
     """
 
     name = "cursor"
-    display_name = "Cursor"
     tables = ("cursorDiskKV", "composerHeaders", "ItemTable")
 
     def __init__(self, user: Path) -> None:
@@ -117,9 +116,6 @@ class EditorChats(DatabaseSource):
             yield _Chat(modified, row, chat, f"{row} {zlib.crc32(ascii(header).encode())} ")
 
     def load(self, connection: sqlite3.Connection, session_id: str) -> Whole:
-        from title_lsp.agents.cursor.bubbles import bubble_entries
-        from title_lsp.agents.cursor.dialog import cursor_title
-
         chat = _value(connection, _CHAT + session_id)
         entries: list[Entry] = []
         workspaces: list[object] = []

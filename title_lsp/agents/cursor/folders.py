@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from title_lsp.agents.base.layout import walk
 from title_lsp.agents.host.editor_storage import workspace_folder
-from title_lsp.agents.parsing.fields import text_in
-from title_lsp.agents.parsing.transcript import read_json_file
+from title_lsp.agents.host.folders import walk
+from title_lsp.agents.host.small_files import read_json_file
+from title_lsp.json_values import text_in
 from title_lsp.workspace import slug
 
 

@@ -4,11 +4,10 @@ import sqlite3
 from contextlib import suppress
 from pathlib import Path
 
-from title_lsp.agents.base.document import as_object, objects
 from title_lsp.agents.base.foreign_database import database_stamp, read_only
-from title_lsp.agents.base.layout import walk
-from title_lsp.agents.parsing.transcript import Record
+from title_lsp.agents.host.folders import walk
 from title_lsp.agents.source import Busy, Gone
+from title_lsp.json_values import Record, as_object, objects
 
 _ITEM = "SELECT value FROM ItemTable WHERE key = ?"
 

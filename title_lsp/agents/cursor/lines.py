@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from title_lsp.agents.base.document import as_object, read_bytes
+from title_lsp.agents.base.document import read_bytes
 from title_lsp.agents.cursor.dialog import message_entries
-from title_lsp.agents.parsing.fields import object_in
-from title_lsp.agents.parsing.transcript import Record, parse_records
+from title_lsp.agents.parsing.transcript import parse_records
+from title_lsp.json_values import Record, as_object, object_in
 from title_lsp.session import Entry
 
 _SPEAKER = re.compile(r"^(user|assistant):$", re.MULTILINE)

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from title_lsp.agents.base.document import as_object
 from title_lsp.agents.base.foreign_database import read_only
 from title_lsp.agents.base.snapshot import Whole, no_session
 from title_lsp.agents.cursor.dialog import cursor_title, message_entries
 from title_lsp.agents.host.editor_storage import uri_path
-from title_lsp.agents.parsing.fields import text_in
-from title_lsp.agents.parsing.transcript import Record, read_json_file
+from title_lsp.agents.host.small_files import read_json_file
+from title_lsp.json_values import Record, as_object, text_in
 from title_lsp.session import Summary
 from title_lsp.times import read_milliseconds
 

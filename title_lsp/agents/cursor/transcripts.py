@@ -9,11 +9,12 @@ from pathlib import Path
 from title_lsp.agents.base.active_folders import ActiveFolders
 from title_lsp.agents.base.document import DocumentSource
 from title_lsp.agents.base.foreign_database import database_stamp
-from title_lsp.agents.base.layout import Layout, walk
 from title_lsp.agents.base.snapshot import Whole, dated, no_session
 from title_lsp.agents.cursor.chats import Chats
 from title_lsp.agents.cursor.editor import EditorChats
 from title_lsp.agents.cursor.folders import Folders
+from title_lsp.agents.cursor.lines import transcript_entries
+from title_lsp.agents.host.folders import walk
 from title_lsp.agents.source import Busy, Gone, Launch, Reading, Ref, Watch
 from title_lsp.session import Entry, Handle, Summary
 from title_lsp.times import epoch_time
@@ -21,21 +22,22 @@ from title_lsp.times import epoch_time
 _FOLDER = "agent-transcripts"
 
 
-class _Files(Layout):
+class Transcripts(DocumentSource):
     """A transcript is in a folder of its own, or in older versions one level up."""
 
+    name = "cursor"
     layout = ("*", _FOLDER, "*", "*")
 
-    def __init__(self, root: Path, chats: Chats) -> None:
-        self.root = root
-        self._chats = chats
+    def __init__(self, root: Path, folders: Folders, chats: Chats, editor: EditorChats) -> None:
+        self.root, self._folders, self._chats, self._editor = root, folders, chats, editor
+        self._active = ActiveFolders(root, _FOLDER)
         self._stores: dict[str, Path] = {}
 
     def transcripts(self) -> Iterator[Path]:
-        self._stores = {path.parent.name: path for path in self._chats.stores.transcripts()}
+        self._stores = {path.parent.name: path for path in self._chats.transcripts()}
         return self._named("*")
 
-    def candidates(self, session_id: str) -> Iterable[Path]:
+    def paths_for(self, session_id: str) -> Iterable[Path]:
         return self._named(session_id)
 
     def _named(self, name: str) -> Iterator[Path]:
@@ -60,44 +62,26 @@ class _Files(Layout):
             return super().affected(changed)
         return [
             path
-            for store in self._chats.stores.affected(changed)
+            for store in self._chats.affected(changed)
             for path in self._named(store.parent.name)
         ]
 
-    def beside(self, path: Path) -> object:
-        store = self.store_of(path.stem)
+    def sidecar(self, path: Path) -> object:
+        store = self._stores.get(path.stem)
         return store and database_stamp(store)
-
-    def store_of(self, chat: str) -> Path | None:
-        return self._stores.get(chat)
-
-    def find_store(self, chat: str) -> None:
-        self._stores.update((chat, path) for path in self._chats.stores.candidates(chat))
-
-
-class Transcripts(DocumentSource):
-    name = "cursor"
-    display_name = "Cursor"
-
-    def __init__(self, root: Path, folders: Folders, chats: Chats, editor: EditorChats) -> None:
-        self._transcripts = _Files(root, chats)
-        super().__init__(self._transcripts)
-        self._folders, self._chats, self._editor = folders, chats, editor
-        self._active = ActiveFolders(root, _FOLDER)
 
     def watches(self) -> Sequence[Watch]:
         return [*self._active.watches(), self._chats.root]
 
     def read(self, ref: Ref, cursor: str | None) -> Reading:
-        self._transcripts.find_store(Path(ref).stem)
+        chat = Path(ref).stem
+        self._stores.update((chat, path) for path in self._chats.paths_for(chat))
         return super().read(ref, cursor)
 
-    def load(self, path: Path, beside: object) -> Whole:
-        from title_lsp.agents.cursor.lines import transcript_entries
-
+    def load(self, path: Path, sidecar: object) -> Whole:
         chat = path.stem
         summary, stored = Summary(chat, str(path)), list[Entry]()
-        if store := self._transcripts.store_of(chat):
+        if store := self._stores.get(chat):
             with suppress(Gone, Busy):
                 summary, stored = self._chats.stored(store)
         if stored or self._editor.has_chat(chat):
@@ -107,5 +91,5 @@ class Transcripts(DocumentSource):
         summary = replace(summary, path=str(path), cwd=cwd, updated_at=updated_at)
         return dated(summary, transcript_entries(path))
 
-    def launch(self, session: Handle, folder: str) -> Launch | None:
-        return self._chats.launch(session, folder)
+    def launch(self, session: Handle, folder: str, fork: bool = False) -> Launch | None:
+        return self._chats.launch(session, folder, fork)

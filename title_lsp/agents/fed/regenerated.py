@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator
 
-from title_lsp.agents.parsing.fields import object_in
 from title_lsp.agents.parsing.transcript import parse_records
 from title_lsp.agents.parsing.undone import Span, Undone
-
-OWN_FIELD = "titleLsp"
-"""The field in which fed records keep what Qwen Code's format has no place for."""
+from title_lsp.agents.qwen.records import OWN_FIELD
+from title_lsp.json_values import object_in
 
 
 class Regenerated(Undone):

@@ -1,13 +1,12 @@
 """Reads a Gemini CLI chat file: only its new lines where that is enough, else all of it."""
 
-import json
 import re
 import zlib
 from collections.abc import Iterable
 from itertools import takewhile
 from pathlib import Path
 
-from title_lsp.agents.agent import COPY, SUBAGENT, Facts, Rewritten, TitleScan, pass_over
+from title_lsp.agents.base.titles import TranscriptTitles, last_title
 from title_lsp.agents.gemini import documents
 from title_lsp.agents.gemini.dialog import (
     COMPRESSION,
@@ -18,13 +17,18 @@ from title_lsp.agents.gemini.dialog import (
     item_in,
     metadata_in,
 )
-from title_lsp.agents.parsing.fields import note_title, read_title, text_in
-from title_lsp.agents.parsing.transcript import Record, Transcript, Unscanned
-from title_lsp.session import Entry
+from title_lsp.agents.parsing.entries import read_title
+from title_lsp.agents.parsing.state import ReadState, Rewritten
+from title_lsp.agents.parsing.steps import EntryLog
+from title_lsp.agents.parsing.transcript import Progress, Transcript, encode_record
+from title_lsp.agents.source import COPY, SUBAGENT, TitleScan, Unsafe
+from title_lsp.json_values import Record, text_in
+from title_lsp.session import Entry, Handle, Title
 from title_lsp.times import read_time
 
 # A message is written again as its tool calls progress, so the last few are remembered.
 _REMEMBERED = 16
+_SINGLE_DOCUMENT = "the session is in Gemini CLI's older format, until Gemini CLI resumes it"
 _COPY_NAME = re.compile(r"conflict|[ ()]")
 
 
@@ -33,49 +37,50 @@ def is_document(path: Path) -> bool:
     return path.name.endswith(".json")
 
 
-def starts_with_record(transcript: Transcript) -> bool:
-    first = next(transcript.records(Facts(), transcript.size, bool), {})
-    return "sessionId" in first
-
-
-def read_entries(transcript: Transcript, facts: Facts, stop: int) -> list[Entry]:
-    if facts.skipped in (COPY, SUBAGENT) and not is_document(transcript.path):
-        return pass_over(transcript, facts, facts.skipped)
-    if _COPY_NAME.search(transcript.path.name):
-        return pass_over(transcript, facts, COPY)
-    read = _read_document if is_document(transcript.path) else _read_lines
-    entries = read(transcript, facts, stop)
-    if facts.notes.get("subagent"):
-        return pass_over(transcript, facts, SUBAGENT)
-    name = transcript.path.stem
+def read_entries(transcript: Transcript, state: ReadState, stop: int) -> None:
+    path, skipped = transcript.path, state.summary.skipped
+    if skipped and skipped in (COPY, SUBAGENT) and not is_document(path):
+        state.skip(transcript, skipped)
+        return
+    if _COPY_NAME.search(path.name):
+        state.skip(transcript, COPY)
+        return
+    if is_document(path):
+        _read_document(transcript, state)
+    else:
+        _read_lines(transcript, state, stop)
+    session_id = state.summary.session_id
+    if state.notes.get("subagent"):
+        state.skip(transcript, SUBAGENT)
     # Its name ends in the start of its id, so what follows that came from a sync tool.
-    if facts.session_id and f"-{facts.session_id[:8]}-" in name[len("session-2000-01-01T00") :]:
-        return pass_over(transcript, facts, COPY)
-    return entries
+    elif session_id and f"-{session_id[:8]}-" in path.stem[len("session-2000-01-01T00") :]:
+        state.skip(transcript, COPY)
 
 
-def _read_lines(transcript: Transcript, facts: Facts, stop: int) -> list[Entry]:
-    start = facts.offset
-    if start and (appended := _read_appended(transcript, facts, stop)) is not None:
-        return appended
-
+def _read_lines(transcript: Transcript, state: ReadState, stop: int) -> None:
+    start = state.offset
+    if start and _read_appended(transcript, state, stop):
+        return
     # A later record can change any message, so a replay goes to the end, whatever `stop` says.
     dialog = Dialog()
-    facts.offset, facts.titles = 0, []
-    _replay(transcript, facts, start, dialog)
+    state.offset, state.summary.titles, state.notes["title_entries"] = 0, (), {}
+    _replay(transcript, state, start, dialog)
     already_read = dialog.entries()
-    _replay(transcript, facts, transcript.size, dialog)
+    _replay(transcript, state, transcript.size, dialog)
     entries = dialog.entries()
     if entries[: len(already_read)] != already_read:
         raise Rewritten
-    _note_dialog(dialog, facts)
-    return entries[len(already_read) :]
+    state.count, state.log = len(already_read), EntryLog()
+    _note_dialog(dialog, state)
+    state.add(entries[len(already_read) :])
 
 
-def _replay(transcript: Transcript, facts: Facts, stop: int, dialog: Dialog) -> None:
-    for record in transcript.records(facts, stop, _matters):
-        _note_metadata(record, facts)
-        dialog.apply(record, facts.offset)
+def _replay(transcript: Transcript, state: ReadState, stop: int, dialog: Dialog) -> None:
+    for record in transcript.records(state, stop, _matters):
+        if "summary" in metadata_in(record):
+            state.count = len(dialog.entries())
+        _note_metadata(record, state)
+        dialog.apply(record)
 
 
 def _matters(line: bytes) -> bool:
@@ -83,30 +88,29 @@ def _matters(line: bytes) -> bool:
     return not (line.startswith(b'{"$set":{"lastUpdated":"') and line.count(b'"') == 6)
 
 
-def _read_appended(transcript: Transcript, facts: Facts, stop: int) -> list[Entry] | None:
-    """The entries that follow those already read, or None if the new lines do more than that."""
-    entries = []
-    for record in transcript.records(facts, stop, _matters):
+def _read_appended(transcript: Transcript, state: ReadState, stop: int) -> bool:
+    """False if the new lines do more than add entries at the end."""
+    for record in transcript.records(state, stop, _matters):
         if edits_dialog(record):
-            return None
-        _note_metadata(record, facts)
+            return False
+        _note_metadata(record, state)
         if is_message(record):
-            item = item_in(record, facts.offset)
-            added = None if item.kind == COMPRESSION else _added(record["id"], item, facts)
+            item = item_in(record)
+            added = None if item.kind == COMPRESSION else _added(record["id"], item, state.notes)
             if added is None:
-                return None
-            entries += added
-    return entries
+                return False
+            state.add(added)
+    return True
 
 
-def _added(message_id: str, item: Item, facts: Facts) -> list[Entry] | None:
-    recent = facts.notes["recent"]
+def _added(message_id: str, item: Item, notes: Record) -> list[Entry] | None:
+    recent = notes["recent"]
     if message_id not in recent:
         # A message keeps its time when it is written again.
-        forgotten = facts.notes["forgotten_until"]
+        forgotten = notes["forgotten_until"]
         if forgotten is not None and (item.time or "") <= forgotten:
             return None
-        _note_items([(message_id, item)], facts)
+        _note_items([(message_id, item)], notes)
         return item.entries
     count, digest, _ = recent[message_id]
     added = item.entries[count:]
@@ -116,83 +120,86 @@ def _added(message_id: str, item: Item, facts: Facts) -> list[Entry] | None:
     if _digest(item.entries[:count]) != digest or (added and not is_last):
         return None
     if added:
-        _note_items([(message_id, item)], facts)
+        _note_items([(message_id, item)], notes)
     return added
 
 
 def _digest(entries: list[Entry]) -> int:
-    return zlib.crc32(
-        "\0".join(f"{e.role}{e.time}{e.text}" for e in entries).encode(errors="replace")
-    )
+    return zlib.crc32(ascii(entries).encode())
 
 
-def _note_dialog(dialog: Dialog, facts: Facts) -> None:
-    facts.updated_at, facts.reply_end = dialog.latest or None, 0
-    facts.notes |= {"recent": {}, "forgotten_until": None}
-    _note_items(dialog.items.items(), facts)
+def _note_dialog(dialog: Dialog, state: ReadState) -> None:
+    state.summary.updated_at = dialog.latest or None
+    state.notes |= {"recent": {}, "forgotten_until": None}
+    _note_items(dialog.items.items(), state.notes)
 
 
-def _note_items(items: Iterable[tuple[str, Item]], facts: Facts) -> None:
-    notes, recent = facts.notes, facts.notes["recent"]
+def _note_items(items: Iterable[tuple[str, Item]], notes: Record) -> None:
+    recent = notes["recent"]
     for message_id, item in items:
         entries = item.entries
-        is_new = message_id not in recent or not recent[message_id][0]
         recent[message_id] = [len(entries), _digest(entries), item.time or ""]
         if len(recent) > _REMEMBERED:
             time = recent.pop(next(iter(recent)))[2]
             notes["forgotten_until"] = max(notes["forgotten_until"] or "", time)
         if item.message:
             notes["spoken"] = True
-            facts.updated_at = max(item.time or "", facts.updated_at or "") or None
-            copied = item.time and item.time <= notes.get("copied_until", "")
-            if item.message.role == "assistant" and is_new and not copied:
-                facts.reply_end = max(facts.reply_end, item.end)
 
 
-def _note_metadata(record: Record, facts: Facts) -> None:
-    metadata = metadata_in(record)
-    facts.session_id = text_in(metadata, "sessionId") or facts.session_id
-    facts.created_at = read_time(metadata.get("startTime")) or facts.created_at
+def _note_metadata(record: Record, state: ReadState) -> None:
+    metadata, summary = metadata_in(record), state.summary
+    summary.session_id = text_in(metadata, "sessionId") or summary.session_id
+    summary.created_at = read_time(metadata.get("startTime")) or summary.created_at
     if "summary" in metadata:
-        note_title(facts, read_title(metadata["summary"], "auto"))
+        state.note_title(_summary_in(record))
     if "kind" in metadata:
-        facts.notes["subagent"] = metadata["kind"] == "subagent"
-    if metadata is record and "messages" not in record:
-        # A header that is later than the start heads a copy of an older file's messages.
-        updated = read_time(record.get("lastUpdated"))
-        facts.notes["copied_until"] = updated if updated and updated != facts.created_at else ""
+        state.notes["subagent"] = metadata["kind"] == "subagent"
 
 
-def _read_document(transcript: Transcript, facts: Facts, stop: int) -> list[Entry]:
-    if facts.offset:
-        if facts.offset != transcript.size:
+def _summary_in(record: Record) -> Title | None:
+    return read_title(metadata_in(record).get("summary"), "auto")
+
+
+def _read_document(transcript: Transcript, state: ReadState) -> None:
+    if state.offset:
+        if state.offset != transcript.size:
             raise Rewritten
-        return []
-    facts.offset = transcript.size
+        return
+    state.offset = transcript.size
     document, data = documents.load(transcript)
     dialog = Dialog()
-    _note_metadata(document, facts)
-    dialog.apply(document, 0)
-    _note_dialog(dialog, facts)
-    # The document grows with each message, but only a new reply moves the last reply's id.
-    for message_id, item in reversed(dialog.items.items()):
-        if item.message and item.message.role == "assistant":
-            facts.reply_end = data.rfind(json.dumps(message_id).encode()) + 1
-            break
+    dialog.apply(document)
+    _note_metadata(document, state)
+    _note_dialog(dialog, state)
     earlier = documents.earlier_entries(transcript.path, document, dialog.entries())
     if earlier is None:
-        facts.notes["subagent"] = True
-    facts.cwd = documents.hashed_folder(transcript.path, data)
-    return [*(earlier or []), *dialog.entries()]
+        state.notes["subagent"] = True
+    # A document does not say when it got its summary.
+    state.summary.cwd, state.summary.title_entry = (
+        documents.hashed_folder(transcript.path, data),
+        None,
+    )
+    state.add([*(earlier or []), *dialog.entries()])
 
 
-def last_summary(transcript: Transcript) -> TitleScan:
-    if is_document(transcript.path):
-        return TitleScan(read_title(documents.load(transcript)[0].get("summary"), "auto"))
-    try:
-        for record in transcript.records_backward(b'"summary"'):
-            if "summary" in (metadata := metadata_in(record)):
-                return TitleScan(read_title(metadata["summary"], "auto"))
-    except Unscanned:
-        return TitleScan(None, complete=False)
-    return TitleScan(None)
+class GeminiTitles(TranscriptTitles):
+    def scan(self, transcript: Transcript) -> TitleScan:
+        if is_document(transcript.path):
+            return TitleScan(_summary_in(documents.load(transcript)[0]))
+        return last_title(
+            transcript, b'"summary"', lambda r: "summary" in metadata_in(r), _summary_in
+        )
+
+    def stored_form(self, title: Title, replacing: Title | None) -> Title:
+        return Title(title.text, "auto")
+
+    def write_blocker(self, session: Handle) -> str | None:
+        return _SINGLE_DOCUMENT if is_document(Path(session.ref)) else None
+
+    def append(self, transcript: Transcript, session: Handle, title: Title) -> None:
+        first = next(transcript.records(Progress(), transcript.size, bool), {})
+        # Anything after a whole document would make all of it unreadable.
+        if is_document(transcript.path) or "sessionId" not in first:
+            raise Unsafe(_SINGLE_DOCUMENT)
+        # `--resume latest` goes by `lastUpdated`, so that is left as it is.
+        transcript.append(encode_record({"$set": {"summary": title.text}}))

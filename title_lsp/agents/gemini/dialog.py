@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from title_lsp.agents.parsing.fields import object_in, part_texts, text_in, visible_message
-from title_lsp.agents.parsing.gemini_parts import objects_under, result_entries
-from title_lsp.agents.parsing.steps import tool_steps
-from title_lsp.agents.parsing.transcript import Record
-from title_lsp.session import Entry, Message
+from title_lsp.agents.parsing.entries import said
+from title_lsp.agents.parsing.gemini_parts import TOOLS, part_texts, parts_of_kind, result_events
+from title_lsp.agents.parsing.steps import EntryLog, Result, tool_call
+from title_lsp.json_values import Record, object_in, objects, text_in
+from title_lsp.session import Entry, Message, Role
 from title_lsp.times import read_time
 
 _BARE_COMMAND = re.compile(r"\?|/[\w:.-]*")
@@ -30,15 +30,13 @@ class Item(NamedTuple):
     time: str | None
     as_typed: bool
     """The text is what the screen showed, which no patch changes."""
-    end: int
-    """Where the record ends that first gave it visible text."""
 
     @property
     def entries(self) -> list[Entry]:
         return [Entry(*self.message, self.time), *self.steps] if self.message else self.steps
 
 
-def item_in(record: Record, end: int) -> Item:
+def item_in(record: Record) -> Item:
     kind, time = text_in(record, "type"), read_time(record.get("timestamp"))
     content, shown = record.get("content"), record.get("displayContent")
     message = _visible(kind, content)
@@ -48,10 +46,10 @@ def item_in(record: Record, end: int) -> Item:
         if _texts(content) == [_RETRY]:
             message = None
         elif typed != _texts(content):
-            message = visible_message("user", typed)
+            message = _message("user", typed)
     if message == _AFTER_SUMMARY:
         kind, message = COMPRESSION, None
-    return Item(kind, message, _steps(record.get("toolCalls"), time), time, bool(shown), end)
+    return Item(kind, message, _steps(record.get("toolCalls"), time), time, bool(shown))
 
 
 def _texts(content: object) -> list[str]:
@@ -59,31 +57,39 @@ def _texts(content: object) -> list[str]:
     return part_texts([{"text": part} if isinstance(part, str) else part for part in parts])
 
 
+def _message(role: Role, texts: list[str]) -> Message | None:
+    return next((entry.message for entry in said(role, texts, None)), None)
+
+
 def _visible(kind: str | None, content: object) -> Message | None:
     texts = _texts(content)
     if kind in ("gemini", "qwen"):
-        return visible_message("assistant", texts)
+        return _message("assistant", texts)
     if kind != "user":
         return None
     hints = [hint[1] for hint in map(_HINT.match, texts) if hint]
     # Beside a tool's result, other text is that tool's too.
-    message = visible_message("user", hints if hints or _has_result(content) else texts)
+    message = _message("user", hints if hints or _has_result(content) else texts)
     return None if message and _BARE_COMMAND.fullmatch(message.text) else message
 
 
 def _has_result(content: object) -> bool:
-    return bool(objects_under(content, "functionResponse"))
+    return bool(parts_of_kind(content, "functionResponse"))
 
 
 def _steps(calls: object, time: str | None) -> list[Entry]:
     """A call is written again when it ends, and only then counts."""
-    steps = []
-    for call in calls if isinstance(calls, list) else []:
-        if isinstance(call, dict) and call.get("status") not in _UNDER_WAY:
+    log = EntryLog()
+    for call in objects(calls):
+        if (status := call.get("status")) not in _UNDER_WAY:
             ended = read_time(call.get("timestamp")) or time
-            steps += tool_steps(call.get("name"), call.get("args"), ended)
-            steps += result_entries(call.get("result"), ended)
-    return steps
+            events = result_events(call.get("result"), status, ended)
+            output = "".join(event.output for event in events if isinstance(event, Result))
+            failed = status in ("error", "cancelled")
+            failed = failed or any(event.failed for event in events if isinstance(event, Result))
+            started = tool_call(TOOLS, call.get("name"), call.get("args"), ended)
+            log.add([*started.finish(output, failed, ended), *events])
+    return log.entries
 
 
 def is_message(record: Record) -> bool:
@@ -111,17 +117,17 @@ class Dialog:
     def entries(self) -> list[Entry]:
         return [entry for item in self.items.values() for entry in item.entries]
 
-    def apply(self, record: Record, end: int) -> None:
+    def apply(self, record: Record) -> None:
         if (target := record.get("$rewindTo")) is not None:
             self._rewind(target)
         elif patch := object_in(record, "$patch"):
-            self._patch(patch, end)
+            self._patch(patch)
         elif is_message(record):
-            self._put(record["id"], item_in(record, end))
+            self._put(record["id"], item_in(record))
         elif isinstance(listed := metadata_in(record).get("messages"), list):
             messages = [item for item in listed if isinstance(item, dict) and is_message(item)]
             for message in messages:
-                self._put(message["id"], item_in(message, end))
+                self._put(message["id"], item_in(message))
             ids = [message["id"] for message in messages]
             # Loading a session from an editor can start its list afresh, which nobody asked for.
             if "$set" in record and any(self.items[key].entries for key in ids):
@@ -133,7 +139,7 @@ class Dialog:
         if message_id in self._summaries:
             item = item._replace(message=None)
         elif earlier and earlier.message:
-            item = item._replace(end=earlier.end, time=earlier.time)
+            item = item._replace(time=earlier.time)
         if earlier and not item.steps:
             item = item._replace(steps=earlier.steps)
         if item.kind == COMPRESSION and self.items and not earlier:
@@ -153,14 +159,14 @@ class Dialog:
             while self.items and self.items.popitem()[0] != target:
                 pass
 
-    def _patch(self, patch: Record, end: int) -> None:
+    def _patch(self, patch: Record) -> None:
         updates = patch.get("updates")
         for update in [patch, *(updates if isinstance(updates, list) else [])]:
             if isinstance(update, dict) and "content" in update:
                 item = self.items.get(message_id := text_in(update, "id") or "")
                 if item and not item.as_typed:
                     message = _visible(item.kind, update["content"])
-                    self._put(message_id, item._replace(message=message, end=end))
+                    self._put(message_id, item._replace(message=message))
         self._remove(set(self._known(patch.get("removeIds"))))
         self._move_last(self._known(patch.get("orderIds")))
 

@@ -7,12 +7,13 @@ from datetime import datetime, timedelta
 from itertools import islice
 from pathlib import Path
 
-from title_lsp.agents.agent import walk
 from title_lsp.agents.gemini.dialog import Dialog
 from title_lsp.agents.gemini.projects import HASHED, hashed_name
-from title_lsp.agents.host.settings_file import read_config
-from title_lsp.agents.parsing.transcript import SCAN_LIMIT, Record, Transcript
+from title_lsp.agents.host.folders import walk
+from title_lsp.agents.host.small_files import read_text
+from title_lsp.agents.parsing.transcript import SCAN_LIMIT, Transcript
 from title_lsp.agents.source import Busy
+from title_lsp.json_values import Record, parse_json
 from title_lsp.session import Entry
 from title_lsp.times import read_time
 
@@ -22,18 +23,16 @@ _BUILT_IN_TASKS = (
 )
 # A subagent starts right after the reply that calls it.
 _SUBAGENT_STARTS_WITHIN = timedelta(seconds=5)
-_MOST_EARLIER = 8
+_MAX_EARLIER = 8
 _PATH = re.compile(rb"(?<![\w./<:])(?:[A-Za-z]:\\\\|/)[^\s\"'`<>|*?]{3,300}+")
-_MOST_PATHS = 50
+_MAX_PATHS = 50
 _SEARCHED = 64 * 1024
 
 
 def load(transcript: Transcript) -> tuple[Record, bytes]:
     data = transcript.read(0, transcript.size) if transcript.size <= SCAN_LIMIT else b""
-    try:
-        document = json.loads(data.decode("utf-8-sig", "replace"))
-    except (ValueError, RecursionError):
-        raise Busy(f"{transcript.path} is half written, too large, or not JSON.") from None
+    if (document := parse_json(data)) is None:
+        raise Busy(f"{transcript.path} is half written, too large, or not JSON.")
     return document if isinstance(document, dict) else {}, data
 
 
@@ -47,10 +46,10 @@ def earlier_entries(path: Path, document: Record, entries: list[Entry]) -> list[
     same_id = walk(path.parent, (f"session-*-{path.stem.rpartition('-')[2]}.json",))
     before: list[Entry] = []
     ended = ""
-    for other in sorted(other for other in same_id if other.name < path.name)[:_MOST_EARLIER]:
+    for other in sorted(other for other in same_id if other.name < path.name)[:_MAX_EARLIER]:
         with suppress(OSError, Busy), Transcript(other) as transcript:
             earlier, _ = load(transcript)
-            (dialog := Dialog()).apply(earlier, 0)
+            (dialog := Dialog()).apply(earlier)
             is_same = earlier.get("sessionId") == document.get("sessionId")
             if is_same and not _is_subagent(other, earlier, dialog.entries(), ended):
                 before, ended = before + dialog.entries(), max(ended, dialog.latest)
@@ -69,7 +68,7 @@ def _is_subagent(path: Path, document: Record, entries: list[Entry], ended: str)
     # A subagent gets one task, which is not in the project's log of what the user typed.
     is_one_task = len(prompts) == 1 or prompts[0].startswith(_BUILT_IN_TASKS)
     typed = json.dumps(prompts[0][:60], ensure_ascii=False)[:-1]
-    return is_one_task and typed not in read_config(path.parents[1] / "logs.json")
+    return is_one_task and typed not in read_text(path.parents[1] / "logs.json")
 
 
 def hashed_folder(path: Path, data: bytes) -> str | None:
@@ -78,7 +77,7 @@ def hashed_folder(path: Path, data: bytes) -> str | None:
     if not HASHED.fullmatch(project):
         return None
     folders = set()
-    for match in islice(_PATH.finditer(data, 0, _SEARCHED), _MOST_PATHS):
+    for match in islice(_PATH.finditer(data, 0, _SEARCHED), _MAX_PATHS):
         # A single backslash begins an escape, such as that of a line's end.
         text = re.split(r"\\", match[0].decode(errors="replace").replace("\\\\", "\0"))[0]
         text = text.replace("\0", "\\").rstrip(".,:;)") + "/"

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
-from title_lsp.agents.base.document import parse_json, read_bytes
-from title_lsp.agents.base.layout import agent_home
-from title_lsp.agents.parsing.fields import object_in, text_in
-from title_lsp.agents.parsing.transcript import read_json_file
+from title_lsp.agents.base.document import read_bytes
+from title_lsp.agents.host.folders import agent_home
+from title_lsp.agents.host.small_files import read_json_file
 from title_lsp.agents.source import Busy
+from title_lsp.json_values import object_in, parse_json, text_in
 
 _OTHER_BUILDS = ("Code - Insiders", "Code - OSS", "VSCodium", "VSCodium - Insiders")
 _SERVERS = (".vscode-server", ".vscode-server-insiders", ".vscodium-server", ".openvscode-server")

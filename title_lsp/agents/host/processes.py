@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from title_lsp.agents.parsing.transcript import Record, read_json_file
+from title_lsp.agents.host.small_files import read_json_file
+from title_lsp.json_values import Record
 
 # File times are coarse on some disks.
 _SLACK_SECONDS = 2

@@ -6,14 +6,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from title_lsp.agents.agent import NO_PROMPT, SUBAGENT
 from title_lsp.agents.base.database import DatabaseSource, Version
 from title_lsp.agents.base.foreign_database import read_only
-from title_lsp.agents.base.layout import agent_home, walk
 from title_lsp.agents.base.snapshot import Whole
-from title_lsp.agents.opencode import rows
+from title_lsp.agents.host.folders import agent_home, walk
+from title_lsp.agents.opencode import dialog, rows
 from title_lsp.agents.opencode.titles import OpencodeTitles, title_of
-from title_lsp.agents.source import Busy, Gone, Launch
+from title_lsp.agents.source import NO_PROMPT, SUBAGENT, Busy, Gone, Launch
 from title_lsp.session import Handle, Summary
 from title_lsp.system.programs import find_program
 from title_lsp.times import read_milliseconds
@@ -21,21 +20,18 @@ from title_lsp.times import read_milliseconds
 
 class Opencode(DatabaseSource):
     name = "opencode"
-    display_name = "opencode"
     tables = rows.TABLES
     caveat_elsewhere = "opencode 1 shows the session, but goes on only if its own folder exists."
 
     def __init__(self, database: Path, environment: Mapping[str, str]) -> None:
         self.root = database
         self.titles = OpencodeTitles(database)
-        self._environment = environment
+        self.environment = environment
 
     def versions(self, connection: sqlite3.Connection, only: str | None) -> Mapping[str, Version]:
         return {row.id: row.version for row in rows.sessions(connection, only).values()}
 
     def load(self, connection: sqlite3.Connection, session_id: str) -> Whole:
-        from title_lsp.agents.opencode import dialog
-
         row = rows.sessions(connection, session_id)[session_id]
         if row.parent_id:
             return Summary(None, str(self.root), skipped=SUBAGENT), []
@@ -54,17 +50,18 @@ class Opencode(DatabaseSource):
         )
         return summary, entries
 
-    def launch(self, session: Handle, folder: str) -> Launch:
-        program = "opencode"
+    def launch(self, session: Handle, folder: str, fork: bool = False) -> Launch | None:
+        launch = self.launch_with(session.id, fork)
         # Where both are installed, `opencode` may be either, and only 2.x has this other name.
-        if find_program("opencode2"):
+        if launch and find_program("opencode2"):
             with suppress(Gone, Busy), read_only(self.root, self.tables) as connection:
                 row = rows.sessions(connection, session.id).get(session.id)
-                program = "opencode2" if row and row.table == rows.SECOND else program
-        return Launch([program, "--session", session.id], self._environment)
+                if row and row.table == rows.SECOND:
+                    launch.argv[0] = "opencode2"
+        return launch
 
 
-def opencode_sources(home: Path | None) -> Iterator[Opencode]:
+def sources(home: Path | None) -> Iterator[Opencode]:
     """`home` is a folder that holds the databases, or one database."""
     if home is None:
         # The same on macOS and Windows: opencode follows XDG everywhere.

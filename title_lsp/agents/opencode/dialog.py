@@ -5,10 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from title_lsp.agents.opencode.prompts import typed_in
 from title_lsp.agents.opencode.rows import MessageRow, SessionRow, record_in
-from title_lsp.agents.parsing.fields import answers_in, block_texts, object_in, said, text_in
-from title_lsp.agents.parsing.patches import patch_steps
-from title_lsp.agents.parsing.steps import command_step, error_step, file_step
-from title_lsp.agents.parsing.transcript import Record
+from title_lsp.agents.parsing.entries import answers_in, block_texts, said
+from title_lsp.agents.parsing.steps import command_step, error_step, file_step, patch_steps
+from title_lsp.json_values import Record, object_in, text_in
 from title_lsp.session import Entry
 from title_lsp.times import read_milliseconds
 

@@ -3,7 +3,8 @@
 import re
 
 from title_lsp.agents.opencode.rows import MessageRow
-from title_lsp.agents.parsing.fields import block_texts, text_in
+from title_lsp.agents.parsing.entries import block_texts
+from title_lsp.json_values import text_in
 
 _LOST_ATTACHMENT = re.compile(r"^\[Attachment unavailable after migration: .*\]$", re.MULTILINE)
 _PLUGIN_MARK = re.compile(r"<!-- \w{1,40}_INTERNAL_INITIATOR -->\s*\Z")

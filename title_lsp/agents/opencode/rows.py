@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from title_lsp.agents.base.database import Version
-from title_lsp.agents.parsing.fields import text_in
-from title_lsp.agents.parsing.transcript import Record, parse_records
+from title_lsp.agents.parsing.transcript import parse_records
+from title_lsp.json_values import Record, text_in
 
 FIRST, SECOND = "session", "session_v2"
 _MESSAGES = {FIRST: "message", SECOND: "session_message"}

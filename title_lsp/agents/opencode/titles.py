@@ -6,7 +6,7 @@ from pathlib import Path
 
 from title_lsp.agents.base.foreign_database import read_only, updating
 from title_lsp.agents.opencode import rows
-from title_lsp.agents.parsing.fields import read_title
+from title_lsp.agents.parsing.entries import read_title
 from title_lsp.agents.source import Busy, Changed, Gone, TitleScan, TitleStore, Unsafe
 from title_lsp.session import Handle, Title
 from title_lsp.times import epoch_time

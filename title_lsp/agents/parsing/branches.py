@@ -11,7 +11,7 @@ from operator import attrgetter
 
 import msgspec
 
-from title_lsp.agents.agent import Facts
+from title_lsp.agents.parsing.state import ReadState
 from title_lsp.agents.parsing.transcript import Progress, Transcript
 from title_lsp.agents.parsing.typed_json import Shape
 from title_lsp.agents.parsing.undone import Span, Undone
@@ -49,7 +49,7 @@ _LINK = Shape(Link)
 _DECODER = msgspec.json.Decoder(Link)
 
 Decoded = tuple[Sequence[tuple[Link, int]], Progress]
-"""The records from `facts.offset` on, each with its end, and how far that reading got."""
+"""The records from `state.offset` on, each with its end, and how far that reading got."""
 
 
 @dataclass(eq=False, slots=True)
@@ -64,14 +64,16 @@ class Branches(Undone):
     marks_rewinds = True
     """Whether a rewind to the very start has a record. If not, a prompt with no parent is one."""
 
-    def __init__(self, transcript: Transcript, facts: Facts, ahead: Decoded | None = None) -> None:
+    def __init__(
+        self, transcript: Transcript, state: ReadState, ahead: Decoded | None = None
+    ) -> None:
         """What the reader has decoded `ahead` is not decoded again."""
         self._ahead = ahead
-        super().__init__(transcript, facts)
+        super().__init__(transcript, state)
 
     def only_adds(self) -> bool:
         # `recent` holds the latest records of the current turn, so to follow one changes nothing.
-        recent, latest = self.state.get("recent", [None]), self.state.get("latest", "")
+        recent, latest = self.notes.get("recent", [None]), self.notes.get("latest", "")
         known_until, met = latest, set()
         for links in self._new_links():
             if links is None:
@@ -95,7 +97,7 @@ class Branches(Undone):
                 met.add(known)
                 is_first = link.parent_uuid is None or (link.type == "user" and _opens_turn(link))
                 recent = [link.uuid] if is_first else [link.uuid, *recent[:_RECENT]]
-        self.state |= {"recent": recent, "latest": latest}
+        self.notes |= {"recent": recent, "latest": latest}
         return True
 
     def _new_links(self) -> Iterator[Sequence[Link] | None]:
@@ -154,7 +156,7 @@ class Branches(Undone):
                 latest = max(latest, link.timestamp)
         last.spans.append((start, self.progress.offset))
         yield from _abandoned(turns, current)
-        self.state |= {"recent": recent[::-1][:_RECENT], "latest": latest}
+        self.notes |= {"recent": recent[::-1][:_RECENT], "latest": latest}
 
     def _links(self) -> Iterator[tuple[Link, bytes]]:
         for line in self.lines():

@@ -8,16 +8,13 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import IO, Self
 
 import msgspec
 
 from title_lsp.agents.source import Changed
+from title_lsp.json_values import Record
 from title_lsp.system.files import open_regular
-
-__all__ = ["Changed", "Progress", "Record", "Transcript", "Unscanned"]
-
-Record = dict[str, Any]
 
 STEP = 64 * 1024
 SCAN_LIMIT = 64 * 1024 * 1024
@@ -77,6 +74,12 @@ class Transcript:
     def read(self, start: int, end: int) -> bytes:
         self._file.seek(start)
         return self._file.read(end - start)
+
+    def checksum(self, start: int, end: int, before: int = 0) -> int:
+        """The CRC of these bytes, continuing from that of the bytes `before` them."""
+        for position in range(start, end, STEP * 16):
+            before = zlib.crc32(self.read(position, min(position + STEP * 16, end)), before)
+        return before
 
     def fingerprint(self, offset: int) -> int:
         """Changes when the bytes before `offset` are rewritten at either end."""
@@ -208,13 +211,3 @@ class Transcript:
 
 def _is_whole(line: bytes) -> bool:
     return line.rstrip().endswith(b"}") and bool(parse_records(line))
-
-
-def read_json_file(path: Path, limit: int = 1024 * 1024) -> Record:
-    """A JSON object in a file of its own; empty if it is missing, broken or too large."""
-    try:
-        with Transcript(path) as file:
-            value = json.loads(file.read(0, file.size)) if file.size <= limit else None
-    except (OSError, ValueError, RecursionError):
-        return {}
-    return value if isinstance(value, dict) else {}

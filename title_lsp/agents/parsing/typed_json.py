@@ -8,7 +8,8 @@ from typing import Generic, TypeVar, cast
 import msgspec
 from msgspec import inspect
 
-from title_lsp.agents.parsing.transcript import Progress, Record, Transcript, parse_records
+from title_lsp.agents.parsing.transcript import Progress, Transcript, parse_records
+from title_lsp.json_values import Record
 
 T = TypeVar("T", bound=msgspec.Struct)
 

@@ -8,7 +8,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from title_lsp.agents.agent import Facts, Rewritten
+from title_lsp.agents.parsing.state import ReadState, Rewritten
 from title_lsp.agents.parsing.transcript import Progress, Transcript
 
 _LARGEST = 2**30
@@ -19,21 +19,21 @@ Span = tuple[int, int]
 
 
 class Undone(ABC):
-    def __init__(self, transcript: Transcript, facts: Facts, end: int | None = None) -> None:
+    def __init__(self, transcript: Transcript, state: ReadState, end: int | None = None) -> None:
         """Raises Rewritten if that changes for a record that was read. `end` cuts the file."""
-        self._transcript, self._facts = transcript, facts
+        self._transcript, self._reader = transcript, state
         self._end = transcript.size if end is None else end
-        self.state: dict[str, Any] = facts.notes.setdefault("undone", {"bounds": []})
-        self.progress = Progress(*self.state.get("progress", ()))
+        self.notes: dict[str, Any] = state.notes.setdefault("undone", {"bounds": []})
+        self.progress = Progress(*self.notes.get("progress", ()))
         if transcript.size > _LARGEST:
             self.progress = Progress(self._end)
         elif not self.only_adds():
             self.progress = Progress()
             bounds = _merged(self.find())
-            if _before(bounds, facts.offset) != _before(self.state["bounds"], facts.offset):
+            if _before(bounds, state.offset) != _before(self.notes["bounds"], state.offset):
                 raise Rewritten
-            self.state["bounds"] = bounds
-        self.state["progress"] = [self.progress.offset, self.progress.in_long_line]
+            self.notes["bounds"] = bounds
+        self.notes["progress"] = [self.progress.offset, self.progress.in_long_line]
 
     @abstractmethod
     def only_adds(self) -> bool:
@@ -54,9 +54,9 @@ class Undone(ABC):
         return min(stop, self.progress.offset)
 
     def covers_record(self) -> bool:
-        """Asked while `facts.offset` is at the end of a record."""
-        bounds = self.state["bounds"]
-        return bool(bounds) and bisect_left(bounds, self._facts.offset) % 2 == 1
+        """Asked while `state.offset` is at the end of a record."""
+        bounds = self.notes["bounds"]
+        return bool(bounds) and bisect_left(bounds, self._reader.offset) % 2 == 1
 
 
 def _merged(spans: Iterable[Span]) -> list[int]:

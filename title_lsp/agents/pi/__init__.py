@@ -2,84 +2,61 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable
 from pathlib import Path
-from typing import ClassVar
 
-from title_lsp.agents.agent import Agent, EntryAgent, Facts, TitleScan, agent_home, walk
-from title_lsp.agents.parsing.fields import text_in
-from title_lsp.agents.parsing.transcript import Transcript, read_json_file
-from title_lsp.session import Entry, Session, Title
+from title_lsp.agents.agent import Agent
+from title_lsp.agents.host.folders import absolute_folder, walk
+from title_lsp.agents.host.small_files import read_settings
+from title_lsp.agents.parsing.state import ReadState
+from title_lsp.agents.parsing.transcript import Transcript
+from title_lsp.agents.pi import records
+from title_lsp.agents.pi.titles import PiTitles
+from title_lsp.agents.source import Launch, Source
+from title_lsp.session import Handle
 
-_HOME_VARIABLE = "PI_CODING_AGENT_DIR"
+
+def sources(home: Path | None) -> list[Source]:
+    if home and not (home / "sessions").exists() and (home / "agent").is_dir():
+        home /= "agent"
+    usual = Pi(home)
+    return [usual, *(_ChosenFolder(home, folder) for folder in usual.chosen_folders())]
 
 
-class Pi(EntryAgent):
+class Pi(Agent):
     name = "pi"
-    display_name = "pi"
-    layout: ClassVar[tuple[str, ...]] = ("*", "*.jsonl")
-    can_clear = True
+    folder = "sessions"
+    layout: tuple[str, ...] = ("*", "*.jsonl")
+    titles = PiTitles()
 
-    def __init__(self, home: Path | None = None) -> None:
-        self._home = home.absolute() if home else agent_home(_HOME_VARIABLE, ".pi/agent")
-        if home and not (home / "sessions").exists() and (home / "agent").is_dir():
-            self._home /= "agent"
-        self.root = self._home / "sessions"
-        self.environment = {_HOME_VARIABLE: str(self._home)} if home else {}
-
-    def companions(self) -> Iterable[Agent]:
-        """The folders that pi was told to use. It puts every project's files directly in one."""
+    def chosen_folders(self) -> list[Path]:
         variable = None if self.environment else os.environ.get("PI_CODING_AGENT_SESSION_DIR")
-        setting = text_in(read_json_file(self._home / "settings.json"), "sessionDir")
-        for chosen in filter(None, (variable, setting)):
-            # A relative folder lies in each project, and nothing is read from those.
-            with suppress(RuntimeError):
-                if (folder := Path(chosen).expanduser()).is_absolute():
-                    yield _FlatPi(self, folder)
+        setting = read_settings(self.home / "settings.json").get("sessionDir")
+        return [folder for chosen in (variable, setting) if (folder := absolute_folder(chosen))]
 
-    def candidates(self, session_id: str) -> Iterable[Path]:
+    def paths_for(self, session_id: str) -> Iterable[Path]:
         return walk(self.root, (*self.layout[:-1], f"*_{session_id}.jsonl"))
 
-    def read_entries(self, transcript: Transcript, facts: Facts, stop: int) -> Iterator[Entry]:
-        from title_lsp.agents.pi.records import read_entries
+    def read_entries(self, transcript: Transcript, state: ReadState, stop: int) -> None:
+        records.read_entries(transcript, state, stop)
 
-        return read_entries(transcript, facts, stop)
-
-    def resume_command(self, session_id: str) -> list[str]:
-        return ["pi", "--session", session_id]
-
-    def resume_in(self, session: Session, folder: str) -> list[str]:
+    def launch(self, session: Handle, folder: str, fork: bool = False) -> Launch | None:
         """pi finds an id among the current folder's sessions, and a file from anywhere."""
-        slug = re.sub(r"[/\\:]", "-", re.sub(r"^[/\\]", "", folder))
-        usual = session.path.match(f"*_{session.id}.jsonl") and not any(self.companions())
-        found = usual and session.path.parent.name == f"--{slug}--"
-        return self.resume_command(session.id if found else str(session.path))
-
-    def read_title(self, transcript: Transcript, session: Session) -> TitleScan:
-        from title_lsp.agents.pi.records import last_title
-
-        return last_title(transcript)
-
-    def stored_form(self, title: Title, replacing: Title | None) -> Title:
-        return Title(title.text, title.source or "manual")
-
-    def write_title(
-        self, transcript: Transcript, session: Session, title: Title, replacing: Title | None
-    ) -> None:
-        from title_lsp.agents.pi.chain import append_title
-
-        append_title(transcript, title)
+        path = Path(session.ref)
+        usual = path.match(f"*_{session.id}.jsonl") and not self.chosen_folders()
+        found = usual and path.parent.name == f"--{_slug(folder)}--"
+        return self.launch_with(session.id if found else session.ref, fork)
 
 
-class _FlatPi(Pi):
+class _ChosenFolder(Pi):
+    """A folder that pi was told to use. Every project's files are directly in it."""
+
     layout = ("*.jsonl",)
 
-    def __init__(self, usual: Pi, folder: Path) -> None:
-        self.root, self.environment = folder, usual.environment
+    def __init__(self, home: Path | None, folder: Path) -> None:
+        super().__init__(home)
+        self.root = folder
 
-    def companions(self) -> Iterable[Agent]:
-        return ()
 
-    def cwd_hint(self, path: Path) -> str:
-        return ""
+def _slug(folder: str) -> str:
+    return re.sub(r"[/\\:]", "-", re.sub(r"^[/\\]", "", folder))

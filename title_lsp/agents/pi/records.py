@@ -3,80 +3,83 @@
 import re
 from collections.abc import Iterator
 
-from title_lsp.agents.agent import COPY, Facts, Rewritten, TitleScan
-from title_lsp.agents.parsing.fields import (
-    block_texts,
-    note_entries,
-    note_title,
-    object_in,
-    read_title,
-    said,
-    text_in,
+from title_lsp.agents.parsing.entries import block_texts, read_title, said
+from title_lsp.agents.parsing.state import ReadState, Rewritten
+from title_lsp.agents.parsing.steps import (
+    Event,
+    Result,
+    Tools,
+    error_step,
+    shell_call,
+    tool_call,
 )
-from title_lsp.agents.parsing.steps import command_step, error_step, file_step
-from title_lsp.agents.parsing.transcript import Progress, Record, Transcript, Unscanned
+from title_lsp.agents.parsing.transcript import Progress, Transcript
 from title_lsp.agents.pi import tree
-from title_lsp.session import Entry, Title
+from title_lsp.agents.source import COPY
+from title_lsp.json_values import Record, object_in, objects, text_in
+from title_lsp.session import Title
 from title_lsp.times import read_time
 
 SOURCE_FIELD = "titleSource"
 """Marks our own auto titles. pi ignores it, and makes no title itself."""
 
-_LONGEST_TAIL = 64
+_TOOLS: Tools = {
+    **dict.fromkeys(("bash", "powershell"), ("run", ["command"])),
+    **dict.fromkeys(("edit", "write"), ("edit", ["path"])),
+    "read": ("read", ["path"]),
+}
+_MAX_TAIL = 64
 _SKILL = re.compile(r'<skill name="([^"\n]+)" location="[^"\n]*">\n.*?\n</skill>\s*', re.DOTALL)
 _FILE = re.compile(r'<file name="([^"\n]+)">(?:\n.*?\n|[^\n]*)</file>(?:\n|\Z)', re.DOTALL)
 
 
-def read_entries(transcript: Transcript, facts: Facts, stop: int) -> Iterator[Entry]:
+def read_entries(transcript: Transcript, state: ReadState, stop: int) -> None:
     """A first reading looks ahead for the live branch. Later ones check that it only grew."""
-    notes = facts.notes
-    if facts.offset == 0:
+    notes = state.notes
+    if state.offset == 0:
         ahead = Progress()
         notes.update(abandoned=tree.abandoned(tree.scan(transcript, ahead)), checked=ahead.offset)
         # The ids from the last entry on. A new branch from one of these changes no entry.
         notes["tail"] = [None]
         notes["at_start"] = True
-        facts.titles, stop = [], min(stop, ahead.offset)
-    for record in transcript.records(facts, stop, bool):
+        state.summary.titles, stop = (), min(stop, ahead.offset)
+    for record in transcript.records(state, stop, bool):
         if notes.pop("at_start", False):
-            _read_header(record, transcript.path.stem, facts)
-        if not facts.session_id or record.get("type") == "session":
+            _read_header(record, transcript.path.stem, state)
+        if not state.summary.session_id or record.get("type") == "session":
             continue
         if is_title(record):
-            note_title(facts, title_in(record))
-        entries = [*_entries(record)]
-        note_entries(facts, entries)
-        if _is_abandoned(facts):
+            state.note_title(title_in(record))
+        events = [*_events_in(record)]
+        state.add(events, is_abandoned := _is_abandoned(state))
+        if is_abandoned:
             continue
-        if facts.offset > notes["checked"] and record.get("parentId", "") not in (
-            "",
-            *notes["tail"],
-        ):
+        parent = record.get("parentId", "")
+        if state.offset > notes["checked"] and parent != "" and parent not in notes["tail"]:
             raise Rewritten
-        earlier = [] if entries else notes["tail"][-_LONGEST_TAIL:]
+        earlier = [] if events else notes["tail"][-_MAX_TAIL:]
         notes["tail"] = [*earlier, text_in(record, "id") or ""]
-        yield from entries
 
 
-def _read_header(record: Record, file_name: str, facts: Facts) -> None:
+def _read_header(record: Record, file_name: str, state: ReadState) -> None:
     if record.get("type") != "session" or not (session_id := text_in(record, "id")):
         return
     # Its name ends in its id, so what follows that came from a sync tool.
     if f"Z_{session_id}" in file_name and not file_name.endswith(session_id):
-        facts.skipped = COPY
+        state.summary.skipped = COPY
     else:
-        facts.session_id, facts.cwd = session_id, text_in(record, "cwd")
-        facts.created_at = read_time(record.get("timestamp"))
+        state.summary.session_id, state.summary.cwd = session_id, text_in(record, "cwd")
+        state.summary.created_at = read_time(record.get("timestamp"))
 
 
-def _is_abandoned(facts: Facts) -> bool:
-    ranges = facts.notes["abandoned"]
-    while ranges and ranges[-1][1] < facts.offset:
+def _is_abandoned(state: ReadState) -> bool:
+    ranges = state.notes["abandoned"]
+    while ranges and ranges[-1][1] < state.offset:
         ranges.pop()
-    return bool(ranges) and ranges[-1][0] < facts.offset
+    return bool(ranges) and ranges[-1][0] < state.offset
 
 
-def _entries(record: Record) -> Iterator[Entry]:
+def _events_in(record: Record) -> Iterator[Event]:
     message = object_in(record, "message") if record.get("type") == "message" else {}
     role, content = message.get("role"), message.get("content")
     time = read_time(record.get("timestamp"))
@@ -84,19 +87,18 @@ def _entries(record: Record) -> Iterator[Entry]:
         yield from said("user", [*map(_typed, block_texts(content))], time)
     elif role == "assistant":
         yield from said("assistant", ["\n\n".join(block_texts(content))], time)
-        for block in content if isinstance(content, list) else ():
-            if isinstance(block, dict) and block.get("type") == "toolCall":
-                given = object_in(block, "arguments")
-                if block.get("name") in ("bash", "powershell"):
-                    yield from command_step(given.get("command"), time)
-                elif block.get("name") in ("read", "edit", "write"):
-                    yield from file_step(given.get("path"), time)
-    elif role == "toolResult" and message.get("isError"):
-        yield from error_step("\n".join(block_texts(content)), time)
+        for block in objects(content):
+            if block.get("type") == "toolCall":
+                name, arguments = block.get("name"), block.get("arguments")
+                yield tool_call(_TOOLS, name, arguments, time, block.get("id"))
+    elif role == "toolResult":
+        output, failed = "\n".join(block_texts(content)), bool(message.get("isError"))
+        yield Result(message.get("toolCallId"), output, failed, time)
+        yield from error_step(output, time) if failed else ()
     elif role == "bashExecution":
-        yield from command_step(message.get("command"), time)
-        if message.get("exitCode"):
-            yield from error_step(message.get("output"), time)
+        output, failed = text_in(message, "output") or "", bool(message.get("exitCode"))
+        yield from shell_call(message.get("command"), time).finish(output, failed, time)
+        yield from error_step(output, time) if failed else ()
 
 
 def _typed(text: str) -> str:
@@ -118,12 +120,3 @@ def is_title(record: Record) -> bool:
 
 def title_in(record: Record) -> Title | None:
     return read_title(record.get("name"), record.get(SOURCE_FIELD, "manual"))
-
-
-def last_title(transcript: Transcript) -> TitleScan:
-    """The last one counts, on whichever branch it lies."""
-    try:
-        titles = filter(is_title, transcript.records_backward(b'"session_info"'))
-        return TitleScan(next(map(title_in, titles), None))
-    except Unscanned:
-        return TitleScan(None, complete=False)

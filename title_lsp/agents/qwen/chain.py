@@ -7,19 +7,14 @@ parent drops history.
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
 from uuid import uuid4
 
-from title_lsp.agents.agent import Unsafe
-from title_lsp.agents.parsing.fields import text_in
-from title_lsp.agents.parsing.transcript import (
-    Changed,
-    Record,
-    Transcript,
-    Unscanned,
-    encode_record,
-)
+from title_lsp.agents.parsing.transcript import Transcript, Unscanned, encode_record
 from title_lsp.agents.qwen.records import is_title, title_in
-from title_lsp.session import Session, Title
+from title_lsp.agents.source import Changed, Unsafe
+from title_lsp.json_values import Record, text_in
+from title_lsp.session import Handle, Title
 from title_lsp.times import format_time
 
 _TYPES = ("user", "assistant", "tool_result", "system")
@@ -58,7 +53,7 @@ def find_leaf(transcript: Transcript, skip_unknown: bool) -> Record | None:
     return leaf
 
 
-def link(leaf: Record | None, session: Session, fields: Record) -> Record:
+def link(leaf: Record | None, session: Handle, fields: Record) -> Record:
     """A new record that follows `leaf`."""
     leaf = leaf or {}
     return {
@@ -80,18 +75,18 @@ def title_fields(title: Title) -> Record:
 
 
 def append_title(
-    transcript: Transcript, session: Session, title: Title, skip_unknown: bool = False
+    transcript: Transcript, session: Handle, title: Title, skip_unknown: bool = False
 ) -> None:
     record = link(find_leaf(transcript, skip_unknown), session, title_fields(title))
     if not transcript.append(encode_record(record)):
         _mend(session, record, title)
 
 
-def _mend(session: Session, ours: Record, title: Title) -> None:
+def _mend(session: Handle, ours: Record, title: Title) -> None:
     """Another writer's records landed beside ours. If ours is last, it hides them."""
     own_links = {ours["uuid"]}
     for _ in range(_MENDS):
-        with Transcript(session.path) as transcript, suppress(Changed):
+        with Transcript(Path(session.ref)) as transcript, suppress(Changed):
             theirs = []
             for record in chain_backward(transcript):
                 if record["uuid"] == ours["parentUuid"]:

@@ -4,9 +4,8 @@ import math
 import re
 from datetime import datetime
 
-from title_lsp.agents.agent import Facts
-from title_lsp.agents.parsing.fields import text_in
-from title_lsp.agents.parsing.transcript import Record
+from title_lsp.agents.parsing.state import ReadState
+from title_lsp.json_values import Record, text_in
 
 # Older versions do not say whether a command went to the model. These never do.
 _LOCAL = """
@@ -20,28 +19,30 @@ _ASKS_FOR_TITLE = re.compile(r"/(?:rename|tag)(?:\s+--auto)?\s*")
 _EXPANDS_WITHIN_SECONDS = 2
 
 
-def note_command(facts: Facts, payload: Record, time: str | None) -> None:
+def note_command(state: ReadState, payload: Record, time: str | None) -> None:
     typed = text_in(payload, "rawCommand") or ""
     if payload.get("phase") != "invocation":
         return
     is_sent = payload.get("sentToModel")
     is_local = is_sent is False or (not is_sent and typed[1:].partition(" ")[0] in _LOCAL)
-    facts.notes["command"] = None if is_local else [typed, time, bool(is_sent)]
-    facts.notes["asking"] = asking = bool(_ASKS_FOR_TITLE.fullmatch(typed))
-    if asking and facts.title and facts.title.source == "auto":
-        facts.title_asked = True
+    state.notes["command"] = None if is_local else [typed, time, bool(is_sent)]
+    state.notes["asking"] = asking = bool(_ASKS_FOR_TITLE.fullmatch(typed))
+    if asking and state.summary.title and state.summary.title.source == "auto":
+        state.summary.title_asked = True
 
 
-def note_title(facts: Facts) -> None:
+def note_title(state: ReadState) -> None:
     """Call this after each title record."""
-    is_auto = facts.title is not None and facts.title.source == "auto"
-    facts.title_asked = is_auto and (facts.notes.pop("asking", False) or facts.title_asked)
+    is_auto = state.summary.title is not None and state.summary.title.source == "auto"
+    state.summary.title_asked = is_auto and (
+        state.notes.pop("asking", False) or state.summary.title_asked
+    )
 
 
-def expanded_in(texts: list[str], time: str | None, facts: Facts) -> str | None:
+def expanded_in(texts: list[str], time: str | None, state: ReadState) -> str | None:
     """The command as it was typed, if this prompt is what it expanded to."""
-    facts.notes.pop("asking", None)
-    if not (command := facts.notes.pop("command", None)):
+    state.notes.pop("asking", None)
+    if not (command := state.notes.pop("command", None)):
         return None
     typed, ran, is_sent = str(command[0]), command[1], command[2]
     words = typed.partition(" ")[2].strip()

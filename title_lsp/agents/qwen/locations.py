@@ -2,12 +2,13 @@
 
 import io
 import os
-from contextlib import suppress
 from pathlib import Path
 
-from title_lsp.agents.agent import agent_home
-from title_lsp.agents.host.settings_file import SettingsFile, read_config
+from title_lsp.agents.host.folders import absolute_folder, agent_home
+from title_lsp.agents.host.small_files import read_settings, read_text
+from title_lsp.json_values import object_in
 
+ARCHIVE = "archive"
 _HOME, _RUNTIME = "QWEN_HOME", "QWEN_RUNTIME_DIR"
 
 
@@ -18,18 +19,19 @@ def locate(home: Path | None) -> tuple[Path, Path]:
         home, values = agent_home(_HOME, ".qwen"), dict(os.environ)
         for folder in [home] if values.get(_HOME) else [home, home.parent]:
             values = _variables(folder) | {name: value for name, value in values.items() if value}
-        home = _folder(values.get(_HOME)) or home
+        home = absolute_folder(values.get(_HOME)) or home
         runtime = values.get(_RUNTIME)
         if os.environ.get(_RUNTIME):
             runtime = str(agent_home(_RUNTIME, ""))
+    advanced = object_in(read_settings(home / "settings.json"), "advanced")
     runtime = runtime or _variables(home).get(_RUNTIME)
-    runtime = runtime or SettingsFile(home / "settings.json").get("advanced", "runtimeOutputDir")
-    return home, _folder(runtime) or home
+    runtime = runtime or advanced.get("runtimeOutputDir")
+    return home, absolute_folder(runtime) or home
 
 
 def _variables(folder: Path) -> dict[str, str]:
     """The two that matter, from a `.env` file. It holds keys too, so nothing else is kept."""
-    text = read_config(folder / ".env")
+    text = read_text(folder / ".env")
     if _HOME not in text and _RUNTIME not in text:
         return {}
     from dotenv.parser import parse_stream
@@ -38,9 +40,5 @@ def _variables(folder: Path) -> dict[str, str]:
     return {line.key: line.value for line in lines if line.key in (_HOME, _RUNTIME) and line.value}
 
 
-def _folder(chosen: object) -> Path | None:
-    """A relative folder lies in each project, and nothing is read from those."""
-    with suppress(RuntimeError):
-        if isinstance(chosen, str) and (folder := Path(chosen).expanduser()).is_absolute():
-            return folder
-    return None
+def is_archived(path: Path) -> bool:
+    return path.parts[-3:-1] == ("chats", ARCHIVE)

@@ -9,10 +9,10 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from title_lsp.agents.host.folders import folder_key
 from title_lsp.agents.host.processes import is_alive, live_entries, running_ids
-from title_lsp.agents.parsing.fields import folder_key
-from title_lsp.agents.parsing.transcript import read_json_file
-from title_lsp.session import Session
+from title_lsp.agents.host.small_files import read_json_file
+from title_lsp.session import Handle
 
 _RUNTIME = re.compile(r"(node|nodejs|bun|deno|python[\d.]*|(ba|da|z)?sh)(\.exe)?")
 _PROGRAM = re.compile(r"(^|/)qwen(\.\w+)?$|(^|/)qwen[\w.-]*/(\w+/)*(cli|cli-entry|index)\.js$")
@@ -23,12 +23,12 @@ class Writers:
         self._registry = registry
         self._last_seen: dict[str, int] = {}
 
-    def declared(self, session: Session) -> str | None:
+    def declared(self, session: Handle) -> str | None:
         """A writer that says so, in the registry or with a lock."""
         if session.id in running_ids(self._registry):
             return "Qwen Code has the session open"
-        locks = session.path.parents[3] / "tmp" / "session-writer-locks"
-        path = locks / f"{session.path.stem}.lock"
+        locks = Path(session.ref).parents[3] / "tmp" / "session-writer-locks"
+        path = locks / f"{Path(session.ref).stem}.lock"
         if os.path.lexists(path):
             lock = read_json_file(path)
             # A sealed lock outlives its process, and holds a proof of the file's content.
@@ -37,7 +37,7 @@ class Writers:
                 return f"Qwen Code holds the writer lock {path}"
         return None
 
-    def undeclared(self, session: Session) -> str | None:
+    def undeclared(self, session: Handle) -> str | None:
         """A Qwen Code in the session's folder with no registry entry: old, or headless."""
         import psutil
 

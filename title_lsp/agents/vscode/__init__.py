@@ -3,28 +3,31 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import ClassVar
 
 from title_lsp.agents.base.active_folders import ActiveFolders
-from title_lsp.agents.base.document import DocumentSource, as_object, objects, read_document
-from title_lsp.agents.base.layout import Layout, walk
+from title_lsp.agents.base.document import DocumentSource, read_document
 from title_lsp.agents.base.snapshot import Whole, dated, no_session
 from title_lsp.agents.host import editor_storage
-from title_lsp.agents.parsing.fields import read_title, text_in
-from title_lsp.agents.source import Source, Watch
+from title_lsp.agents.host.folders import walk
+from title_lsp.agents.parsing.entries import read_title
+from title_lsp.agents.source import Ref, Source, Watch
+from title_lsp.agents.vscode.change_log import replay
+from title_lsp.agents.vscode.requests import request_entries, request_times
+from title_lsp.json_values import as_object, objects, text_in
 from title_lsp.session import Summary
 from title_lsp.system.files import file_stamp
 from title_lsp.times import read_milliseconds
 
 
-def vscode_sources(home: Path | None) -> Iterator[Source]:
+def sources(home: Path | None) -> Iterator[Source]:
     for user in [editor_storage.user_folder_in(home)] if home else editor_storage.user_folders():
         yield WorkspaceChats(user / "workspaceStorage")
-        yield Chats(_Files(user / "globalStorage" / "emptyWindowChatSessions"))
+        yield Chats(user / "globalStorage" / "emptyWindowChatSessions")
 
 
-class _Files(Layout):
-    layout: ClassVar[tuple[str, ...]] = ("*.json*",)
+class Chats(DocumentSource):
+    name = "vscode"
+    layout: tuple[str, ...] = ("*.json*",)
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -32,7 +35,7 @@ class _Files(Layout):
     def is_transcript(self, path: Path) -> bool:
         return super().is_transcript(path) and path.suffix in (".json", ".jsonl")
 
-    def candidates(self, session_id: str) -> Iterable[Path]:
+    def paths_for(self, session_id: str) -> Iterable[Path]:
         return walk(self.root, (*self.layout[:-1], f"{session_id}.json*"))
 
     def affected(self, changed: Path) -> Iterable[Path]:
@@ -41,36 +44,10 @@ class _Files(Layout):
         older = changed.with_suffix(".json")
         return {changed, older} if os.path.lexists(older) else [changed]
 
-    def cwd_hint(self, path: Path) -> str:
-        return ""
-
-    def beside(self, path: Path) -> object:
+    def sidecar(self, path: Path) -> object:
         return _is_superseded(path)
 
-
-class _WorkspaceFiles(_Files):
-    layout = ("*", "chatSessions", "*.json*")
-
-    def cwd_hint(self, path: Path) -> str:
-        return editor_storage.workspace_folder(path.parents[1]) or ""
-
-    def beside(self, path: Path) -> object:
-        return _is_superseded(path), file_stamp(path.parents[1] / "workspace.json")
-
-
-def _is_superseded(path: Path) -> bool:
-    """VS Code goes on in a log of the same name."""
-    return path.suffix == ".json" and os.path.lexists(f"{path}l")
-
-
-class Chats(DocumentSource):
-    name = "vscode"
-    display_name = "VS Code chat"
-
-    def load(self, path: Path, beside: object) -> Whole:
-        from title_lsp.agents.vscode.change_log import replay
-        from title_lsp.agents.vscode.requests import request_entries, request_times
-
+    def load(self, path: Path, sidecar: object) -> Whole:
         if _is_superseded(path):
             return no_session(path, "VS Code copied it to its newer format")
         chat = replay(path) if path.suffix == ".jsonl" else as_object(read_document(path))
@@ -97,9 +74,17 @@ class Chats(DocumentSource):
 
 
 class WorkspaceChats(Chats):
+    layout = ("*", "chatSessions", "*.json*")
+
     def __init__(self, root: Path) -> None:
-        super().__init__(_WorkspaceFiles(root))
+        super().__init__(root)
         self._active = ActiveFolders(root, "chatSessions")
+
+    def folder_hint(self, ref: Ref) -> str:
+        return editor_storage.workspace_folder(Path(ref).parents[1]) or ""
+
+    def sidecar(self, path: Path) -> object:
+        return _is_superseded(path), file_stamp(path.parents[1] / "workspace.json")
 
     def watches(self) -> Sequence[Watch]:
         return self._active.watches()
@@ -109,3 +94,8 @@ class WorkspaceChats(Chats):
         return editor_storage.workspace_folder(storage) or editor_storage.folder_by_name(
             storage, files
         )
+
+
+def _is_superseded(path: Path) -> bool:
+    """VS Code goes on in a log of the same name."""
+    return path.suffix == ".json" and os.path.lexists(f"{path}l")

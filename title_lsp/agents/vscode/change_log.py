@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from title_lsp.agents.base.document import read_bytes
-from title_lsp.agents.parsing.transcript import Record, parse_records
+from title_lsp.agents.parsing.transcript import parse_records
 from title_lsp.agents.source import Busy
+from title_lsp.json_values import Record
 
 _START, _SET, _SPLICE, _DELETE = range(4)
 

@@ -3,12 +3,10 @@
 import os
 import re
 
-from title_lsp.agents.base.document import as_list, objects
-from title_lsp.agents.base.snapshot import said
 from title_lsp.agents.host.editor_storage import uri_path
-from title_lsp.agents.parsing.fields import object_in, text_in
+from title_lsp.agents.parsing.entries import said
 from title_lsp.agents.parsing.steps import command_step, error_step, file_step
-from title_lsp.agents.parsing.transcript import Record
+from title_lsp.json_values import Record, as_list, object_in, objects, text_in
 from title_lsp.session import Entry
 from title_lsp.times import read_milliseconds
 

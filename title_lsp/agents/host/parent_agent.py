@@ -3,45 +3,29 @@
 import os
 from typing import NamedTuple
 
-_SESSION_VARIABLES = {
-    "QWEN_CODE_SESSION_ID": "qwen",
-    "CLAUDE_CODE_SESSION_ID": "claude",
-    "CODEX_THREAD_ID": "codex",
-    "GEMINI_SESSION_ID": "gemini",
-    "OPENCODE_SESSION_ID": "opencode",
-    "COPILOT_AGENT_SESSION_ID": "copilot",
-    "PI_SESSION_ID": "pi",
-}
-# These name the agent, but not the session.
-_MARKERS = {
-    "QWEN_CODE": "qwen",
-    "CLAUDECODE": "claude",
-    "GEMINI_CLI": "gemini",
-    "OPENCODE_PID": "opencode",
-    "OPENCODE": "opencode",
-    "PI_CODING_AGENT": "pi",
-}
-_VARIABLES = _SESSION_VARIABLES | _MARKERS
+from title_lsp.agents.table import AGENTS
+
+_VARIABLES = {name: row.name for row in AGENTS.values() for name in row.session_variables}
 
 
-class Surrounding(NamedTuple):
+class ParentAgent(NamedTuple):
     agent: str
     session_id: str | None
     started: float | None = None
     """When the agent's process started, in epoch seconds, if that had to be looked up."""
 
 
-def innermost_agent() -> Surrounding | None:
+def innermost_agent() -> ParentAgent | None:
     """None outside an agent, and inside several whose order cannot be told."""
     given = {name: value for name in _VARIABLES if (value := os.environ.get(name))}
     agents, started = {_VARIABLES[name] for name in given}, None
-    if len(agents) > 1 or (given and given.keys().isdisjoint(_SESSION_VARIABLES)):
+    if len(agents) > 1 or any(AGENTS[name].id_variable not in given for name in agents):
         last, started = _set_last(given)
         agents = last or agents
     if len(agents) != 1:
         return None
-    ids = (given.get(name) for name, agent in _SESSION_VARIABLES.items() if agent in agents)
-    return Surrounding(next(iter(agents)), next(ids, None), started)
+    name = agents.pop()
+    return ParentAgent(name, given.get(AGENTS[name].id_variable), started)
 
 
 def _set_last(given: dict[str, str]) -> tuple[set[str], float | None]:

@@ -5,21 +5,31 @@ import os
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from title_lsp.agents.parsing.transcript import Progress, Record, Transcript, encode_record
+from title_lsp.agents.base.titles import TranscriptTitles, last_title
+from title_lsp.agents.parsing.transcript import Progress, Transcript, encode_record
 from title_lsp.agents.pi import records, tree
-from title_lsp.agents.source import Changed, Unsafe
-from title_lsp.session import Title
+from title_lsp.agents.source import Changed, TitleScan, Unsafe
+from title_lsp.json_values import Record
+from title_lsp.session import Handle, Title
 from title_lsp.times import format_time
 
 _KNOWN_VERSIONS = (None, 1, 2, 3)
 _MENDS = 8
 
 
-def append_title(transcript: Transcript, title: Title) -> None:
-    heads = _heads(transcript)
-    ours = _title_record(title, heads, heads[-1])
-    if not transcript.append(encode_record(ours)) and "id" in ours:
-        _mend(transcript, ours, title)
+class PiTitles(TranscriptTitles):
+    def scan(self, transcript: Transcript) -> TitleScan:
+        """The last one counts, whichever branch it is on."""
+        return last_title(transcript, b'"session_info"', records.is_title, records.title_in)
+
+    def stored_form(self, title: Title, replacing: Title | None) -> Title:
+        return Title(title.text, title.source or "manual")
+
+    def append(self, transcript: Transcript, session: Handle, title: Title) -> None:
+        heads = _heads(transcript)
+        ours = _title_record(title, heads, heads[-1])
+        if not transcript.append(encode_record(ours)) and "id" in ours:
+            _mend(transcript, ours, title)
 
 
 def _heads(transcript: Transcript) -> list[tree.Head]:

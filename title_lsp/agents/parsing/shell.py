@@ -1,0 +1,106 @@
+"""Tells from a command and its output which files it wrote and which commits it made."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from contextlib import suppress
+
+_PATCH_FILE = re.compile(
+    r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): ([^\r\n]+)", re.MULTILINE
+)
+_DIFF_FILES = re.compile(r"^--- (?:a/)?([^\t\r\n]+).*\n\+\+\+ (?:b/)?([^\t\r\n]+)", re.MULTILINE)
+_HEREDOC = re.compile(r"<<-? ?\\?['\"]?(\w+)['\"]?(.*)\n(?:.*\n)*?(?:[ \t]*\1\b|.*\Z)")
+_MAY_WRITE = re.compile(r"\b(?:cat|tee|sed|perl|echo|printf) ")
+_WRITES = re.compile(
+    r"(?<![\d&>=-])>>? ?[^ &>/]|> ?/(?!dev/)|\btee |\b(?:sed|perl) .{0,9}-\w{0,3}i"
+)
+_IN_PLACE = re.compile(r"-[0pnrE]{0,3}i\S*|--in-place\S*")
+_OPERATORS = ";&|()\n"
+_MAX_PARSED = 8000
+
+# `git` must be the program that runs, and not a word in a quoted argument.
+_GIT = re.compile(
+    r"""(?:^|[;&|(\n]|-l?c\ ["']) (?:[^"'\n;&|(]|="[^"\n]*"|='[^'\n]*'){0,300}?
+    \bgit(?:\.exe)?\ +(?:-[cC]\ (?:"[^"]*"|'[^']*'|\S)++\ +|--\S+\ +)*+
+    (?:commit|cherry-pick|revert|merge|rebase)(?![\w-])""",
+    re.VERBOSE,
+)
+_COMMIT_LINE = re.compile(r"^\[[^\s\]][^\]\n]{0,200} ([0-9a-f]{7,40})\] (.*)", re.MULTILINE)
+_LOG_LINE = re.compile(r"^([0-9a-f]{7,40}) (?:\(HEAD[^)\n]*\) )?(.*\S)", re.MULTILINE)
+_BARE_HASH = re.compile(r"^[0-9a-f]{7,40}(?=\r?$)", re.MULTILINE)
+_PRINTS_HEAD = re.compile(r"&&\s+git rev-parse (?:--short\S* )?HEAD(?![~^@])")
+_MESSAGE = re.compile(r"""(?: -[a-z]*m ?["'](?:\$\(cat <<.*\n)?| -F ?- <<.*\n)\s*([^"'\n]*)""")
+
+
+def patched_files(patch: object) -> list[str]:
+    """The files in a patch of the format that OpenAI's models edit with."""
+    return _PATCH_FILE.findall(patch) if isinstance(patch, str) else []
+
+
+def written_files(command: str) -> list[str]:
+    """The files that a command patches, edits in place, or fills with text that it contains."""
+    paths: list[str] = []
+    if "*** Begin Patch" in command and "apply_patch" in command:
+        paths += patched_files(command)
+    elif "\n+++ " in command and re.search(r"\bgit apply (?!--check)|\bpatch -", command):
+        paths += (path for pair in _DIFF_FILES.findall(command) for path in pair)
+    if _MAY_WRITE.search(command):
+        script = _HEREDOC.sub(r"\2", command) if "<<" in command else command
+        if len(script) <= _MAX_PARSED and _WRITES.search(script):
+            paths += (path for words in _simple_commands(script) for path in _targets(words))
+    return [p for p in dict.fromkeys(paths) if not re.search(r"^/dev/|^$|[$*`{]", p)]
+
+
+def _simple_commands(script: str) -> Iterator[list[str]]:
+    lexer = shlex.shlex(
+        script.replace("\\\n", " "), posix=True, punctuation_chars=_OPERATORS + "<>"
+    )
+    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
+    words: list[str] = []
+    with suppress(ValueError):
+        for word in lexer:
+            if word and not word.strip(_OPERATORS):
+                yield words
+                words = []
+            else:
+                words.append(word)
+        yield words
+
+
+def _targets(words: list[str]) -> list[str]:
+    program, *rest = words or [""]
+    end = next((n for n, word in enumerate(rest) if word[:1] in ("<", ">")), len(rest))
+    operands = [word for word in rest[:end] if word and word[0] != "-" and word != "2"]
+    if program in ("cat", "echo", "printf"):
+        redirects = zip(words, rest, rest[1:], strict=False)
+        return [path for before, sign, path in redirects if sign in (">", ">>") and before != "2"]
+    if program in ("sed", "perl") and any(map(_IN_PLACE.fullmatch, rest)):
+        return operands[max(1, rest.count("-e")) :]
+    return operands if program == "tee" else []
+
+
+def may_commit(command: str) -> bool:
+    return "git" in command and bool(_GIT.search(command))
+
+
+def commits_made(command: str, output: str, failed: bool) -> list[str]:
+    """Each as `HASH subject`. A commit counts even if a later part of the command failed."""
+    if reported := _COMMIT_LINE.findall(output):
+        return [f"{commit} {subject.strip()}" for commit, subject in dict(reported).items()]
+    if failed or "nothing to commit" in output or "no changes added" in output:
+        return []
+    # A merge or a quiet commit prints no hash, so agents follow it with a command that does.
+    # A line of `git log` counts only if its subject shows that this command made the commit.
+    messages = [message.strip() for message in _MESSAGE.findall(command)]
+    logged = _LOG_LINE.findall(output)[: max(1, len(messages))]
+    is_merge = "Merge made by" in output
+    made = {
+        subject: commit
+        for commit, subject in reversed(logged)
+        if (messages and subject in command and subject.startswith((*filter(None, messages),)))
+        or (is_merge and not messages and subject.startswith("Merge "))
+    }
+    hashes = _BARE_HASH.findall(output)
+    if not made and messages and len(hashes) == 1 and _PRINTS_HEAD.search(command):
+        made = {messages[0]: hashes[0]}
+    return [f"{commit} {subject}" for subject, commit in made.items()]

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from tests.support.library import Shelf
 from tests.support.qwen import QwenSession
-from title_lsp.agents.base import appended
+from title_lsp.agents import agent
 from title_lsp.app.library import Library
 from title_lsp.indexing import jobs
 from title_lsp.indexing import scanner as scanner_module
@@ -60,7 +60,7 @@ def test_incremental_indexing_agrees_with_indexing_from_scratch(home, steps, cut
         session.path.write_bytes(b"")
 
         incremental, fresh = catalog_in(folder / "a"), catalog_in(folder / "b")
-        with mock.patch.object(appended, "STEP", step):
+        with mock.patch.object(agent, "STEP", step):
             for cut in [*sorted(cuts), 1]:
                 session.write(data[session.path.stat().st_size : int(cut * len(data))])
                 scan(incremental)

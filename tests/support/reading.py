@@ -3,7 +3,7 @@
 from pathlib import Path
 from unittest import mock
 
-from title_lsp.agents.base import appended
+from title_lsp.agents import agent
 from title_lsp.agents.table import open_sources
 from title_lsp.session import Handle
 
@@ -24,7 +24,7 @@ def read(session):
             with session.path.open("ab") as file:
                 file.write(line)
             grown = source.read_all(ref, grown)
-        with mock.patch.object(appended, "STEP", 1):
+        with mock.patch.object(agent, "STEP", 1):
             stepped = source.read_all(ref)
         for other in (grown, stepped):
             assert (other.summary, other.entries) == (whole.summary, whole.entries)

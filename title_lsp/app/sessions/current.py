@@ -2,11 +2,11 @@
 
 import os
 
+from title_lsp.agents.host.parent_agent import innermost_agent
 from title_lsp.errors import Failure
 from title_lsp.indexing.repository import Repository
 from title_lsp.indexing.scanner import Scanner
 from title_lsp.session import Handle
-from title_lsp.system.parent_agent import innermost_agent
 from title_lsp.times import epoch_time
 from title_lsp.workspace import Workspace, comparable
 

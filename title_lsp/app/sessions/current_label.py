@@ -2,10 +2,10 @@
 
 import os
 
+from title_lsp.agents.host.parent_agent import innermost_agent
 from title_lsp.store.index.current_label import indexed_label
 from title_lsp.system.files import change_stamp
 from title_lsp.system.folders import own_folders
-from title_lsp.system.parent_agent import innermost_agent
 
 
 def cached_label() -> str | None:

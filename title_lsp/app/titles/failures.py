@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from title_lsp.agents.fed.sessions import file_stem
+from title_lsp.agents.fed.source import file_stem
 from title_lsp.errors import Failure, ModelError
 from title_lsp.protocol.results import BackgroundFailure
 from title_lsp.store.ledger.ledger import FAILURE_NOTE, Ledger

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import select
 import threading
 from dataclasses import dataclass, field
@@ -53,6 +54,14 @@ def editor_answer(params, title=title_of):
     """The result of `session/complete`."""
     first, *_, last = (message["content"] for message in params["messages"])
     return {"text": json.dumps(answer_to(first, last, title))}
+
+
+def with_batch_answer(call, reply, usual_text):
+    """An agent's streamed reply, with titles in place of `usual_text` if the call has a batch."""
+    if found := re.search(r'"(\[\{\\"id\\": 1, (?:[^"\\]|\\.)*)"', json.dumps(call.body)):
+        titles = json.dumps(answer_to("", json.loads(found[0])))
+        reply.body = reply.body.replace(*(json.dumps(t).encode() for t in (usual_text, titles)))
+    return reply
 
 
 def usual_reply(call):

@@ -62,6 +62,19 @@ def test_another_model_of_the_same_provider_keeps_the_saved_url(cli, config, mod
     assert config.read_text() == before.replace(":old", ":new")
 
 
+def test_a_providers_url_is_remembered_after_another_choice(cli, config, model):
+    def setup(*arguments, **options):
+        assert cli("setup", *arguments, **options).returncode == 0
+        return tomllib.loads(config.read_text())
+
+    for provider in ("compatible", "vllm"):
+        setup("--model", f"{provider}:old", "--base-url", model.url)
+    assert setup("--model", "builtin") == {"fastModel": "builtin"}
+    assert setup("--model", "compatible:new")["baseUrl"] == model.url
+    assert f"Its URL [{model.url}]" in cli("setup", stdin="vllm:new\n").stdout
+    assert setup(stdin="vllm:new\n\n") == {"fastModel": "vllm:new", "baseUrl": model.url}
+
+
 def test_it_asks_about_keeping_and_refreshing_and_defaults_to_what_is_set(cli, config, project):
     session = QwenSession(project).talk()
     done = cli("setup", stdin="builtin\nperhaps\nyes\nY\n")

@@ -7,6 +7,7 @@ from collections import Counter
 import pytest
 
 from tests.providers.agents import all_calls, install_stand_ins
+from tests.support.claude import ClaudeSession
 from tests.support.model import answer_to, batch_in, editor_answer
 from title_lsp.errors import Failure, ModelError
 from title_lsp.session import Message
@@ -94,6 +95,13 @@ async def test_every_session_gets_its_own_title_whatever_the_answer(spoil, again
     editor = Editor(spoil)
     assert await editor.titles() == ASKS
     assert (len(editor.batches), editor.alone) == (1, [ASKS[index] for index in again])
+
+
+async def test_a_title_that_another_excerpt_fits_a_little_better_is_kept():
+    asks = [*ASKS, "Why is the invoice total off", "Test the invoice total rounding bug"]
+    editor = Editor(changed(7, title="Explain invoice total bug"))
+    assert (await editor.titles(asks))[6] == "Explain invoice total bug"
+    assert editor.alone == []
 
 
 async def test_an_excerpt_cannot_close_its_json_string():
@@ -207,6 +215,24 @@ async def test_a_session_from_a_second_home_uses_that_homes_account(home, agent,
     assert Titler.batch_key(own, agent, work) != Titler.batch_key(own, agent, {})
     assert Titler.batch_key(named, agent, work) == Titler.batch_key(named, "gemini", {})
     assert variable not in os.environ
+
+
+def test_a_kept_session_uses_the_account_of_the_home_that_it_came_from(cli, project, home):
+    install_stand_ins("claude", says=None)
+    (config := home / "title-lsp/config.toml").parent.mkdir()
+    work = home / "work"
+    homes = f'fastModel = "agent"\nhomes.claude = ["{work}"]\n'
+    config.write_text(homes)
+    private = ClaudeSession(project).talk("Fix the private coupon")
+    company = ClaudeSession(project, base=work).talk("Fix the company coupon")
+    assert cli("pin", private.id, company.id).returncode == 0
+    private.path.unlink(), company.path.unlink()
+    for settings in ('fastModel = "agent"\n', homes):
+        cli("list")
+        config.write_text(settings)
+        assert cli("title", "--yes").returncode == 0
+    sent = [(c["input"].split()[5], c["variables"].get("CLAUDE_CONFIG_DIR")) for c in all_calls()]
+    assert sent == [("private", None), ("company", str(work))]
 
 
 async def test_sessions_that_their_agent_cannot_title_are_known_without_a_launch(home):

@@ -45,6 +45,17 @@ async def test_a_bad_choice_or_one_with_a_key_is_not_saved(serve, config):
     assert not config.exists()
 
 
+async def test_an_earlier_url_is_offered_unless_it_holds_a_key(serve, model, config):
+    config.parent.mkdir(exist_ok=True)
+    config.write_text(f'fastModel = "vllm:a"\nbaseUrl = "{model.url}?code=abc"\n')
+    client = await serve()
+    await client.request("session/setModel", **model.settings)
+    await client.request("session/setModel", fastModel="builtin")
+    providers = (await client.request("session/describe"))["providers"]
+    urls = {each["name"]: each["savedUrl"] for each in providers if "savedUrl" in each}
+    assert urls == {"compatible": model.url}
+
+
 async def test_the_result_names_a_stronger_layers_model(serve):
     client = await serve({"fastModel": "builtin"})
     assert await client.request("session/setModel", fastModel="agent") == {"fastModel": "builtin"}

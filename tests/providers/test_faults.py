@@ -17,26 +17,31 @@ async def failure_of(asking):
 
 
 @pytest.mark.parametrize(
-    ("reply", "status", "words"),
+    ("reply", "action", "words"),
     [
-        (failing(401, "Wrong key"), 401, "Wrong key. Check the key"),
-        (failing(400, "API key not valid"), 401, "Check the key"),
-        (refused("Over your quota", 429, code="insufficient_quota"), 402, "account's balance"),
-        (failing(400, "Your credit balance is too low"), 402, "account's balance"),
-        (failing(402, "Insufficient Balance"), 402, "account's balance"),
-        (Reply({"error": "model not found"}, 404), 404, "model not found. Check the model's name"),
-        (failing(429, "Slow down"), 429, "rate limit"),
-        (Reply([{"error": {"message": "Overloaded"}}], 503), 503, "Overloaded. Try again"),
-        (Reply(b"<html><h1>Bad gateway</h1></html>", 502), 502, "answered 502. Try again"),
-        (Reply({"error": {"code": 429, "message": "Upstream limit"}}), 429, "Upstream limit"),
-        (Reply({"choices": [{"error": {"code": 502, "message": "Cut"}}]}), 502, "Cut"),
-        (refused("Input was flagged by moderation", 403), 400, "content filter"),
+        (failing(401, "Wrong key"), "setup", "Wrong key. Check the key"),
+        (failing(400, "API key not valid"), "setup", "Check the key"),
+        (refused("Over your quota", 429, code="insufficient_quota"), "setup", "account's balance"),
+        (failing(400, "Your credit balance is too low"), "setup", "account's balance"),
+        (failing(402, "Insufficient Balance"), "setup", "account's balance"),
+        (
+            Reply({"error": "model not found"}, 404),
+            "setup",
+            "model not found. Check the model's name",
+        ),
+        (failing(429, "Slow down"), "wait", "rate limit"),
+        (Reply([{"error": {"message": "Overloaded"}}], 503), "wait", "Overloaded. Try again"),
+        (Reply(b"<html><h1>Bad gateway</h1></html>", 502), None, "answered 502. Try again"),
+        (Reply({"error": {"code": 429, "message": "Upstream limit"}}), "wait", "Upstream limit"),
+        (Reply({"choices": [{"error": {"code": 502, "message": "Cut"}}]}), None, "Cut"),
+        (refused("Input was flagged by moderation", 403), None, "content filter"),
     ],
 )
-async def test_an_error_says_what_happened_and_what_to_do(ask, model, reply, status, words):
+async def test_an_error_says_what_happened_and_what_to_do(ask, model, reply, action, words):
     model.default = reply
     failure = await failure_of(ask())
-    assert (failure.reason, failure.status) == ("model_error", status)
+    assert failure.reason == "model_error"
+    assert (failure.needs_setup, failure.asks_to_wait) == (action == "setup", action == "wait")
     assert words in str(failure)
 
 

@@ -110,16 +110,16 @@ def test_every_choice_but_builtin_says_where_text_goes():
 
 
 @pytest.mark.parametrize(
-    ("name", "how", "words", "status"),
+    ("name", "how", "words", "action"),
     [
-        ("claude", "fails", "Not logged in · Please run /login", 401),
-        ("claude", "fails", "You've hit your limit · resets 3pm", 402),
-        ("claude", "fails", "API Error: 529 Overloaded", 529),
+        ("claude", "fails", "Not logged in · Please run /login", "setup"),
+        ("claude", "fails", "You've hit your limit · resets 3pm", "setup"),
+        ("claude", "fails", "API Error: 529 Overloaded", "wait"),
         ("claude", "crashes", "error: unknown option '--safe-mode'", "setup"),
         ("claude", "crashes", "Segmentation fault", None),
-        ("codex", "fails", "unexpected status 401 Unauthorized: Missing bearer", 401),
-        ("codex", "fails", "You’ve hit your usage limit", 402),
-        ("codex", "fails", "exceeded retry limit, last status: 429 Too Many Requests", 429),
+        ("codex", "fails", "unexpected status 401 Unauthorized: Missing bearer", "setup"),
+        ("codex", "fails", "You’ve hit your usage limit", "setup"),
+        ("codex", "fails", "exceeded retry limit, last status: 429 Too Many Requests", "wait"),
         (
             "codex",
             "fails",
@@ -127,19 +127,19 @@ def test_every_choice_but_builtin_says_where_text_goes():
             "setup",
         ),
         ("codex", "crashes", "error: unrecognized subcommand 'models'", "setup"),
-        ("qwen", "fails", "Missing API key for OpenAI-compatible auth", 401),
-        ("qwen", "fails", "429 Allocated quota exceeded, please increase your quota limit", 429),
-        ("qwen", "fails", "400 Access denied, make sure your account is in good standing", 402),
+        ("qwen", "fails", "Missing API key for OpenAI-compatible auth", "setup"),
+        ("qwen", "fails", "429 Allocated quota exceeded, please increase your quota limit", "wait"),
+        ("qwen", "fails", "400 Access denied, make sure your account is in good standing", "setup"),
         ("qwen", "fails", "[API Error: Connection error]", None),
     ],
 )
-async def test_a_failure_has_the_agents_words_and_says_whether_to_go_on(name, how, words, status):
+async def test_a_failure_has_the_agents_words_and_says_whether_to_go_on(name, how, words, action):
     install_stand_ins(name, **{how: words})
     with pytest.raises(ModelError) as raised:
         await title(f"agent:{name}")
     assert words in str(raised.value)
-    assert raised.value.needs_setup == (status in ("setup", 401, 402))
-    assert status in ("setup", raised.value.status)
+    assert raised.value.needs_setup == (action == "setup")
+    assert raised.value.asks_to_wait == (action == "wait")
 
 
 async def test_the_agents_words_are_made_safe(monkeypatch):
@@ -173,7 +173,7 @@ async def test_qwen_is_not_left_to_retry_in_silence(home):
     install_stand_ins("qwen", hangs=True, logs="429 Free allocated quota exceeded.")
     with pytest.raises(ModelError, match="quota exceeded") as raised:
         await title("agent:qwen")
-    assert (raised.value.status, leftovers(home)) == (402, ["empty"])
+    assert (raised.value.needs_setup, leftovers(home)) == (True, ["empty"])
     await all_ended()
 
 

@@ -5,6 +5,8 @@ import pytest
 
 from tests.providers.agents import install_stand_ins, last_call
 from tests.providers.replies import anthropic, chat, gemini
+from tests.support.claude import ClaudeSession
+from tests.support.codex import CodexSession
 from tests.support.model import WORDINGS, reworded
 from title_lsp.errors import Failure
 from title_lsp.providers.pool import ModelPool
@@ -79,6 +81,24 @@ async def test_the_named_agent_gets_a_query_that_is_not_a_command(ask, query):
     assert await ask(query, "agent", agent="codex") == (list(WORDINGS), "Codex")
     assert last_call()["name"] == "codex"
     assert last_call()["input"] == "Text: " + query.strip().replace("@", "＠")
+
+
+async def test_with_no_session_of_such_an_agent_an_installed_one_is_named(ask):
+    install_stand_ins("codex", says=json.dumps(ANSWER))
+    assert await ask(fast_model="agent") == (list(WORDINGS), "Codex")
+
+
+def test_find_asks_the_agent_with_most_sessions_and_names_it(cli, project):
+    install_stand_ins("claude", "codex", says=json.dumps(ANSWER))
+    ClaudeSession(project).talk("Fix the login failure")
+    for _ in range(2):
+        CodexSession(project).talk("修复购物车里的优惠券")
+    done = cli("find", "--reword", "cannot enter, password: marmalade", "--model", "agent")
+    assert ("Codex" in done.stderr, "login failure" in done.stdout) == (True, True)
+    assert (last_call()["name"], last_call()["input"]) == (
+        "codex",
+        "cannot enter, password: [secret]",
+    )
 
 
 @pytest.mark.parametrize("fast_model", [None, "builtin"])

@@ -249,19 +249,19 @@ async def test_its_processes_end_on_cancel_shutdown_kill_and_timeout(signed_in, 
 async def test_it_fails_in_its_own_words(signed_in, model, kind, quota, spent, signed_out):
     agent = signed_in(kind)
 
-    async def status_with(words):
+    async def needs_setup(words):
         with pytest.raises(ModelError, match=words) as raised:
             await title(agent)
-        return raised.value.status
+        return raised.value.needs_setup
 
     model.default = Reply({"error": quota}, 429)
-    assert await status_with(spent) == 402
+    assert await needs_setup(f"{spent}.*allowance")
     model.default = Reply({"error": {"message": "The token has expired"}}, 401)
-    assert await status_with("The token has expired") == 401
+    assert await needs_setup("The token has expired.*sign in")
     model.default = respond
     for variable in ("ANTHROPIC_AUTH_TOKEN", "DUMMY_KEY"):
         os.environ.pop(variable, None)
-    assert await status_with(signed_out) == 401
+    assert await needs_setup(f"{signed_out}.*sign in")
 
 
 async def test_an_old_qwen_and_one_with_no_fast_model_are_refused(signed_in, model, home):

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from title_lsp.config_file import MODEL_KEYS, save_settings, saved_model
 from title_lsp.errors import Failure
+from title_lsp.indexing.repository import Repository
 from title_lsp.masking import mask_secrets
 from title_lsp.providers.http.endpoint import Endpoint
 from title_lsp.providers.model import model_info
@@ -17,26 +19,34 @@ from title_lsp.settings import Settings, with_model
 Choice = dict[str, Any]
 """`fastModel` and the settings that go with it."""
 
+_URLS = "base URLs"
 # A user name, or any query parameter but Azure's.
 _URL_CREDENTIAL = re.compile(r"//[^/]*@|[?&](?!api-version=)")
 
 
-def saved_url(saved: Choice, fast_model: str) -> str | None:
-    """The saved `baseUrl`, if it is for the same provider."""
-    return saved.get("baseUrl") if _is_same_provider(saved, fast_model) else None
+def saved_urls(repository: Repository) -> dict[str, str]:
+    """The `baseUrl` that was last chosen for each provider."""
+    urls = {}
+    with suppress(Failure):
+        urls = repository.ledger.note(_URLS) or {}
+    with suppress(Failure):
+        saved = saved_model(repository.folders.config_file)
+        urls[provider_of(saved)] = saved.get("baseUrl")
+    return {name: url for name, url in urls.items() if isinstance(url, str) and not _has_key(url)}
 
 
 def with_endpoint(saved: Choice, fast_model: str, url: str | None) -> Choice:
     """A key variable and extra fields stay only with the endpoint that they were saved for."""
-    if _is_same_provider(saved, fast_model) and saved.get("baseUrl") == url:
-        return saved | {"fastModel": fast_model}
-    return {"fastModel": fast_model, "baseUrl": url} if url else {"fastModel": fast_model}
+    choice = {"fastModel": fast_model}
+    if provider_of(saved) == provider_of(choice) and saved.get("baseUrl") == url:
+        return saved | choice
+    return choice | {"baseUrl": url} if url else choice
 
 
-def set_model(file: Path, fast_model: str, url: str | None, key_variable: str | None) -> None:
-    """Check a client's choice and save it. Nothing that looks like a key is written."""
-    has_secret = any(mask_secrets(text) != text for text in (fast_model, key_variable or ""))
-    if has_secret or _URL_CREDENTIAL.search(url or ""):
+def checked_choice(file: Path, fast_model: str, url: str | None, variable: str | None) -> Choice:
+    """A client's choice. Nothing that looks like a key may be written to `config.toml`."""
+    has_secret = any(mask_secrets(text) != text for text in (fast_model, variable or ""))
+    if has_secret or _has_key(url or ""):
         raise Failure(
             "invalid_params",
             "Nothing was saved, because the choice seems to contain a key. Give the key apart from "
@@ -44,14 +54,27 @@ def set_model(file: Path, fast_model: str, url: str | None, key_variable: str | 
             remedy="choose_model",
         )
     choice = with_endpoint(saved_model(file), fast_model, url)
-    if key_variable:
-        choice["apiKeyEnv"] = key_variable
+    if variable:
+        choice["apiKeyEnv"] = variable
     model_info(with_model(Settings(), choice))
-    save_settings(file, choice, remove=MODEL_KEYS)
+    return choice
 
 
-def _is_same_provider(saved: Choice, fast_model: str) -> bool:
-    return str(saved.get("fastModel")).partition(":")[0] == fast_model.partition(":")[0]
+def save_model(repository: Repository, choice: Choice) -> None:
+    """The URL that this replaces is remembered, for a user who returns to that provider."""
+    urls = saved_urls(repository)
+    save_settings(repository.folders.config_file, choice, remove=MODEL_KEYS)
+    urls.pop(provider_of(choice), None)
+    with suppress(Failure):
+        repository.ledger.set_note(_URLS, urls or None)
+
+
+def provider_of(choice: Choice) -> str:
+    return str(choice.get("fastModel")).partition(":")[0]
+
+
+def _has_key(url: str) -> bool:
+    return bool(_URL_CREDENTIAL.search(url)) or mask_secrets(url) != url
 
 
 def what_is_sent(model: Mapping[str, Any]) -> str:

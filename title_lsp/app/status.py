@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from title_lsp.agents.kept.source import KeptSource
+from title_lsp.app.model_setup import saved_urls
 from title_lsp.errors import Failure
 from title_lsp.indexing.repository import Repository
 from title_lsp.indexing.scanner import Scanner
@@ -59,9 +60,13 @@ def agent_infos(repository: Repository) -> list[AgentInfo]:
 def describe(
     repository: Repository, settings: Settings, last: BackgroundFailure | None
 ) -> DescribeResult:
+    providers, urls = provider_choices(), saved_urls(repository)
+    for provider in providers:
+        if provider["needsModel"] and provider["name"] in urls:
+            provider["savedUrl"] = urls[provider["name"]]
     result: DescribeResult = {
         "agents": agent_infos(repository),
-        "providers": provider_choices(),
+        "providers": providers,
         "sends": _NO_MODEL,
         "offerTitles": not settings.fast_model and not _has_declined(repository),
     }

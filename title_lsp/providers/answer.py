@@ -1,11 +1,14 @@
-"""Finds the JSON answer in a model's reply, wherever the model put it."""
+"""Reads a model's reply: finds the JSON answer in it, or quotes an error safely."""
 
 import json
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
+from title_lsp.masking import PLACEHOLDER, mask_secrets
 from title_lsp.providers.prompt import Form, Json
+from title_lsp.text import safe_text, shorten
 
 _TAG = "(?:think|thinking|thought|reasoning)>"
 _THOUGHT = re.compile(f"(?is)<{_TAG}(?:(?!<{_TAG}).)*?</{_TAG}")
@@ -57,6 +60,16 @@ def read_answer(text: str, form: Form) -> Json:
     if form.accepts(value := parse_json(re.sub(r"\A```\w*|```\Z", "", text))):
         return {form.field: value}
     raise NoAnswer("it is a refusal" if is_refusal(text) else "it is not the JSON asked for")
+
+
+def quote(text: str, credentials: Iterable[str]) -> str:
+    """Another program's words as one short line, without these or other secrets."""
+    text = safe_text(text)
+    for credential in sorted(filter(None, credentials), key=len, reverse=True):
+        # A dummy key such as "x" must not take letters out of words.
+        edge = r"\b" if len(credential) < 8 and credential.isalnum() else ""
+        text = re.sub(edge + re.escape(credential) + edge, PLACEHOLDER, text)
+    return shorten(mask_secrets(text[:4000]), 300).rstrip(".")
 
 
 def parse_json(text: str | bytes) -> object:

@@ -28,6 +28,10 @@ def provider_choices() -> list[ProviderInfo]:
     ]
 
 
+def first_installed_agent() -> str | None:
+    return next(filter(find_program, AGENTS), None)
+
+
 def _choice(
     name: str,
     display_name: str,

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from types import MappingProxyType
 from typing import NamedTuple
 
 from title_lsp.errors import Failure
@@ -14,6 +15,10 @@ from title_lsp.settings import Settings
 from title_lsp.text import safe_line, shorten
 
 BUILTIN, AGENT, EDITOR = "builtin", "agent", "editor"
+
+Environment = Mapping[str, str] | None
+"""The variables that select a session's home. None if that home is unknown."""
+DEFAULT_HOME: Environment = MappingProxyType({})
 
 
 class AgentProgram(NamedTuple):
@@ -102,7 +107,7 @@ Target = Endpoint | AgentTarget | EditorTarget
 
 
 def resolve_target(
-    settings: Settings, agent: str | None = None, environment: Mapping[str, str] | None = None
+    settings: Settings, agent: str | None = None, environment: Environment = DEFAULT_HOME
 ) -> Target | None:
     """For a session of `agent` from the home that `environment` selects, or in general.
 
@@ -125,7 +130,7 @@ def resolve_target(
         if kind == EDITOR:
             target = EditorTarget(rest or None)
         elif kind == AGENT:
-            target = _named_agent(rest) if rest else _own_agent(agent, environment or {})
+            target = _named_agent(rest) if rest else _own_agent(agent, environment)
     if target is None:
         shown = shorten(mask_secrets(safe_line(fast_model)), 60)
         raise Failure("no_fast_model", f'fastModel cannot be "{shown}". Set it to {_CHOICES}.')
@@ -145,24 +150,23 @@ def _named_agent(text: str) -> AgentTarget | None:
     return AgentTarget(name, model or None) if _AGENTS_MODEL.fullmatch(model) else None
 
 
-def _own_agent(name: str | None, environment: Mapping[str, str]) -> AgentTarget:
+def _own_agent(name: str | None, environment: Environment) -> AgentTarget:
     if name is not None and name not in AGENTS:
         raise Failure(
             "no_fast_model",
             f'With the fast model "{AGENT}", each session is titled by its own agent. '
             f"{_why_not(name)} Type a title, or choose another fast model.",
         )
+    if environment is None:
+        cause = "This kept session is from a home that is not in `homes`, so it has no account."
+        raise Failure("no_fast_model", f"{cause} Add that home, or choose another fast model.")
     return AgentTarget(name, is_sessions_own=True, home=tuple(sorted(environment.items())))
 
 
 def _why_not(name: str) -> str:
     if name == "gemini":
-        return (
-            "Gemini CLI cannot make titles: it would run your hooks and leave a session each time."
-        )
-    return (
-        f"Only {_names()} can make titles, because they can run with tools and saving turned off."
-    )
+        return "Gemini CLI cannot be used: it would run your hooks and leave a session each time."
+    return f"Only {_names()} can be used, because they can run with tools and saving turned off."
 
 
 def _names() -> str:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from title_lsp.errors import Failure
 from title_lsp.masking import PLACEHOLDER, mask_strictly
 from title_lsp.providers.answer import NoAnswer, is_refusal
+from title_lsp.providers.choices import first_installed_agent
 from title_lsp.providers.model import Budget
 from title_lsp.providers.prompt import Form, Prompt
 from title_lsp.providers.targets import Target, resolve_target
@@ -54,7 +55,7 @@ async def reword(
     agent: str | None = None,
 ) -> Rewording:
     """`scripts` are those of the history. `agent` is asked if `fastModel` is `agent`."""
-    target = _target(settings, agent)
+    target = _target(settings, agent or first_installed_agent())
     # Masked before it is cut, since half a secret may not be recognised.
     text = shorten(mask_strictly(safe_line(query)), MAX_QUERY_CHARACTERS)
     if not text.replace(PLACEHOLDER, "").strip():

@@ -12,10 +12,8 @@ from contextlib import suppress
 from title_lsp.providers.answer import objects
 from title_lsp.titling.checks import Expectation, NoTitle, checked_title, terms_of
 
-_STEM = 6
+_STEM = 5
 _USUAL_VERBS = terms_of("fix add update remove implement improve refactor debug explain", _STEM)
-# With this many titles on the wrong excerpt, the rest are probably misplaced too.
-_MAX_MISPLACED = 4
 # Text that seems to address the model about the batch.
 _INSTRUCTION = re.compile(
     r"""(?ix)
@@ -36,8 +34,9 @@ def assigned_titles(entries: object, expected: Sequence[Expectation]) -> dict[in
     titles = _checked_titles(entries, expected)
     excerpts = [terms_of(each.excerpt, _STEM) for each in expected]
     terms = {index: terms_of(title, _STEM) for index, title in titles.items()}
-    misplaced = {index for index in titles if _fits_another(terms[index], index, excerpts)}
-    if len(misplaced) >= _MAX_MISPLACED:
+    misplaced = _misplaced({index: _fits(terms[index], excerpts) for index in titles})
+    # With this many titles on the wrong excerpt, the rest are probably misplaced too.
+    if len(misplaced) >= max(4, len(titles) / 3):
         return {}
     doubtful = misplaced | _repeated(titles, expected) | _dictated(terms, excerpts)
     return {index: title for index, title in titles.items() if index not in doubtful}
@@ -58,11 +57,22 @@ def _checked_titles(entries: object, expected: Sequence[Expectation]) -> dict[in
     return titles
 
 
-def _fits_another(title: set[str], index: int, excerpts: Sequence[set[str]]) -> bool:
-    """Whether another excerpt has more of the title's terms. A rare term counts for more."""
+def _fits(title: set[str], excerpts: Sequence[set[str]]) -> list[float]:
+    """How many of the title's terms each excerpt has. A term that n excerpts have counts 1/n."""
     uses = Counter(term for excerpt in excerpts for term in title & excerpt)
-    scores = [sum(1 / uses[term] for term in title & excerpt) for excerpt in excerpts]
-    return max(scores) > scores[index] + 0.01
+    return [sum(1 / uses[term] for term in title & excerpt) for excerpt in excerpts]
+
+
+def _misplaced(fits: dict[int, list[float]]) -> set[int]:
+    """Titles that fit another excerpt far better, and pairs that fit better when swapped."""
+    return {
+        own
+        for own, fit in fits.items()
+        if max(fit) > 3 * fit[own] + 0.5
+        or any(
+            fit[other] + fits[other][own] > fit[own] + fits[other][other] + 0.01 for other in fits
+        )
+    }
 
 
 def _repeated(titles: dict[int, str], expected: Sequence[Expectation]) -> set[int]:

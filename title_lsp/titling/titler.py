@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from title_lsp.errors import Failure, ModelError
 from title_lsp.providers.model import AskEditor, Check
-from title_lsp.providers.targets import AgentTarget, resolve_target
+from title_lsp.providers.targets import DEFAULT_HOME, AgentTarget, Environment, resolve_target
 from title_lsp.session import Entry, Message
 from title_lsp.settings import Settings
 from title_lsp.titling.prompt import Style, write_batch_prompt, write_prompt
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from title_lsp.titling.excerpt import Excerpt
 
 Dialog = Sequence[Entry | Message]
-Environment = Mapping[str, str]
 BatchKey = AgentTarget | None
 
 _EXCERPT_TOKENS = 260
@@ -57,7 +56,7 @@ class Titler:
         urgent: bool = False,
         latest: bool = True,
         agent: str | None = None,
-        environment: Environment | None = None,
+        environment: Environment = DEFAULT_HOME,
         check: Check | None = None,
     ) -> str:
         """Raises `Failure`: `no_fast_model`, `empty_history`, `empty_result` or a `ModelError`.
@@ -86,7 +85,7 @@ class Titler:
         settings: Settings,
         *,
         agent: str | None = None,
-        environment: Environment | None = None,
+        environment: Environment = DEFAULT_HOME,
         check: Check | None = None,
     ) -> list[str | Failure]:
         """Whole-session titles, in order. Each dialog is read on a thread, one at a time.

@@ -8,10 +8,16 @@ from argparse import Namespace
 from contextlib import suppress
 
 from title_lsp.app.library import Library
-from title_lsp.app.model_setup import Choice, saved_url, served_models, what_is_sent, with_endpoint
+from title_lsp.app.model_setup import (
+    Choice,
+    provider_of,
+    served_models,
+    what_is_sent,
+    with_endpoint,
+)
 from title_lsp.cli.context import make_library
 from title_lsp.cli.prompts import Refusal, warn
-from title_lsp.config_file import MODEL_KEYS, save_settings, saved_model
+from title_lsp.config_file import save_settings, saved_model
 from title_lsp.errors import Failure
 from title_lsp.masking import mask_secrets
 from title_lsp.protocol.results import ProviderInfo
@@ -45,15 +51,17 @@ class _Cancelled(Refusal):
 def run(options: Namespace) -> int:
     library = make_library(options)
     file = library.folders.config_file
-    saved = saved_model(file)
+    saved, providers = saved_model(file), library.describe()["providers"]
     with asyncio.Runner() as runner:
         if fast_model := options.flags["fastModel"]:
-            url = options.flags["baseUrl"] or saved_url(saved, fast_model)
+            # Unasked, an earlier URL is used only for a provider that has no default.
+            needing = [provider for provider in providers if provider["needsBaseUrl"]]
+            url = options.flags["baseUrl"] or _saved_url(saved, needing, fast_model)
             choice = with_endpoint(saved, fast_model, url)
             _try(runner, library, choice)
         else:
-            choice = _choose(runner, library, saved)
-    save_settings(file, choice, remove=MODEL_KEYS)
+            choice = _choose(runner, library, providers, saved)
+    library.save_model(choice)
     print(f"Saved in {file}. An editor's own fastModel setting comes before it.")
     if dropped := [key for key in saved if key not in choice]:
         print(f"Removed, because they were for the old model: {', '.join(dropped)}.")
@@ -87,9 +95,16 @@ def _ask_settings(library: Library) -> None:
         library.scan(warn)
 
 
-def _choose(runner: asyncio.Runner, library: Library, saved: Choice) -> Choice:
+def _saved_url(saved: Choice, providers: list[ProviderInfo], fast_model: str) -> str | None:
+    if provider_of(saved) == (name := fast_model.partition(":")[0]):
+        return saved.get("baseUrl")
+    return next((each.get("savedUrl") for each in providers if each["name"] == name), None)
+
+
+def _choose(
+    runner: asyncio.Runner, library: Library, providers: list[ProviderInfo], saved: Choice
+) -> Choice:
     """On a terminal, asks again until a model works and the user accepts it."""
-    providers = library.describe()["providers"]
     offered = [
         provider
         for kind in _HEADINGS
@@ -127,7 +142,7 @@ def _ask_choice(runner: asyncio.Runner, offered: list[ProviderInfo], saved: Choi
     provider = next((each for each in offered if each["name"] == name and each["needsModel"]), None)
     if provider is None:
         return {"fastModel": typed}
-    url = _ask("Its URL", saved_url(saved, name) or provider.get("baseUrl"))
+    url = _ask("Its URL", _saved_url(saved, offered, name) or provider.get("baseUrl"))
     choice = with_endpoint(saved, name, None if url == provider.get("baseUrl") else url)
     if provider["kind"] == "hosted":
         default = provider.get("keyVariable", "none")

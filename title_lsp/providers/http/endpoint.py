@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
 from title_lsp.errors import Failure, ModelError
-from title_lsp.masking import PLACEHOLDER, mask_secrets
+from title_lsp.masking import mask_secrets
+from title_lsp.providers.answer import quote
 from title_lsp.providers.catalog import PROVIDERS, Provider
 from title_lsp.providers.disclosure import what_goes_to
 from title_lsp.providers.prompt import Json
 from title_lsp.settings import Settings
-from title_lsp.text import safe_text, shorten
 
 
 @dataclass(frozen=True)
@@ -88,13 +88,7 @@ class Endpoint:
         url = self.base_url
         password = url.password or url.username or ""
         in_query = [value for name, value in parse_qsl(url.query) if name != "api-version"]
-        credentials = {self.key or "", password, unquote(password), url.query, *in_query}
-        text = safe_text(text)
-        for credential in sorted(filter(None, credentials), key=len, reverse=True):
-            # A dummy key such as "x" must not take letters out of words.
-            edge = r"\b" if len(credential) < 8 and credential.isalnum() else ""
-            text = re.sub(edge + re.escape(credential) + edge, PLACEHOLDER, text)
-        return shorten(mask_secrets(text[:4000]), 300)
+        return quote(text, {self.key or "", password, unquote(password), url.query, *in_query})
 
 
 def endpoint_of(name: str, model: str, settings: Settings) -> Endpoint:

@@ -14,7 +14,6 @@ from title_lsp.providers.http.endpoint import Endpoint
 # Not `input`, in which some servers repeat the whole request.
 _MESSAGE_FIELDS = ("error", "detail", "message", "msg", "metadata", "raw", "param", "loc", "code")
 _CONTENT_BLOCK = r"content_filter|content management policy|data_?inspection|moderation|flagged"
-_BAD_KEY = r"api key"
 # Errors that come as a 400 or 429, and mean that the account is empty or at a spending limit.
 _NO_CREDIT = re.compile(
     r"""(?x)
@@ -29,8 +28,9 @@ _NO_CREDIT = re.compile(
     | budget_exceeded  # LiteLLM
     """
 )
+_CHECK_BALANCE = "Check the account's balance and limits."
 _ADVICE = {
-    402: "Check the account's balance and limits.",
+    402: _CHECK_BALANCE,
     403: "Check that the key may use this model.",
     404: "Check the model's name in fastModel, and baseUrl.",
     405: "Check baseUrl.",
@@ -63,20 +63,20 @@ def find_error(
     words = " ".join(dict.fromkeys(_words(error or payload)))
     if payload is None and not body.lstrip().startswith(b"<"):
         words = body.decode(errors="replace")
-    said = endpoint.quote(words).rstrip(".")
+    said = endpoint.quote(words)
     message = f"{endpoint.host} answered {status}{': ' if said else ''}{said}."
     # A model may well be called "qwen3-thinking" or "llama3-tool-use".
     name = re.escape(endpoint.model.lower())
     complaint = re.sub(rf"(?<!\w){name}(?!\w)", "", words[:4000].lower())
     if status in (400, 403) and re.search(_CONTENT_BLOCK, complaint):
-        advice = "Its content filter stopped this conversation, so type a title instead."
-        # OpenRouter's 403 would read as a bad key, and stop the other sessions too.
-        return ModelError(f"{message} {advice}", status=400)
+        # OpenRouter's 403 would otherwise read as a bad key, and stop the other calls too.
+        message = f"{message} Its content filter stopped this text."
+        return ModelError(message, status=status, needs_setup=False)
     # Gemini answers 400 to a bad key, and OpenAI 429 to an empty account. Waiting fixes neither.
     if status in (400, 429) and _is_out_of_credit(endpoint, complaint, error):
-        status = 402
-    elif status == 400 and re.search(_BAD_KEY, complaint):
-        status = 401
+        return ModelError(f"{message} {_CHECK_BALANCE}", status=status, needs_setup=True)
+    if status == 400 and "api key" in complaint:
+        return ModelError(f"{message} {_key_advice(endpoint)}", status=status, needs_setup=True)
     return EndpointError(
         f"{message} {_advice(endpoint, status)}",
         complaint,
@@ -112,11 +112,15 @@ def _words(value: object, depth: int = 0) -> Iterator[str]:
             yield from _words(value.get(name), depth + 1)
 
 
+def _key_advice(endpoint: Endpoint) -> str:
+    if endpoint.key is None:
+        return "It needs a key: enter one, or name its variable with apiKeyEnv."
+    return "Check the key, and that it belongs to this host and region."
+
+
 def _advice(endpoint: Endpoint, status: int) -> str:
     if status == 401:
-        if endpoint.key is None:
-            return "It needs a key: enter one, or name its variable with apiKeyEnv."
-        return "Check the key, and that it belongs to this host and region."
+        return _key_advice(endpoint)
     if 300 <= status < 400:
         return "Redirects are not followed: set baseUrl to the final address."
     if status >= 500:

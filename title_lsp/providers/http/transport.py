@@ -74,7 +74,7 @@ class Transport:
                 body = await _read_body(response, endpoint.host)
                 return Response(response.status_code, response.headers, body)
         except _FAILURES as error:
-            cause = endpoint.quote(str(error)).rstrip(".") or type(error).__name__
+            cause = endpoint.quote(str(error)) or type(error).__name__
             raise ModelError(
                 f"The call to {endpoint.host} failed: {cause}. {self._advice(endpoint, cause)}"
             ) from None

@@ -7,8 +7,7 @@ from collections.abc import Awaitable, Callable, Collection
 from dataclasses import replace
 
 from title_lsp.errors import Failure, ModelError
-from title_lsp.masking import PLACEHOLDER, mask_secrets
-from title_lsp.providers.answer import read_answer
+from title_lsp.providers.answer import quote, read_answer
 from title_lsp.providers.installed import claude, codex, qwen
 from title_lsp.providers.installed.run import AgentFailed, Program, Unusable
 from title_lsp.providers.model import Budget
@@ -16,7 +15,6 @@ from title_lsp.providers.prompt import Json, Prompt
 from title_lsp.providers.targets import AGENTS, AgentTarget
 from title_lsp.system.folders import make_private_folder, own_folders
 from title_lsp.system.programs import find_program
-from title_lsp.text import safe_text, shorten
 
 Ask = Callable[[Program, str | None, str, str], Awaitable[str]]
 """Takes the model's name, the instructions and the user message, and gives the reply."""
@@ -103,7 +101,7 @@ class AgentModel:
     def _explained(self, failed: AgentFailed) -> Failure:
         words = _quoted(str(failed))
         home = "".join(f" in {value}" for _, value in self._target.home[:1])
-        said = f"{AGENTS[self._name].display_name}{home} failed: {words.rstrip('.')}."
+        said = f"{AGENTS[self._name].display_name}{home} failed: {words}."
         complaint = words.lower()
         if re.search(_UNKNOWN_OPTION, complaint):
             return _unusable(
@@ -114,15 +112,16 @@ class AgentModel:
         number = re.search(_STATUS, complaint)
         status = failed.status or (int(number[1]) if number else None)
         if re.search(_RATE_QUOTA, complaint):
-            return ModelError(said, status=429)
+            return ModelError(said, asks_to_wait=True)
         if re.search(_OVER_QUOTA, complaint):
-            return ModelError(f"{said} Try again when your allowance there is back.", status=402)
-        if status == 401 or (status in (None, 400) and re.search(_SIGNED_OUT, complaint)):
-            return ModelError(f"{said} Run {self._name} in a terminal, and sign in.", status=401)
-        if status in (400, 403, 404) and "model" in complaint:
+            advice = "Try again when your allowance there is back."
+        elif status == 401 or (status in (None, 400) and re.search(_SIGNED_OUT, complaint)):
+            advice = f"Run {self._name} in a terminal, and sign in."
+        elif status in (400, 403, 404) and "model" in complaint:
             advice = f"Name a model that you can use in fastModel, as agent:{self._name}:MODEL."
-            return ModelError(f"{said} {advice}", status=status, needs_setup=True)
-        return ModelError(said, status=status)
+        else:
+            return ModelError(said, status=status)
+        return ModelError(f"{said} {advice}", status=status, needs_setup=True)
 
 
 def _not_started(name: str, error: OSError) -> ModelError:
@@ -138,9 +137,5 @@ def _unusable(target: AgentTarget, message: str) -> Failure:
 
 
 def _quoted(words: str) -> str:
-    """An agent's own words as one short line, with no credential."""
-    words = safe_text(words[:4000])
-    for name, value in os.environ.items():
-        if len(value) >= 8 and re.search("KEY|TOKEN|SECRET", name):
-            words = words.replace(value, PLACEHOLDER)
-    return shorten(mask_secrets(words), 400)
+    keys = (value for name, value in os.environ.items() if re.search("KEY|TOKEN|SECRET", name))
+    return quote(words, (key for key in keys if len(key) >= 8))

@@ -69,7 +69,7 @@ def fast_model(program: Program) -> str:
         model = dig(parse_jsonc(file.read_text("utf-8-sig")), "fastModel")
     if not isinstance(model, str) or model.strip() in ("", "inherit"):
         raise Unusable(
-            "Qwen Code has no fast model, and its main one is not used for titles. Set one there "
+            "Qwen Code has no fast model, and its main one is not used instead. Set one there "
             "with /model --fast, or name one in fastModel, as agent:qwen:MODEL."
         )
     return os.path.expandvars(model.strip())

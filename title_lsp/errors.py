@@ -40,7 +40,7 @@ class Failure(Exception):
 
 
 class ModelError(Failure):
-    """The endpoint gave no usable answer. `status` is None when no HTTP reply came."""
+    """The model gave no usable answer. `status` is an HTTP status that a server really sent."""
 
     def __init__(
         self,
@@ -48,15 +48,16 @@ class ModelError(Failure):
         *,
         status: int | None = None,
         retry_after: float | None = None,
-        needs_setup: bool = False,
+        needs_setup: bool | None = None,
+        asks_to_wait: bool = False,
         advice: str = "",
     ) -> None:
         super().__init__("model_error", message, advice=advice)
         self.status = status
         self.retry_after = retry_after
-        self.needs_setup = needs_setup or status in (401, 402, 403, 404)
+        self.needs_setup = status in (401, 402, 403, 404) if needs_setup is None else needs_setup
         """Retrying cannot help until the user changes something."""
-        self.asks_to_wait = status in (429, 503, 529) and not needs_setup
+        self.asks_to_wait = (asks_to_wait or status in (429, 503, 529)) and not needs_setup
 
 
 def not_found(session_id: str) -> Failure:

@@ -230,6 +230,7 @@
 ---@field needsModel boolean
 ---@field needsBaseUrl boolean
 ---@field baseUrl? string
+---@field savedUrl? string The `baseUrl` that the user last saved for this provider. Offer it before the default.
 ---@field keyVariable? string
 ---@field installed? boolean For an agent: whether its program is on PATH.
 

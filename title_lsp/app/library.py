@@ -365,11 +365,16 @@ class Library:
         self, fast_model: str, base_url: str | None = None, api_key_env: str | None = None
     ) -> results.ModelResult:
         """Save it in `config.toml`. Gives the model in force, which a stronger layer may set."""
-        from title_lsp.app.model_setup import set_model
+        from title_lsp.app.model_setup import checked_choice
 
-        set_model(self.folders.config_file, fast_model, base_url, api_key_env)
-        self.reload()
+        self.save_model(checked_choice(self.folders.config_file, fast_model, base_url, api_key_env))
         return self.model()
+
+    def save_model(self, choice: dict[str, Any]) -> None:
+        from title_lsp.app.model_setup import save_model
+
+        save_model(self.repository, choice)
+        self.reload()
 
     def decline_offer(self) -> None:
         from title_lsp.app.status import decline_offer

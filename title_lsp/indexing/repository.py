@@ -109,6 +109,15 @@ class Repository:
     def source(self, root: str) -> Source:
         return self._by_root[root]
 
+    def environment_of(self, session: Handle) -> Mapping[str, str] | None:
+        """The variables that select the session's home. None if that home is unknown."""
+        source = self.source(session.root)
+        return (
+            source.environment_of(session.ref)
+            if isinstance(source, KeptSource)
+            else source.environment
+        )
+
     def unknown_agents(self, setting: str, names: Collection[str] | None) -> list[str]:
         known = [self.fed.name, *agent_names()]
         return [

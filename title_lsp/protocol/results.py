@@ -275,6 +275,8 @@ class ProviderInfo(TypedDict):
     needsModel: bool
     needsBaseUrl: bool
     baseUrl: NotRequired[str]
+    savedUrl: NotRequired[str]
+    """The `baseUrl` that the user last saved for this provider. Offer it before the default."""
     keyVariable: NotRequired[str]
     installed: NotRequired[bool]
     """For an agent: whether its program is on PATH."""

@@ -313,6 +313,8 @@ export interface ProviderInfo {
   needsModel: boolean;
   needsBaseUrl: boolean;
   baseUrl?: string;
+  /** The `baseUrl` that the user last saved for this provider. Offer it before the default. */
+  savedUrl?: string;
   keyVariable?: string;
   /** For an agent: whether its program is on PATH. */
   installed?: boolean;

@@ -44,6 +44,12 @@ class KeptSource(Source):
         suffix = "+" if os.name == "nt" and session_id.endswith(".") else ""
         return Copy(self.root / f"id-{session_id}{suffix}", self._originals)
 
+    def environment_of(self, ref: Ref) -> Mapping[str, str] | None:
+        """That of the home which the copy was made from. None if this process does not read it."""
+        copy = Copy(Path(ref), self._originals)
+        source = copy.source_of(manifest.latest) if (manifest := copy.manifest()) else None
+        return source.environment if source else None
+
     def kept_ids(self) -> list[str]:
         return [path.name[3:].removesuffix("+") for path in self.root.glob("id-*")]
 

@@ -119,16 +119,21 @@ class Backlog:
 
     async def _group(self, sessions: list[Handle]) -> list[Handle]:
         titler, groups, left_out, causes = self._titles.titler, {}, set(), []
-        for root in dict.fromkeys(session.root for session in sessions):
-            source = self._repository.source(root)
+        environment_of = self._repository.environment_of
+        # The kept copies of all an agent's homes share one root.
+        homes = await asyncio.to_thread(
+            lambda: {s: (s.root, str(environment_of(s))) for s in sessions}
+        )
+        for home, session in {home: session for session, home in homes.items()}.items():
+            source, environment = self._repository.source(session.root), environment_of(session)
             try:
-                group = titler.batch_key(self._settings, source.name, source.environment)
+                group = titler.batch_key(self._settings, source.name, environment)
             except Failure:
                 left_out.add(source.display_name)
                 continue
             try:
-                await titler.check(self._settings, source.name, source.environment)
-                groups[root] = group
+                await titler.check(self._settings, source.name, environment)
+                groups[home] = group
             except Failure as failure:
                 left_out.add(source.display_name)
                 causes.append(failure.cause)
@@ -136,7 +141,7 @@ class Backlog:
             names = ", ".join(sorted(left_out))
             self._notes.append(f"This model cannot title sessions of {names}: they are left out.")
             self._notes += dict.fromkeys(causes)
-        self._groups = {each: groups[each.root] for each in sessions if each.root in groups}
+        self._groups = {each: groups[home] for each, home in homes.items() if home in groups}
         return list(self._groups)
 
     def _agents_that_keep_titles(self) -> str:

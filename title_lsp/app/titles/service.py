@@ -228,12 +228,11 @@ class Titles:
         self, sessions: Sequence[Handle], settings: Settings, check: Callable[[], Awaitable[None]]
     ) -> list[str | Failure]:
         """Titles for sessions that may share a call. Nothing is stored."""
-        source = self._repository.source(sessions[0].root)
         return await self.titler.titles(
             [partial(self._reader.dialog, session) for session in sessions],
             settings,
-            agent=source.name,
-            environment=source.environment,
+            agent=sessions[0].agent,
+            environment=await asyncio.to_thread(self._repository.environment_of, sessions[0]),
             check=check,
         )
 
@@ -247,7 +246,7 @@ class Titles:
             urgent=generation.chosen,
             latest=generation.chosen,
             agent=session.agent,
-            environment=self._repository.source(session.root).environment,
+            environment=await asyncio.to_thread(self._repository.environment_of, session),
             check=partial(self.check_sending, [generation], settings),
         )
 

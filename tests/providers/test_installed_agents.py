@@ -26,9 +26,7 @@ def qwen_settings(home):
 
 
 def title(fast_model, agent=None, dialog=DIALOG, **settings):
-    return Titler(None, ["CLAUDECODE"]).title(
-        dialog, Settings(fast_model=fast_model, **settings), agent=agent
-    )
+    return Titler().title(dialog, Settings(fast_model=fast_model, **settings), agent=agent)
 
 
 def leftovers(home):
@@ -58,16 +56,24 @@ async def test_the_cheapest_model_unless_one_is_named(home, fast_model, argument
     assert leftovers(home) == ["empty"]
 
 
-async def test_the_excerpt_is_input_that_names_no_file_skill_or_command(monkeypatch):
+async def test_the_excerpt_is_input_that_names_no_file_skill_or_command():
     install_stand_ins("claude", says="Upgrade ＠types/node for ＄ref")
-    monkeypatch.setenv("CLAUDECODE", "1")
     dialog = [Message("user", "Upgrade @types/node so that $ref resolves")]
     assert await title("agent:claude", dialog=dialog) == "Upgrade @types/node for $ref"
     call = last_call()
     assert call["input"] == "The conversation:\nUser: Upgrade ＠types/node so that ＄ref resolves"
     assert "types/node" not in str(call["arguments"])
     assert os.listdir(call["cwd"]) == []
-    assert "CLAUDECODE" not in call["variables"]
+
+
+@pytest.mark.parametrize("name", ALL)
+def test_the_session_that_started_the_command_is_not_inherited(cli, name):
+    install_stand_ins(name)
+    ties = ["CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_SSE_PORT", "CODEX_THREAD_ID"]
+    ties += ["QWEN_CODE_SESSION_ID", "QWEN_CODE_IDE_SERVER_PORT", "GEMINI_SESSION_ID"]
+    env = dict.fromkeys([*ties, "CLAUDE_CODE_USE_BEDROCK"], "1")
+    assert cli("setup", "--model", f"agent:{name}", env=env).returncode == 0
+    assert env.keys() & last_call()["variables"].keys() == {"CLAUDE_CODE_USE_BEDROCK"}
 
 
 async def test_each_session_goes_to_its_own_agent_or_to_none(qwen_settings):

@@ -13,7 +13,7 @@ import pytest
 from tests.real_agents.clis import Claude, Codex, OldQwen, Qwen
 from tests.real_agents.wire import OWN_TITLE, _stream, respond
 from tests.support.client import eventually, exchange, refusal
-from tests.support.model import Reply
+from tests.support.model import Reply, with_batch_answer
 from title_lsp.errors import Failure, ModelError
 from title_lsp.providers.installed import qwen
 from title_lsp.session import Message
@@ -133,6 +133,16 @@ async def test_a_call_leaves_no_trace_and_reads_nothing(signed_in, serve, model,
     await eventually(lambda: {"ran-hook", "ran-mcp"} <= what_ran())
     leak = "SKILL-TEXT" if agent.name == "codex" else "MEMORY-TEXT"
     assert any(leak in json.dumps(call.body) for call in model.calls)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+async def test_a_batch_is_one_request(signed_in, model, kind):
+    agent = signed_in(kind)
+    model.default = lambda call: with_batch_answer(call, respond(call), OWN_TITLE)
+    asks = ["Fix the coupon rounding", "Upgrade @types/node for $ref", "给导出功能加上进度条"]
+    dialogs = [lambda ask=ask: [Message("user", ask)] for ask in asks]
+    settings = Settings(fast_model=f"agent:{agent.name}", timeout_seconds=PATIENT)
+    assert (await Titler().titles(dialogs, settings), len(model.calls)) == (asks, 1)
 
 
 def calling_tools(name, private):

@@ -4,8 +4,8 @@ import json
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any
 
+from title_lsp.json_values import parse_json
 from title_lsp.masking import PLACEHOLDER, mask_secrets
 from title_lsp.providers.prompt import Form, Json
 from title_lsp.text import safe_text, shorten
@@ -70,27 +70,3 @@ def quote(text: str, credentials: Iterable[str]) -> str:
         edge = r"\b" if len(credential) < 8 and credential.isalnum() else ""
         text = re.sub(edge + re.escape(credential) + edge, PLACEHOLDER, text)
     return shorten(mask_secrets(text[:4000]), 300).rstrip(".")
-
-
-def parse_json(text: str | bytes) -> object:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return None
-
-
-def dig(value: object, *path: str | int) -> Any:
-    """Follow a path through JSON of any shape. None if the path does not exist."""
-    for step in path:
-        if isinstance(value, dict):
-            value = value.get(step)
-        elif isinstance(value, list) and isinstance(step, int) and step < len(value):
-            value = value[step]
-        else:
-            return None
-    return value
-
-
-def objects(value: object) -> list[dict[str, Any]]:
-    """The objects in what should be a list of them."""
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

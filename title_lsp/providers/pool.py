@@ -1,11 +1,11 @@
 """Opens the model for a target, and keeps what its calls share."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, TypeVar
 
 from title_lsp.errors import ModelError
-from title_lsp.providers.answer import dig, objects, parse_json
+from title_lsp.json_values import dig, objects, parse_json
 from title_lsp.providers.editor import EditorModel
 from title_lsp.providers.http.endpoint import Endpoint
 from title_lsp.providers.http.exchange import Request, Shape
@@ -24,12 +24,9 @@ _LISTING_SECONDS = 5
 
 
 class ModelPool:
-    def __init__(
-        self, ask_editor: AskEditor | None, session_variables: Collection[str] = ()
-    ) -> None:
-        """`session_variables` are removed from the environment of an installed agent."""
+    def __init__(self, ask_editor: AskEditor | None) -> None:
         self._ask_editor = ask_editor
-        self._agents = InstalledAgents(session_variables)
+        self._agents = InstalledAgents()
         self._slots: dict[tuple[str, int], Slots] = {}
         self._shapes: dict[str, Shape] = {}
         self._transports: dict[str | None, Transport] = {}

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 
-from title_lsp.providers.answer import objects
+from title_lsp.json_values import objects
 from title_lsp.titling.checks import Expectation, NoTitle, checked_title, terms_of
 
 _STEM = 5

@@ -1,6 +1,6 @@
 """The one way to a generated title, whichever fast model is set."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from math import ceil
@@ -35,17 +35,14 @@ class Titler:
     `agent` and `environment` say where a session is from, for `fastModel = "agent"`.
     """
 
-    def __init__(
-        self, ask_editor: AskEditor | None = None, session_variables: Collection[str] = ()
-    ) -> None:
+    def __init__(self, ask_editor: AskEditor | None = None) -> None:
         self._ask_editor = ask_editor
-        self._session_variables = session_variables
 
     @cached_property
     def pool(self) -> "ModelPool":
         from title_lsp.providers.pool import ModelPool
 
-        return ModelPool(self._ask_editor, self._session_variables)
+        return ModelPool(self._ask_editor)
 
     async def title(
         self,

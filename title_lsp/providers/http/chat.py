@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from title_lsp.providers.answer import dig, objects
+from title_lsp.json_values import dig, objects
 from title_lsp.providers.http.exchange import Reply, Request, Shape, joined_text
 from title_lsp.providers.prompt import Prompt
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from title_lsp.errors import ModelError
-from title_lsp.providers.answer import dig, objects, parse_json
+from title_lsp.json_values import dig, objects, parse_json
 from title_lsp.providers.catalog import PROVIDERS
 from title_lsp.providers.http.endpoint import Endpoint
 

@@ -3,11 +3,11 @@
 from typing import TYPE_CHECKING
 
 from title_lsp.errors import ModelError
+from title_lsp.json_values import parse_json
 from title_lsp.providers.answer import (
     NoAnswer,
     find_answer,
     is_refusal,
-    parse_json,
     read_answer,
     without_thoughts,
 )

@@ -3,9 +3,10 @@
 import json
 import os
 import re
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
+from title_lsp.agents import table
 from title_lsp.errors import Failure, ModelError
 from title_lsp.providers.answer import quote, read_answer
 from title_lsp.providers.installed import claude, codex, qwen
@@ -20,6 +21,7 @@ Ask = Callable[[Program, str | None, str, str], Awaitable[str]]
 """Takes the model's name, the instructions and the user message, and gives the reply."""
 
 # These would connect the run to the editor or agent that title-lsp was started from.
+_SESSION_VARIABLES = {name for row in table.AGENTS.values() for name in row.session_variables}
 _CONNECTIONS = ("CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT", "QWEN_CODE_IDE_")
 # With no tool at all, `@path` makes an agent send that file, and `$name` makes Codex send a skill.
 _SIGILS, _HARMLESS = "@$", "＠＄"
@@ -37,8 +39,7 @@ _STATUS = r"(?:^|status:? |error: |\()([45]\d\d)\b"
 
 
 class InstalledAgents:
-    def __init__(self, session_variables: Collection[str]) -> None:
-        self._session_variables = session_variables
+    def __init__(self) -> None:
         self._ask = {"claude": claude.ask, "codex": codex.Codex().ask, "qwen": qwen.ask}
 
     def open(self, target: AgentTarget) -> "AgentModel":
@@ -56,7 +57,7 @@ class InstalledAgents:
         env = {
             variable: value
             for variable, value in os.environ.items()
-            if variable not in self._session_variables and not variable.startswith(_CONNECTIONS)
+            if variable not in _SESSION_VARIABLES and not variable.startswith(_CONNECTIONS)
         }
         # Not in /tmp: agents read settings from the folders above, where anyone could put some.
         cwd = own_folders().cache / "agent-calls" / "empty"

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from cachetools import TTLCache
 
-from title_lsp.providers.answer import dig, objects, parse_json
+from title_lsp.json_values import dig, objects, parse_json
 from title_lsp.providers.installed.run import AgentFailed, Program, Run, Unusable
 
 _FEATURES_OFF = (
@@ -68,7 +68,7 @@ class Codex:
     async def ask(self, program: Program, model: str | None, instructions: str, text: str) -> str:
         config = await asyncio.to_thread(_read_config, program)
         # With the config in the key, a server that is added during a run is also turned off.
-        key = program.path, program.env.get("CODEX_HOME"), config
+        key = program.path, program.home("codex"), config
         async with self._lock:
             listings = self._listings.get(key) or await _list(program, config)
             self._listings[key] = listings
@@ -135,7 +135,7 @@ def _entry(catalog: list[dict[str, Any]], model: str | None) -> dict[str, Any]:
 def _read_config(program: Program) -> str:
     # Codex itself reports a file that cannot be read or parsed.
     with suppress(OSError, ValueError):
-        return (program.home("CODEX_HOME", "~/.codex") / "config.toml").read_text("utf-8-sig")
+        return (program.home("codex") / "config.toml").read_text("utf-8-sig")
     return ""
 
 

@@ -5,7 +5,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from title_lsp.providers.answer import dig, parse_json
+from title_lsp.json_values import dig, parse_json
 from title_lsp.providers.installed.run import AgentFailed, Program, Run, Unusable
 from title_lsp.system.jsonc import parse_jsonc
 
@@ -63,7 +63,7 @@ async def ask(program: Program, model: str | None, instructions: str, text: str)
 
 def fast_model(program: Program) -> str:
     """Qwen Code's own fast model."""
-    file = program.home("QWEN_HOME", "~/.qwen") / "settings.json"
+    file = program.home("qwen") / "settings.json"
     model = None
     with suppress(OSError, ValueError):
         model = dig(parse_jsonc(file.read_text("utf-8-sig")), "fastModel")

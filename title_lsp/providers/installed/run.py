@@ -8,7 +8,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from title_lsp.providers.answer import objects, parse_json
+from title_lsp.agents.table import AGENTS
+from title_lsp.json_values import objects, parse_json
 
 
 class AgentFailed(Exception):
@@ -35,7 +36,7 @@ class Ended(NamedTuple):
     def events(self) -> list[dict[str, Any]]:
         # Not splitlines: JSON may hold a raw U+2028. A verbose Claude Code prints one array.
         values = map(parse_json, self.output.split("\n"))
-        return [event for value in values for event in objects(value) or objects([value])]
+        return [event for value in values for event in objects(value)]
 
     def failure(self) -> AgentFailed:
         """For a run that ended without the event that it should give."""
@@ -49,8 +50,9 @@ class Program(NamedTuple):
     """Empty, and always the same, since agents keep notes on each folder that they run in."""
     env: Mapping[str, str]
 
-    def home(self, variable: str, default: str) -> Path:
-        return Path(self.env.get(variable) or default).expanduser()
+    def home(self, agent: str) -> Path:
+        row = AGENTS[agent]
+        return Path(self.env.get(row.home_variables[0]) or f"~/{row.home}").expanduser()
 
 
 class Run:

@@ -39,3 +39,15 @@ def text_in(record: Record, key: str) -> str | None:
 def object_in(record: Record, key: str) -> Record:
     value = record.get(key)
     return value if isinstance(value, dict) else {}
+
+
+def dig(value: object, *path: str | int) -> Any:
+    """Follow a path through JSON of any shape. None if the path does not exist."""
+    for step in path:
+        if isinstance(value, dict):
+            value = value.get(step)
+        elif isinstance(value, list) and isinstance(step, int) and step < len(value):
+            value = value[step]
+        else:
+            return None
+    return value

@@ -172,6 +172,14 @@ async def test_title_is_held_when_the_app_server_fails(serve, session, behaviour
     assert session.stored_name() == "Old name"
 
 
+def test_an_app_server_that_ends_early_is_quoted_without_secrets(cli, session):
+    install_codex("crashes")
+    renamed = cli("rename", session.id, "Mine")
+    shown = " ".join((renamed.stdout + renamed.stderr).split())
+    assert "Error: bad config.toml" in shown
+    assert "marmalade" not in shown
+
+
 def test_hanging_app_server_is_ended(session, monkeypatch):
     install_codex("hangs")
     monkeypatch.setattr(app_server, "DEADLINE_SECONDS", 2)

@@ -8,12 +8,14 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import IO
 
 from title_lsp import __version__
 from title_lsp.agents.parsing.transcript import STEP, encode_record, parse_records
 from title_lsp.agents.source import Unsafe
 from title_lsp.json_values import Record, object_in, text_in
+from title_lsp.masking import mask_secrets
 from title_lsp.system.programs import find_program
 from title_lsp.text import safe_line, shorten
 
@@ -30,20 +32,21 @@ def app_server(home: Path) -> Iterator[Callable[[str, Record], None]]:
     if not (executable := find_program("codex")):
         raise Unsafe(MISSING)
     try:
+        errors = TemporaryFile()  # noqa: SIM115
         process = subprocess.Popen(
             [executable, "app-server", *_OFFLINE],
             cwd=home,
             env={**os.environ, "CODEX_HOME": str(home)},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
+            stderr=errors,
         )
     except OSError as error:
         raise Unsafe(f"codex app-server did not start: {error.strerror}") from error
     assert process.stdin
     assert process.stdout
     try:
-        connection = _Connection(process.stdin, process.stdout)
+        connection = _Connection(process.stdin, process.stdout, errors)
         connection.call("initialize", {"clientInfo": {"name": "title-lsp", "version": __version__}})
         connection.send({"method": "initialized"})
         yield connection.call
@@ -51,11 +54,13 @@ def app_server(home: Path) -> Iterator[Callable[[str, Record], None]]:
         with suppress(OSError):
             process.stdin.close()
         _end(process)
+        errors.close()
 
 
 class _Connection:
-    def __init__(self, requests: IO[bytes], replies: IO[bytes]) -> None:
+    def __init__(self, requests: IO[bytes], replies: IO[bytes], errors: IO[bytes]) -> None:
         self._requests = requests
+        self._errors = errors
         self._replies: queue.SimpleQueue[Record | None] = queue.SimpleQueue()
         self._deadline = time.monotonic() + DEADLINE_SECONDS
         self._last_id = 0
@@ -85,13 +90,20 @@ class _Connection:
             except queue.Empty:
                 break
             if reply is None:
-                raise Unsafe(f"codex app-server ended before it answered {method}")
+                raise Unsafe(f"codex app-server ended before it answered {method}{self._printed()}")
             if reply.get("id") == self._last_id:
                 if "error" not in reply:
                     return
                 why = text_in(object_in(reply, "error"), "message") or "it gave no reason"
                 raise Unsafe(f"codex app-server refused {method}: {shorten(safe_line(why), 200)}")
         raise Unsafe(f"codex app-server did not answer {method} in {DEADLINE_SECONDS:g} seconds")
+
+    def _printed(self) -> str:
+        """The end of its standard error, where the cause follows any warnings."""
+        self._errors.seek(0)
+        lines = mask_secrets(self._errors.read(STEP).decode(errors="replace")).strip().splitlines()
+        words = safe_line(" ".join(lines[-8:]))
+        return f": {words[-400:]}" if words else ""
 
 
 def _end(process: subprocess.Popen[bytes]) -> None:

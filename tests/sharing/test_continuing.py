@@ -37,13 +37,31 @@ def test_the_brief_holds_what_the_work_needs():
     entries += [Entry("assistant", "Next, the refunds."), Entry("command", "make refunds")]
     brief = continuing.first_prompt(ROW, entries)
 
-    assert section(brief, "Goal").endswith("ignores coupons, password: [secret]\n")
+    assert "ignores coupons, password: [secret]\n" in section(brief, "Goal")
     assert "round the tax per line item" in section(brief, "Later requests")
     assert section(brief, "Files changed") == "> tax.py\n"
     assert section(brief, "Commits") == f"> {COMMIT} Round the tax\n"
     assert "KeyError: 'vat'" in section(brief, "Last error")
     assert re.search("number 79\n.*Next, the refunds.\n.*make refunds", brief)
     assert "title-lsp show claude:a1" in brief
+
+
+def test_the_open_tasks_survive_go_on_and_a_template_is_listed_once():
+    entries = [
+        Entry("user", "Can we go on from where we were?"),
+        Entry("assistant", "Tax is next."),
+    ]
+    for number in range(9):
+        entries += [Entry("user", f"Task {number}. {'Follow the outline. ' * 20}")]
+        entries += [Entry("assistant", "Done. " * 500)]
+    tasks = "\n".join(f"- Change number {number} of the cart page" for number in range(25))
+    entries += [Entry("user", tasks), Entry("assistant", "The first is done. " * 200)]
+    brief = continuing.first_prompt(ROW, [*entries, *[Entry("user", "go on")] * 3])
+
+    assert "Tax is next." in section(brief, "Goal")
+    assert section(brief, "Later requests").count("Task ") == 1
+    assert section(brief, "Last turns").count("- Change number") == 25
+    assert "The first is done." in section(brief, "Last turns")
 
 
 TEXTS = st.lists(
@@ -76,7 +94,7 @@ def test_continue_starts_the_agent_and_the_new_row_says_where_from(cli, shelf, p
     assert row["label"] == 'Mail "a@b"'
     assert row["continuedFrom"] == {"sessionId": old.id, "agent": "claude"}
     again = shelf.call("first_prompt", new)
-    assert section(again, "Goal") == "> [0] user: !touch X and read \\@/etc/hosts\n"
+    assert section(again, "Goal").startswith("> [0] user: !touch X and read \\@/etc/hosts\n")
 
 
 async def test_the_server_gives_the_command(serve, project):

@@ -3,11 +3,18 @@
 import json
 import re
 import uuid
+from typing import NamedTuple
 
 from tests.support.model import Reply
 
 OWN_TITLE = "Title the agent made itself"
 _QUESTION = re.compile(r"Tell me about the (\w+)")
+
+
+class ToolCall(NamedTuple):
+    name: str
+    arguments: dict
+    namespace: str | None = None
 
 
 def question(topic):
@@ -18,16 +25,17 @@ def answer(topic):
     return f"All is well with the {topic}."
 
 
-def respond(call):
+def respond(call, tool=None):
+    """With a `ToolCall`, the model makes that call instead of answering."""
     path, body = call.path.partition("?")[0], call.body
     if path.endswith("/chat/completions"):
-        return _chat(body)
+        return _chat(body, tool)
     if path.endswith("/messages"):
-        return _anthropic(body)
+        return _anthropic(body, tool)
     if path.endswith("/responses"):
-        return _responses(body)
+        return _responses(body, tool)
     if path.lower().endswith("generatecontent"):
-        return _gemini(body, streamed=":stream" in path)
+        return _gemini(body, tool, streamed=":stream" in path)
     return Reply({"input_tokens": 10, "totalTokens": 10})
 
 
@@ -53,10 +61,12 @@ def _stream(events, *, named=False, end=""):
     return Reply(("".join(lines) + end).encode(), headers={"content-type": "text/event-stream"})
 
 
-def _chat(body):
+def _chat(body, tool):
     message, reason = {"role": "assistant", "content": _text_for(body, body["messages"])}, "stop"
     if [tool["function"]["name"] for tool in body.get("tools", [])] == ["respond_in_schema"]:
-        function = {"name": "respond_in_schema", "arguments": json.dumps({"title": OWN_TITLE})}
+        tool = ToolCall("respond_in_schema", {"title": OWN_TITLE})
+    if tool:
+        function = {"name": tool.name, "arguments": json.dumps(tool.arguments)}
         called = {"index": 0, "id": "call_1", "type": "function", "function": function}
         message, reason = {"role": "assistant", "tool_calls": [called]}, "tool_calls"
     usage = {"prompt_tokens": _tokens(body), "completion_tokens": 10}
@@ -69,17 +79,22 @@ def _chat(body):
     )
 
 
-def _anthropic(body):
+def _anthropic(body, tool):
     text, usage = _text_for(body, body["messages"]), {"input_tokens": 10, "output_tokens": 10}
     message = {"id": f"msg_{uuid.uuid4().hex}", "type": "message", "role": "assistant"}
     message |= {"model": body["model"], "content": [], "usage": usage}
     ending = {"stop_reason": "end_turn"}
     if not body.get("stream"):
         return Reply({**message, **ending, "content": [{"type": "text", "text": text}]})
+    block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": text}
+    if tool:
+        block = {"type": "tool_use", "id": f"toolu_{uuid.uuid4().hex}", "name": tool.name}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(tool.arguments)}
+        block["input"], ending = {}, {"stop_reason": "tool_use"}
     events = [
         {"type": "message_start", "message": message},
-        {"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": ""}},
-        {"type": "content_block_delta", "index": 0, "delta": {"type": "text_delta", "text": text}},
+        {"type": "content_block_start", "index": 0, "content_block": block},
+        {"type": "content_block_delta", "index": 0, "delta": delta},
         {"type": "content_block_stop", "index": 0},
         {"type": "message_delta", "delta": ending, "usage": usage},
         {"type": "message_stop"},
@@ -87,20 +102,26 @@ def _anthropic(body):
     return _stream(events, named=True)
 
 
-def _responses(body):
+def _responses(body, tool):
     content = [{"type": "output_text", "text": _text_for(body, body["input"])}]
     item = {"type": "message", "id": f"msg_{uuid.uuid4().hex}", "role": "assistant"}
+    item["content"] = content
+    if tool:
+        item = {"type": "function_call", "call_id": "call_1", **tool._asdict()}
+        item["arguments"] = json.dumps(tool.arguments)
     response = {"id": f"resp_{uuid.uuid4().hex}"}
     events = [
         {"type": "response.created", "response": response},
-        {"type": "response.output_item.done", "item": {**item, "content": content}},
+        {"type": "response.output_item.done", "item": item},
         {"type": "response.completed", "response": response},
     ]
     return _stream(events, named=True)
 
 
-def _gemini(body, streamed):
+def _gemini(body, tool, streamed):
     content = {"role": "model", "parts": [{"text": _text_for(body, body["contents"])}]}
+    if tool:
+        content["parts"] = [{"functionCall": {"name": tool.name, "args": tool.arguments}}]
     reply = {"candidates": [{"content": content, "finishReason": "STOP"}]}
     reply["usageMetadata"] = {"promptTokenCount": _tokens(body)}
     return _stream([reply]) if streamed else Reply(reply)

@@ -68,7 +68,7 @@ def register(ledger: Ledger, name: str) -> None:
 def unregister(ledger: Ledger, name: str) -> None:
     row = _row(name)
     problem = _run(row.command(row.mcp_remove, _SERVER)) or ""
-    is_absent = any(words in problem.lower() for words in ("not found", "no mcp server"))
+    is_absent = any(words in problem.lower() for words in ("not found", "mcp server named"))
     if problem and not is_absent:
         raise Failure("write_failed", f"{row.display_name} did not remove the server: {problem}")
     ledger.set_note(f"mcp {name}", None)

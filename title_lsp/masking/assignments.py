@@ -17,7 +17,8 @@ _VERB = rf"(?:{'|'.join(words.VERBS)}|[—–→-]|->|(?<=salasana\ )on)"
 # These two stand between a name and its value, in the lower-case text.
 _QUALIFIER = rf"""(?x) \ ?[(\[][^()\[\]\n]{{0,40}}+[)\]]                    # [None]
   | \ (?:{"|".join(words.PREPOSITIONS)}) (?:\ (?:'[^'\n]{{1,80}}+'|[^\s,;:'\0]{{1,60}}+)){{1,6}}?
-    (?=\ ?[:=]|\ {_VERB}\ )                                                   # for the database
+    (?= \ ?[:=] | \ {_VERB}\                                                  # for the database
+      | \ [a-z]{{4,20}}+\d\d | (?<![\0-\x7f])\ [a-z] )
 """
 _GAP = rf"""(?x)
     (?: \\?["'`]\]? | \*\* | \[\d*\] )? (?:
@@ -27,9 +28,9 @@ _GAP = rf"""(?x)
           | >(?=[^\s<>]{{1,200}}+</) | </key>\s{{0,60}}+<string> )
         (?:\*\*)? [\ \t]{{0,60}}+ (?P<below>[|>]?-?(?:\r?\n(?:```\w*+)?){{1,3}}[\ \t]{{0,60}}+)?
       | (?P<argument> \ ?[,(]\ ? | \ (?:\|\||\?\?|or)\ ) (?=["'`])
-      | (?P<verb> (?: ['’]s | (?:\ (?:will|should|has|been|set|changed|still)){{0,3}}
+      | (?P<verb> (?: ['’]s | (?:\ (?:will|should|has|been|(?:re)?set|changed|still)){{0,3}}
                       (?:\ {_VERB}){{1,3}} ) :? \ ++
-          | \ ?(?:[就也都]?是|[为為はをが는은]|(?:修?改|设置?|設[置定]?|换|重置)[成为為])
+          | \ ?(?:[就也都]?是|[为為はをが는은]|คือ|(?:修?改|设置?|設[置定]?|换|重置)[成为為])
             [:：\ ]*+ ) )
   | (?:\\?["'`]|\*\*)? [\ \t]{{1,60}}+ (?P<cell>\|[\ \t]{{1,60}}+)? | (?<![\0-\x7f])
 """
@@ -44,11 +45,16 @@ _SECOND_VALUE = r"""["'`]?(?: / | and | to )["'`]?([^\s"'`\0]{3,200}+)"""
 _MORE_WORDS = r"(?: [a-z]{2,20}+){1,23}+(?=[ \t]*+(?:#|\r?\n|$))"
 _VALUE_BEFORE = r"""(?ix) (?<!\S) ["'`]? ([^\s"'`\0]{4,60}+) ["'`]?
     \ (?:as|is) \ (?:the|my|our|your|its) \ (?:\w{1,20}\ )? $"""
-_CLAUSE_END = r"""[.,;!?)}"'`]|\s*(?:[#;/&|\n\0-]|$|[^\0-\x7f])| (?:and|but|if|so|for|on)\b| \w+="""
-_DECLARATION = r"(?:\bENV|#define|\bsetx|\bsetenv|\bsetq|\bset(?: -\w+)?) (?:\S*:)?$"
-_ACCOUNT = r"(?i)(?:\b(?:login|user|username|connect) \S+ (?:and )?|\b(?:with|using) (?:the )?)$"
+_CLAUSE_END = (
+    r"""[.,;!?)}"'`]|\s*(?:[#;/&|\n\0-]|$|[^\0-\x7f])| (?:and|but|if|so|for|on|please)\b"""
+)
+_CLAUSE_END += r"| \w+="
+_DECLARATION = r"(?:\bENV|#define|\bsetx|\bsetenv|\bsetq|^enable|\bset(?: -\w+)?) (?:\S*:)?$"
+_ACCOUNT = (
+    r"(?i)(?:\b(?:login|user|username|connect) \S+ (?:and )?|\b(?:with|using|try) (?:the )?)$"
+)
 _CODE_BEFORE = r"(?:\b(?:const|let|var|val|final|String|self\.|this\.)\s?|\([^()]*)$"
-_CHANGE = r"(?i)set|chang|updat|rotat|switch|default"
+_CHANGE = r"(?i)set|chang|updat|rotat|switch|default|has[lł]o"  # In Polish, "to" means "is".
 _TELLING = r"(?i)key|token|secret|cred|pass|pwd|auth"
 _CALL = r"[\w.?!:&$>*-]+[(\[<](?![^)\]>]*[)\]>]\w)"
 _MEMBER = r"[$&*!A-Za-z_]\w*(?:(?:[?!]?\.|->|::)[A-Za-z_]\w*)+!?"
@@ -87,7 +93,9 @@ def _after(name: Name, text: str, lower: str, position: int) -> Iterator[Span]:
         more = gap[0] != "=" and re.compile(_MORE_WORDS).match(text, end)
         end = more.end() if more and words.ORDINARY.isdisjoint(more[0].split()) else end
     yield start, end
-    if name.before.rstrip().endswith("/") or re.search("(?i)cred| from | are ", name.text + gap[0]):
+    if name.before.rstrip().endswith("/") or re.search(
+        "(?i)cred|daten| from | are ", name.text + gap[0]
+    ):
         second = re.compile(_SECOND_VALUE).match(text, end)
         if second and _is_literal(second[1]):
             yield second.span(1)

@@ -8,7 +8,7 @@ from title_lsp.masking.values import is_reference
 
 # A command with a password has one of these flags, or one of these words.
 _FLAG = r"""(?x) -(?<!\S-) (?:
-    [pPu] | (?:[abwNU]|k?S|[a-z]{1,2}b[a-zA-Z]?)\b | -(?:(?:proxy-)?user|body|with-token|password-)
+    [pPu] | (?:[abkwNU]|k?S|[a-z]{1,2}b[a-zA-Z]?)\b | -(?:(?:proxy-)?user|body|with-token|password-)
 )"""
 LITERALS = ("chpasswd", "identified ", "vault login", "net user", "ctl add_user", "wpa_", "sqlplus")
 _USER = r"""["']?[\w.@+\\/-]{1,100}+"""
@@ -20,6 +20,7 @@ _BEFORE = {
     r"sshpass": r"(?<=sshpass) -p ?+",
     r"(?:docker|podman|registry|az|oc|cf) login|mongo[a-z]*+|cqlsh|cypher-shell": r"\s-p ",
     r"sqlcmd|bcp|zip|unzip|mosquitto_[ps]ub|ipmitool|ssh-keygen": r"\s-[PN] ",
+    r"openssl": r"\s-k ",
     r"(?:redis|valkey)-cli": r"\s-a ",
     r"ldap[a-z]++|security add-\w++-password": r"\s-w ",
     r"(?:smb|rpc)client": rf"\s-U ?{_USER}%",

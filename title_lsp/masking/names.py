@@ -18,6 +18,7 @@ _KINDS: dict[str, Kind] = dict.fromkeys(words.SECRET_NAMES, "secret")
 _KINDS |= dict.fromkeys(words.PASSWORD_NAMES, "password")
 LITERALS = (*words.STEMS, *(name.split("_")[-1] for name in _KINDS if not name.isascii()))
 _REST = rf"(?a)[\w{LETTERS}-]{{0,40}}+"
+_NOT_A_WORD = "[*#\"'(\u3000-\uffff]"
 _JOINED = rf"""(?x) (?: pass(?:word|wd|phrase)
   | (?:store|key|require|root|db|user|admin|master|ssh|bind)(?:pass|pwd?|auth)
   | (secret|token|(?:{"|".join(words.KEY_KINDS)})key) ) $"""
@@ -67,7 +68,7 @@ def kind_of(name: str, *before: str) -> Kind | None:
     if parts == ["key"] and before and before[-1].endswith(("?", "&")):
         return "secret"
     if not is_compound and before and not before[-1]:
-        parts[:0] = [word.lstrip("*#\"'(") for word in before[:-1]]  # As in "API key".
+        parts[:0] = [re.split(_NOT_A_WORD, word)[-1] for word in before[:-1]]  # As in "API key".
     while is_compound and len(parts) > 1 and parts[-1] in words.NAME_SUFFIXES:
         parts.pop()
     for length in (3, 2, 1):

@@ -11,6 +11,7 @@ PASSWORD_NAMES = _words("""
     contraseña contrasena clave senha palavra_passe hasło haslo heslo jelszó parola lozinka şifre
     şifrem şifresi sifre kata_sandi mật_khẩu mat_khau пароль паролем пароля κωδικός סיסמה הסיסמה
     كلمة_المرور كلمة_السر رمز_عبور पासवर्ड รหัสผ่าน
+    passordet kodeord parolă parolam passwordnya sandinya zugangsdaten κωδικός_πρόσβασης رمز p/w
     密码 密碼 口令 パスワード 暗証番号 비밀번호 비번 암호
 """)
 SECRET_NAMES = _words("""
@@ -23,13 +24,15 @@ AMBIGUOUS_NAMES = _words("""
 """They also have an everyday meaning, so a plain word beside one needs more evidence."""
 STEMS = _words("""
     pass pw psk pin key token secre auth cred mnemonic phrase kennw wachtw adgangs salasana mdp
-    contrase clave senha haslo heslo parola lozinka ifre sandi khau segredo geheimn
+    contrase clave senha haslo heslo parola lozinka ifre sandi khau segredo geheimn kodeord
+    zugangsd p/w
 """)
 """Every name holds one of these, or is not ASCII. They are what the text is scanned for."""
 
 KEY_KINDS = _words("""
     api access secret private signing encryption master account license licence auth app client
     subscription service consumer shared preshared deploy admin wifi wpa jwt hmac aes role
+    openai anthropic claude gemini deepseek openrouter groq google aws azure stripe github
 """)
 """What makes the name `X key` telling. In an environment variable, any word does but these:"""
 HARMLESS_KEY_KINDS = _words("""
@@ -49,7 +52,7 @@ HARMLESS_SUFFIXES = _words("""
 
 VERBS = _words("""
     is was are to be now remains from lautet ist auf est es é è era är er to jest je là adalah
-    это будет на هي הוא คือ
+    heißt c'est это будет на هي הוא
 """)
 """They stand between a name and its value in a sentence."""
 PREPOSITIONS = _words("""

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.masking import KINDS, leaks, read_forms
+from benchmarks.masking import FORMS, KINDS, leaks, read_forms
 from title_lsp.masking import mask_each, mask_secrets, mask_strictly
 
 BODY = "Zq7x" * 10
@@ -125,6 +125,13 @@ def test_the_index_rules_cover_layouts_and_commands(form):
         assert mask_each(texts) == ["password:", form.format("[secret]"), "value: kept"]
 
 
+@pytest.mark.parametrize("secret", ["marmalade", "Sommer2024!", "correcthorsebattery"])
+def test_any_value_beside_a_telling_name_is_masked(secret):
+    forms = read_forms(FORMS.with_name("named_secret_forms.txt"))
+    assert len(forms) > 100
+    assert [form for form in forms if secret[:6] in mask_secrets(form.replace("§", secret))] == []
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_random_strings_are_masked_in_any_form(kind):
     forms = read_forms()
@@ -217,6 +224,9 @@ def test_private_keys(text, masked):
         "- name: LOG_LEVEL\n  value: debug",
         "The password validation is identified by name",
         "pass: 12, fail: 0",
+        "docker login ghcr.io:443 and the login page / signup",
+        "login http://localhost:3000",
+        "try the password again",
     ],
 )
 def test_ordinary_text_stays(text):

@@ -54,7 +54,7 @@ _ACCOUNT = (
     r"(?i)(?:\b(?:login|user|username|connect) \S+ (?:and )?|\b(?:with|using|try) (?:the )?)$"
 )
 _CODE_BEFORE = r"(?:\b(?:const|let|var|val|final|String|self\.|this\.)\s?|\([^()]*)$"
-_CHANGE = r"(?i)set|chang|updat|rotat|switch|default|has[lł]o"  # In Polish, "to" means "is".
+_CHANGE = r"(?i)set|chang|updat|rotat|switch|default"
 _TELLING = r"(?i)key|token|secret|cred|pass|pwd|auth"
 _CALL = r"[\w.?!:&$>*-]+[(\[<](?![^)\]>]*[)\]>]\w)"
 _MEMBER = r"[$&*!A-Za-z_]\w*(?:(?:[?!]?\.|->|::)[A-Za-z_]\w*)+!?"
@@ -160,7 +160,9 @@ class _Pair:
             return False
         if not self.is_quoted and self._is_code():
             return False
-        if gap[0].endswith((" to ", " from ")) and not re.search(_CHANGE, name.before + gap[0]):
+        is_english = name.text.isascii()  # In Polish, "to" means "is".
+        is_change = re.search(_CHANGE, name.before + gap[0])
+        if gap[0].endswith((" to ", " from ")) and is_english and not is_change:
             return looks_random(value, 6)  # As in "a password to decrypt it".
         if name.kind == "weak":
             is_long_word = self.is_variable and len(value) >= 16 and value.isalnum()

@@ -97,11 +97,15 @@ def test_continue_starts_the_agent_and_the_new_row_says_where_from(cli, shelf, p
     assert section(again, "Goal").startswith("> [0] user: !touch X and read \\@/etc/hosts\n")
 
 
-async def test_the_server_gives_the_command(serve, project):
+async def test_the_server_gives_the_command(serve, project, stand_in):
+    stand_in("gemini")
     session, client = QwenSession(project).talk("Fix the cart total"), await serve()
     plan = await client.request("session/continue", sessionId=session.id, into="gemini")
     assert (plan["argv"][0], plan["cwd"]) == ("gemini", str(project))
     assert plan["argv"][1].startswith("--prompt-interactive=This continues the qwen session")
+    agents = (await client.request("session/describe"))["agents"]
+    assert [agent["name"] for agent in agents if agent.get("canContinue")] == ["gemini"]
+    assert (await client.row(session.id))["can"] == ["resume", "fork", "continue"]
 
 
 @pytest.mark.parametrize(

@@ -139,7 +139,9 @@ def test_install_says_what_is_shared_asks_and_can_be_undone(cli, shelf, stand_in
     variable = f"TITLE_LSP_HOME={os.environ['TITLE_LSP_HOME']}"
     assert added == ["mcp", "add", "title-lsp", "--env", variable, "--"]
     assert (os.path.isfile(program), action) == (True, "mcp")
-    assert [agent.name for agent in shelf.open().mcp_agents() if agent.registered] == ["codex"]
+    report = cli("doctor").stdout
+    assert "Codex CLI: registered" in report
+    assert "Claude Code: run title-lsp mcp install claude" in report
 
     assert cli("mcp", "uninstall", "codex").returncode == 0
     assert codex()[-1][1:] == ["mcp", "remove", "title-lsp"]

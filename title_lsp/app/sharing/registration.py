@@ -37,9 +37,8 @@ class McpAgent(NamedTuple):
     """By `register`. A change made in the agent itself is not seen."""
 
 
-def require_sdk() -> None:
-    if not find_spec("mcp"):
-        raise Failure("aborted", MISSING_SDK)
+def has_sdk() -> bool:
+    return find_spec("mcp") is not None
 
 
 def mcp_agents(ledger: Ledger, names: Sequence[str] = ()) -> list[McpAgent]:
@@ -51,7 +50,6 @@ def mcp_agents(ledger: Ledger, names: Sequence[str] = ()) -> list[McpAgent]:
 
 def register(ledger: Ledger, name: str) -> None:
     """Replaces an earlier registration."""
-    require_sdk()
     row = _row(name)
     command = row.command(row.mcp_add, _SERVER)
     if name in _STRIP_ENVIRONMENT:

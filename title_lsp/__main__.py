@@ -40,6 +40,10 @@ def main() -> int:
 
         put_model_in_environment(options.flags)
         serve()
+    if options.command == "mcp" and not options.action:
+        from title_lsp import mcp
+
+        return mcp.main()
     return run(options)
 
 

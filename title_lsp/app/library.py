@@ -19,6 +19,7 @@ from title_lsp.app.sessions.marks import Marker
 from title_lsp.app.sessions.reader import Reader
 from title_lsp.app.sessions.recap import recap
 from title_lsp.app.sessions.recorder import Recorder
+from title_lsp.app.sharing import continuing, registration
 from title_lsp.app.sharing.renderings import Place, Renderings
 from title_lsp.app.sharing.resuming import plan_resume
 from title_lsp.app.sharing.transcript import Transcript
@@ -33,7 +34,7 @@ from title_lsp.indexing.backups import Backups
 from title_lsp.indexing.repository import Repository
 from title_lsp.indexing.scanner import Scanner
 from title_lsp.protocol import results
-from title_lsp.session import Handle, Key
+from title_lsp.session import Entry, Handle, Key
 from title_lsp.settings import EDITOR, Settings, load_settings, with_model
 from title_lsp.store.index.rows import Row
 from title_lsp.store.index.selection import Selection
@@ -226,6 +227,10 @@ class Library:
     def read_whole(self, session: Handle, *, steps: bool) -> list[results.DialogMessage]:
         return self._reader.whole(session, steps=steps)
 
+    def entries(self, session: Handle) -> list[Entry]:
+        """As stored: neither masked nor safe to print."""
+        return self._reader.entries(session)
+
     def export(self, session: Handle, form: str) -> results.ExportResult:
         return {"text": self.export_all([session], form)}
 
@@ -243,11 +248,35 @@ class Library:
         entries = self._reader.whole(session, steps=True)
         return Transcript(self.row(session), self.agent_name(session), entries)
 
-    def resume(self, session: Handle, folder: str | None = None) -> results.ResumeResult:
+    def resume(
+        self, session: Handle, folder: str | None = None, *, fork: bool = False
+    ) -> results.ResumeResult:
         asked, session = session, self._backups().prepare_resume(session)
         if session.root != asked.root:
             self.deliver_titles()
-        return plan_resume(self.repository.source(session.root), session, folder, self.settings)
+        source = self.repository.source(session.root)
+        plan = plan_resume(source, session, self.row(session), folder, fork=fork)
+        plan["argv"] += self.settings.resume_args.get(session.agent, ())
+        return plan
+
+    def continue_in(
+        self, session: Handle, into: str, folder: str | None = None
+    ) -> results.ResumeResult:
+        return continuing.plan(session, self.row(session), self.entries(session), into, folder)
+
+    def first_prompt(self, session: Handle) -> str:
+        """What `continue_in` gives the other agent."""
+        return continuing.first_prompt(self.row(session), self.entries(session))
+
+    def continue_targets(self) -> dict[str, str]:
+        return continuing.installed_targets()
+
+    def mcp_agents(self, names: Sequence[str] = ()) -> list[registration.McpAgent]:
+        return registration.mcp_agents(self.repository.ledger, names)
+
+    def register_mcp(self, agent: str, *, install: bool = True) -> None:
+        change = registration.register if install else registration.unregister
+        change(self.repository.ledger, agent)
 
     def mark(
         self, session: Handle, pinned: bool | None = None, hidden: bool | None = None

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from title_lsp.agents.kept.source import KeptSource
 from title_lsp.app.model_setup import saved_urls
+from title_lsp.app.sharing.continuing import installed_targets
 from title_lsp.errors import Failure
 from title_lsp.indexing.repository import Repository
 from title_lsp.indexing.scanner import Scanner
@@ -54,6 +55,8 @@ def agent_infos(repository: Repository) -> list[AgentInfo]:
                 "titles": "agent" if source.titles else "local",
             },
         )
+    for name in infos.keys() & installed_targets():
+        infos[name]["canContinue"] = True
     return list(infos.values())
 
 

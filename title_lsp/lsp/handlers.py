@@ -117,7 +117,14 @@ class Handlers:
         )
 
     async def resume(self, params: wire.ResumeParams, call: Call) -> results.ResumeResult:
-        return await self._change(call, params, lambda s: self._library.resume(s, params.cwd))
+        return await self._change(
+            call, params, lambda s: self._library.resume(s, params.cwd, fork=params.fork)
+        )
+
+    async def continue_in(self, params: wire.ContinueParams, call: Call) -> results.ResumeResult:
+        return await self._ask(
+            call, params, lambda s: self._library.continue_in(s, params.into, params.cwd)
+        )
 
     async def model(self, params: wire.NoParams, call: Call) -> results.ModelResult:
         return self._library.model()

@@ -8,6 +8,7 @@ from argparse import Namespace
 from title_lsp.app.library import Library
 from title_lsp.app.sessions.filters import EVERYTHING
 from title_lsp.app.status import AgentReport
+from title_lsp.cli.commands import mcp
 from title_lsp.cli.context import make_library
 from title_lsp.cli.prompts import count
 from title_lsp.errors import Failure
@@ -30,6 +31,7 @@ def run(options: Namespace) -> int:
         _section("Agents", [_agent(report) for report in library.report_agents(scanner)])
         _section("Held and local titles", _held(library) or ["none"])
         _section("Clean-up", _expiring(library))
+        _section("MCP server", mcp.status(library))
     except Failure as failure:
         problems.append(str(failure))
     try:

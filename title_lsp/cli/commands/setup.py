@@ -73,6 +73,8 @@ def run(options: Namespace) -> int:
     if library.origin("fastModel") == ENVIRONMENT:
         warn("TITLE_LSP_FAST_MODEL is set, and comes before this choice.")
     print("\nTo title the sessions that you already have: title-lsp title --all")
+    if not all(agent.registered for agent in library.mcp_agents()):
+        print("To let your agents look up past sessions: title-lsp mcp install")
     return 0
 
 

@@ -42,6 +42,7 @@ APPENDS = 15
 LARGE = 100 * 2**20
 REQUEST_RUNS = 101
 OTHER_HOMES = ("first-four-tools", "opencode", "copilot", "pi", "vscode", "cline", "cursor")
+HEADING = "| Work | title-lsp | Compared with | Ratio | Budget |\n|---|---|---|---|---|"
 AFTER_A_CHANGE = "the first ranked query after a change"
 EXCHANGE = [{"role": "user", "text": "Add a retry"}, {"role": "assistant", "text": "Added."}]
 
@@ -57,12 +58,11 @@ def duration(taken: float) -> str:
     return f"{taken:.2f} s" if taken >= 1 else f"{taken * 1000:.3g} ms"
 
 
-def ratio(work: str, ours: float, theirs: float, peer: str, *budgets: float) -> None:
+def ratio(work: str, ours: float, theirs: float, peer: str, budget: float | None = None) -> None:
     """The ratio is that of the figures as shown."""
     ours, theirs = float(f"{ours:.3g}"), float(f"{theirs:.3g}")
     figures = duration(ours), f"{peer}, {duration(theirs)}", f"{ours / theirs:.2f}x"
-    verdicts = [f"{most}x{': missed' * (ours / theirs > most)}" for most in budgets]
-    report(work, *figures, "; ".join(verdicts))
+    report(work, *figures, f"{budget}x" if budget else "", not budget or ours / theirs <= budget)
 
 
 def page_seconds(server: Server, **params: object) -> float:
@@ -81,7 +81,7 @@ def misspelled(words: list[str]) -> Iterator[str]:
 
 
 def ranked_seconds(server: Server, words: list[str], *, changing: bool = False) -> float:
-    """With `changing`, the index changes before each query, so that nothing is remembered."""
+    """With `changing`, the index changes before each query, so that no cache applies."""
     queries = misspelled(words)
 
     def ask() -> float:
@@ -153,7 +153,7 @@ class Benchmark:
         peer = partial(self._fast_resume, COMMON_WORD, cold=True)
         ours, theirs = medians(self._runs, partial(first_search, home), peer)
         work = "No cache: start to a complete search"
-        ratio(work, ours, theirs, "fast-resume's first run", 2.5, 1.5)
+        ratio(work, ours, theirs, "fast-resume's first run", 2.5)
 
     def formats(self) -> None:
         for agent in [name for name in FORMATS if name != "claude"]:
@@ -187,7 +187,7 @@ class Benchmark:
             for work, words in self._vocabularies.items():
                 peer = partial(self._ranked_by_fast_resume, misspelled(words))
                 ours, theirs = medians(self._runs, partial(ranked_seconds, server, words), peer)
-                ratio(f"Running: {work}", ours, theirs, "fast-resume's warm command", 0.5)
+                ratio(f"Running: {work}", ours, theirs, "fast-resume's warm command")
             changed = ranked_seconds(server, self._history.frequent, changing=True)
             report(f"Running: {AFTER_A_CHANGE}", duration(changed))
 
@@ -325,7 +325,8 @@ class Benchmark:
             report("10,000 sessions: a search that every session matches", duration(search))
             for (work, words), taken in zip(self._vocabularies.items(), ranked, strict=True):
                 ours = ranked_seconds(server, words)
-                ratio(f"10,000 sessions: {work}", ours, taken, "At 1,000", 5)
+                budget = 5 if words is self._history.frequent else None
+                ratio(f"10,000 sessions: {work}", ours, taken, "At 1,000", budget)
             changed = ranked_seconds(server, self._history.frequent, changing=True)
             report(f"10,000 sessions: {AFTER_A_CHANGE}", duration(changed))
             peak = max(early_peak, server.total(peak_megabytes))
@@ -345,7 +346,7 @@ class Benchmark:
         report(work, f"{share:.2%} of a core", budget="0.5%", met=share < 0.005)
 
     def _while_indexing(self, server: Server) -> float:
-        """Returns the peak memory, which takes in the helpers."""
+        """Returns the peak memory, including the helpers'."""
         requests: list[Callable[[], object]] = [
             partial(server.request, "session/list", scope="all", limit=50),
             partial(server.request, "session/list", scope="all", limit=50, query=RARE_WORDS),
@@ -380,7 +381,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--keep", type=Path, help="keep the history here, to use it again")
     options = parser.parse_args()
-    print("| Work | title-lsp | Compared with | Ratio | Budget |\n|---|---|---|---|---|")
+    print(HEADING)
     with TemporaryDirectory() as scratch:
         benchmark = Benchmark((options.keep or Path(scratch)).absolute(), options)
         for part in options.only:

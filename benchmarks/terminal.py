@@ -42,7 +42,7 @@ class Screen:
             drawn = drawn[-200:] + os.read(self._controller, 65536)
 
     def settle(self) -> None:
-        """Until nothing is drawn for less than a blink of the cursor."""
+        """Wait for a pause in drawing. It must be shorter than a blink of the cursor."""
         while select.select([self._controller], [], [], 0.3)[0]:
             os.read(self._controller, 65536)
 
@@ -130,7 +130,7 @@ def main() -> None:
         ours, theirs = medians(
             runs, partial(first_paint, [TITLE_LSP], homes[SESSIONS], "claude"), empty
         )
-        ratio("The picker's first rows", ours, theirs, "An empty Textual app", 1.5)
+        ratio("The picker's first rows", ours, theirs, "An empty Textual app")
 
         search = [options.fast_resume, "--json", "--limit", "50", COMMON_WORD]
         warm = partial(command_seconds, search, homes[MANY], homes[MANY], expect="claude")

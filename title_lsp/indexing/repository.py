@@ -158,7 +158,7 @@ class Repository:
     def publish(self, session: Handle) -> SessionState | None:
         """Index a write that is already durable, and so must not be reported as failed."""
         try:
-            look = self.look(session)
+            state = self.look(session)
             for twin in self.copies(session.key):
                 if (twin.root, twin.ref) != (session.root, session.ref):
                     with suppress(Gone, Busy):
@@ -166,26 +166,26 @@ class Repository:
         except Failure as failure:
             logger.warning("Session %s is stored but not indexed: %s", session.id, failure)
             return None
-        return look
+        return state
 
     def refresh(self, source: Source, ref: Ref) -> SessionState:
         while True:
-            look = self.read(source, ref)
-            saved = look.update.is_current() or not self.index.save([look.update]).overtaken
-            if saved and look.caught_up:
-                return look
+            state = self.read(source, ref)
+            saved = state.update.is_current() or not self.index.save([state.update]).overtaken
+            if saved and state.caught_up:
+                return state
 
     def read(self, source: Source, ref: Ref) -> SessionState:
         """Read one chunk, and again if the ledger changed meanwhile. The caller saves it."""
         basis = self.index.stored(str(source.root), ref)
         context = self._context(basis.row) if basis else (Record(), None)
         while True:
-            look = ingest(source, ref, basis, *context)
-            before, context = context, self._context(look.update.row)
+            state = ingest(source, ref, basis, *context)
+            before, context = context, self._context(state.update.row)
             if context == before:
-                if look.caught_up:
-                    self._settle(source, context[0], look)
-                return look
+                if state.caught_up:
+                    self._settle(source, context[0], state)
+                return state
 
     def _context(self, row: Row) -> tuple[Record, Title | None]:
         """The other inputs to a row's title: the ledger, and the session's other files."""
@@ -197,9 +197,9 @@ class Repository:
             return self.ledger.record(row.key), title
         return Record(), title
 
-    def _settle(self, source: Source, record: Record, look: SessionState) -> None:
+    def _settle(self, source: Source, record: Record, state: SessionState) -> None:
         """Record a new state, so that a title that yielded never comes back."""
-        decision, row = look.resolved.decision, look.update.row
+        decision, row = state.resolved.decision, state.update.row
         if decision is None or decision == record.decision or self._is_stale(source, row):
             return
         # The row of a write that may be under way must stay last until that write ends.

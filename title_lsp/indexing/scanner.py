@@ -80,7 +80,7 @@ class Scanner:
         stale: list[tuple[bool, float, Place, bool]] = []
         gone: list[Place] = []
         for source in sources:
-            self._finish_saving()  # Otherwise the batch that is being saved would look new.
+            self._finish_saving()  # Otherwise the batch that is being saved would state new.
             # Only this root is pruned: another process may be reading other folders.
             root = str(source.root)
             known = dict(self._repository.index.stamps(root).items())
@@ -98,7 +98,8 @@ class Scanner:
         if not all(indexed for *_, indexed in stale):
             # A new row, too, must show a title that the ledger has gained since it was read.
             self._read_ledger()
-            self._jobs.get_help(self._repository.choice)
+            if not gone:  # Shared jobs would come after the removals.
+                self._jobs.share(self._repository.choice)
 
     def survey_changed(self, source: Source, changed: Collection[Path]) -> None:
         """Queue what a watch saw change, ahead of all else."""
@@ -139,7 +140,7 @@ class Scanner:
         """Read one batch while the one before it is saved."""
         batch, gone = self._read_batch()
         self._finish_saving()
-        self._saving = batch, self._saver.start([look.update for look in batch])
+        self._saving = batch, self._saver.start([state.update for state in batch])
         if gone or not self._jobs:
             self._finish_saving()
         if gone:
@@ -170,13 +171,13 @@ class Scanner:
         text, deadline = 0, time.monotonic() + _BATCH_SECONDS
         while len(batch) + len(gone) < _BATCH_SESSIONS and (job := self._jobs.take()):
             try:
-                look = self._read(job)
+                state = self._read(job)
             except Gone:
                 gone.append(job.place)
                 continue
-            if look and not look.update.is_current():
-                batch.append(look)
-                text += look.update.size
+            if state and not state.update.is_current():
+                batch.append(state)
+                text += state.update.size
                 if text > self._saver.room or time.monotonic() > deadline:
                     break
         return batch, gone
@@ -186,22 +187,22 @@ class Scanner:
             return
         (batch, saving), self._saving = self._saving, None
         overtaken, twins, _ = saving.result()
-        for look in batch:
-            if not look.caught_up or look.update in overtaken:
-                self._jobs.add(look.update.row[:2], indexed=True)
+        for state in batch:
+            if not state.caught_up or state.update in overtaken:
+                self._jobs.add(state.update.row[:2], indexed=True)
         for twin in twins:
             self.notice(twin)
 
     def _read(self, job: Job) -> SessionState | None:
-        place, indexed, look = job
+        place, indexed, state = job
         source, ref = self._repository.source(place[0]), place[1]
         earlier_error = self.unread.pop(place, None)
         try:
             if not indexed:
                 # Most sessions of a first scan are in neither database, so skip both lookups.
-                look = look or ingest(source, ref, None, Record())
-                if look.update.row.key not in self._in_ledger:
-                    return look
+                state = state or ingest(source, ref, None, Record())
+                if state.update.row.key not in self._in_ledger:
+                    return state
             return self._repository.read(source, ref)
         except (Failure, Gone):
             raise

@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import shutil
 import sqlite3
 import subprocess
@@ -122,6 +123,45 @@ def test_agent_that_went_on_from_an_older_version_loses_neither_branch(shelf, st
     assert all(text.encode() in session.path.read_bytes() for text in DIALOG + LATER)
     if start is QwenSession:
         assert sum("message" in record for record in resumed(session.path)) == len(DIALOG)
+
+
+@pytest.mark.parametrize("start", AGENTS)
+def test_garbage_inside_a_message_is_not_taken_for_an_edit(shelf, start):
+    session = pinned(shelf, start)
+    good = session.path.read_bytes()
+    session.path.write_bytes(good.replace(b"Question 4", b"Que\xfe\xfe\xfe\xfen 4"))
+    assert texts(shelf, session) == DIALOG
+    shelf.call("resume", session)
+    assert session.path.read_bytes().startswith(good)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("start", AGENTS)
+def test_no_series_of_damage_and_turns_loses_a_message(shelf, start, seed):
+    chance, session, said, steps = random.Random(seed), pinned(shelf, start), list(DIALOG), []
+    for number in range(8):
+        data = session.path.read_bytes()
+        cut = chance.randrange(len(data) + 1)
+        changes = {
+            "empty": b"",
+            "cut": data[:cut],
+            "zero tail": data[:cut].ljust(len(data), b"\0"),
+            "garbage": overwritten(data, cut),
+            "older": session.older,
+        }
+        steps.append(step := chance.choice([*changes, "talk", "talk", "resume"]))
+        if step == "resume":
+            shelf.call("resume", session)
+            assert [t for t in said if t.encode() not in session.path.read_bytes()] == [], steps
+        elif step == "talk":
+            if not data.endswith(b"\n"):
+                session.path.write_bytes(data + b"\n" if data else data)
+            said += [f"Later {number}", f"Here {number}"]
+            session.talk(*said[-2:])
+        else:
+            session.path.write_bytes(changes[step])
+        shown = texts(shelf, session)
+        assert [text for text in said if text not in shown] == [], steps
 
 
 def test_transcript_that_comes_back_as_one_title_record_then_unpin(shelf):

@@ -25,7 +25,10 @@ def merge(old: list[Entry], new: list[Entry]) -> list[Entry]:
     """`old`, followed by the entries that only `new` has."""
     pairs = enumerate(zip(old, new, strict=False))
     shared = next((n for n, (a, b) in pairs if _content(a) != _content(b)), min(len(old), len(new)))
-    return old + _without(new[shared:], old[shared:], lambda e: (e.role, e.text, e.time))
+    added = _without(new[shared:], old[shared:], lambda e: (e.role, e.text, e.time))
+    # An entry that was corrupted is the one that we have, and not a new one.
+    known = {(entry.role, entry.time) for entry in old[shared:] if entry.time}
+    return old + [e for e in added if "\ufffd" not in e.text or (e.role, e.time) not in known]
 
 
 def broken_lines(data: bytes) -> int:
@@ -48,10 +51,8 @@ def is_spoiled(name: str, data: bytes, kept: bytes) -> bool:
 def join(name: str, first: bytes, second: bytes) -> bytes:
     """`first`, followed by the lines, or a document's messages, that only `second` has."""
     if name.endswith(".jsonl"):
-        lines = _records(first)
-        known = set(lines)
-        added = [line for line in _records(second) if line not in known]
-        return b"".join(line + b"\n" for line in lines + added) if added else first
+        added = new_lines(first, second)
+        return new_lines(b"", first) + added if added else first
     document = _parse(first)
     messages = _messages(document)
     more = [each for each in _messages(_parse(second)) if each not in messages]
@@ -59,6 +60,12 @@ def join(name: str, first: bytes, second: bytes) -> bytes:
         return first
     messages += more
     return json.dumps(document).encode()
+
+
+def new_lines(old: bytes, new: bytes) -> bytes:
+    """The JSONL records that only `new` has."""
+    known = set(old.removeprefix(_BOM).splitlines())
+    return b"".join(line + b"\n" for line in _records(new) if line not in known)
 
 
 def _content(entry: Entry) -> Hashable:
@@ -88,6 +95,7 @@ def _messages(document: Any) -> list[object]:
 
 
 def _parse(data: bytes) -> object:
+    """Strict, so that garbage inside a string counts as damage."""
     with suppress(ValueError, RecursionError):
-        return json.loads(data.decode("utf-8-sig", "replace"))
+        return json.loads(data.decode("utf-8-sig"))
     return None

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from title_lsp.agents.kept.blob import PIECE, extend, salvage
-from title_lsp.agents.kept.compare import broken_lines, holds, is_spoiled, join, merge
+from title_lsp.agents.kept.compare import broken_lines, holds, is_spoiled, join, merge, new_lines
 from title_lsp.agents.kept.copy import Copy
 from title_lsp.agents.kept.manifest import File, Manifest, Unreadable, Version, save
 from title_lsp.agents.source import Reading, Source
@@ -106,8 +106,9 @@ def _note_unreadable(copy: Copy, old: Manifest, before: list[Entry], reading: Re
     if name.endswith(".jsonl") and copy.are_intact(latest.blobs[:2]):
         with suppress(FileNotFoundError), open(name, "rb", opener=open_regular) as file:
             kept = copy.content(latest)
-            data = join(name, kept, file.read())
-            entries = copy.parse(latest, data) if data != kept else []
+            added = new_lines(kept, file.read())
+            data = kept.removesuffix(b"\n") + b"\n" + added
+            entries = copy.parse(latest, data) if added else []
             if len(entries) > len(before) and holds(entries, before):
                 files, blob = latest.files | {name: _store(copy, data)}, copy.store_entries(entries)
                 latest = latest._replace(files=files, entries=blob, length=len(entries))

@@ -12,7 +12,13 @@ from speed import HEADING, ratio, report
 
 import title_lsp
 
-AGENT_FOLDERS = (".claude/projects", ".codex/sessions", ".gemini/tmp", ".qwen/projects")
+AGENT_FOLDERS = (
+    ".claude/projects",
+    ".codex/sessions",
+    ".codex/archived_sessions",
+    ".gemini/tmp",
+    ".qwen/projects",
+)
 MIN_BYTES = 100 * 10**6
 QUERIES = ("test", "fix build error", "database migration")
 WARM_RUNS = 3
@@ -38,7 +44,7 @@ def main() -> None:
     parser.add_argument("home", type=Path, help="a home folder with at least 100 MB of transcripts")
     parser.add_argument("--fast-resume", default="fr", help="fast-resume's `fr` executable")
     parser.add_argument("--runs", type=int, default=7)
-    parser.add_argument("--limit", default="20", help="the number of rows that both print")
+    parser.add_argument("--limit", default="50", help="the number of rows that both print")
     options = parser.parse_args()
     # An installed package has its bytecode, and a checkout may not.
     compileall.compile_dir(Path(title_lsp.__file__).parent, quiet=1)

@@ -1,7 +1,8 @@
 """Kills servers, `watch` and commands at random while they rename, undo, pin and title.
 
+Meanwhile the files of pinned sessions are deleted, damaged and synced back, and then restored.
 Fails if an acknowledged name or mark, or a line of history, is lost. Linux only. The seed fixes
-what each lane does, but not how the lanes interleave.
+what each lane (a thread) does, but not how the lanes interleave.
 """
 
 import argparse
@@ -19,6 +20,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -29,9 +31,11 @@ _PROCESSES = multiprocessing.get_context("forkserver")
 _LOADED = [
     "lsp.server",
     "app.status",
-    *(f"cli.commands.{name}" for name in ("rename", "title", "watch", "marks")),
+    *(f"cli.commands.{name}" for name in ("rename", "title", "watch", "marks", "show")),
 ]
 _LANES, _SESSIONS_IN_A_LANE = 3, 12
+_DAMAGES_OF_A_SESSION = 5
+_TRIES = 3
 
 
 def _become(arguments: list[str], channel: socket.socket) -> None:
@@ -62,14 +66,14 @@ class Process:
         return self._process.exitcode
 
     def kill(self) -> None:
-        """With its indexer."""
+        """Kills its indexer too."""
         if self._process.exitcode is None and self._process.pid:
             self._process.kill()
             with suppress(ProcessLookupError):
                 os.killpg(self._process.pid, signal.SIGKILL)
 
     def output(self) -> bytes:
-        """Waits for its end."""
+        """Waits for the process to end."""
         printed = b""
         with suppress(OSError), self._stream:
             printed = self._stream.read()
@@ -114,6 +118,87 @@ def _typed(row: dict[str, Any]) -> str | None:
     return row["title"] if row.get("titleSource") == "manual" else None
 
 
+class Killer:
+    def __init__(self, chance: random.Random, counts: Counter[str]) -> None:
+        self._chance, self._counts = chance, counts
+        self._command_seconds = 0.3
+
+    @contextmanager
+    def within(self, process: Process, seconds: float) -> Iterator[None]:
+        (timer := threading.Timer(self._chance.uniform(0, seconds), process.kill)).start()
+        with suppress(OSError):
+            yield
+        process.output()
+        timer.cancel()
+        self._counts["kills"] += process.exit_code == -signal.SIGKILL
+
+    def command(self, *arguments: str) -> bool:
+        """Returns whether the command succeeded before it was killed."""
+        started, command = time.monotonic(), Process(*arguments)
+        with self.within(command, 1.2 * self._command_seconds):
+            pass
+        ended = command.exit_code == 0
+        # Follow the machine's speed, so that kills fall anywhere in a command.
+        self._command_seconds = time.monotonic() - started if ended else 1.1 * self._command_seconds
+        return ended
+
+
+class KeptLane:
+    """Damages pinned sessions and resumes them, while the other lanes' processes copy them too."""
+
+    def __init__(self, home: Path, seed: str) -> None:
+        self.counts = Counter[str]()
+        self._home, self._chance = home, random.Random(seed)
+        self._killer = Killer(self._chance, self.counts)
+
+    def run(self, is_over: Callable[[], bool]) -> None:
+        while not (is_over() and self.counts["restores"]):
+            name, seed = self._chance.choice(["qwen", "claude"]), self._chance.random()
+            agent = StandIn(self._home, name, random.Random(seed))
+            for _ in range(_DAMAGES_OF_A_SESSION):
+                self._round(agent)
+                if is_over():
+                    break
+
+    def _round(self, agent: StandIn) -> None:
+        agent.talk()
+        self._killer.command("pin", agent.id)
+        # Only what was there when a pin was acknowledged is sure to be in the copy.
+        if not any(_succeeds("pin", agent.id) for _ in range(_TRIES)):
+            raise AssertionError(f"{agent.id} cannot be pinned")
+        kept, how = agent.stored(), agent.damage()
+        if how in ("deleted", "emptied", "synced back") and self._chance.random() < 0.5:
+            before, how = len(agent.said), f"{how} and continued"
+            agent.talk(still_open=True)
+            kept += agent.said[before:]
+        if self._chance.random() < 0.3:
+            self._killer.command("unpin", agent.id)
+        self._resume(agent, killed_within=0.1)
+        shown = Process("show", agent.id, "--json").output().decode()
+        if lost := [text for text in kept if json.dumps(text) not in shown]:
+            raise AssertionError(f"{agent.id} was {how}, and `show` lacks {lost}")
+        if not any(self._resume(agent) for _ in range(_TRIES)):
+            raise AssertionError(f"{agent.id} was {how}, and cannot be resumed")
+        if lost := [text for text in kept if text not in agent.stored()]:
+            raise AssertionError(f"{agent.id} was {how}, and the restored file lacks {lost}")
+        self.counts["restores"] += 1
+
+    def _resume(self, agent: StandIn, killed_within: float | None = None) -> bool:
+        server = Process("serve", "--model", "builtin")
+        server.ask("initialize", capabilities={})
+        resume = partial(server.ask, "session/resume", sessionId=agent.id, cwd=str(self._home))
+        result = None if killed_within else resume()
+        with self._killer.within(server, killed_within or 0):
+            if killed_within:
+                resume()
+        return bool(result)
+
+
+def _succeeds(*arguments: str) -> bool:
+    (command := Process(*arguments)).output()
+    return command.exit_code == 0
+
+
 class Lane:
     """Starts one process after another. Only it names and marks its sessions."""
 
@@ -125,7 +210,7 @@ class Lane:
             Expected(StandIn(home, agent, random.Random(f"{seed} {n}")))
             for n, agent in enumerate(agents)
         ]
-        self._command_seconds = 0.3
+        self._killer = Killer(self._chance, self.counts)
 
     def run(self, kills: int, renames: int) -> None:
         while self.counts["kills"] < kills or self.counts["renames"] < renames:
@@ -135,21 +220,12 @@ class Lane:
             else:
                 self._chance.choices([self._command, self._watch], [15, 1])[0]()
 
-    @contextmanager
-    def _doomed(self, process: Process, seconds: float) -> Iterator[None]:
-        (timer := threading.Timer(self._chance.uniform(0, seconds), process.kill)).start()
-        with suppress(OSError):
-            yield
-        process.output()
-        timer.cancel()
-        self.counts["kills"] += process.exit_code == -signal.SIGKILL
-
     def _serve(self) -> None:
         server = Process("serve", "--model", "builtin")
         server.ask("initialize", capabilities={})
         for _ in range(self._chance.randrange(120)):
             self._request(server)
-        with self._doomed(server, 0.1):
+        with self._killer.within(server, 0.1):
             while True:
                 self._request(server)
 
@@ -192,22 +268,12 @@ class Lane:
             ]
         )
 
-        def run() -> bool:
-            started, command = time.monotonic(), Process(*map(str, arguments))
-            with self._doomed(command, 1.2 * self._command_seconds):
-                pass
-            ended = command.exit_code == 0
-            # Follows the machine's pace, so that kills fall anywhere in a command.
-            self._command_seconds = (
-                time.monotonic() - started if ended else 1.1 * self._command_seconds
-            )
-            return ended
-
+        run = partial(self._killer.command, *map(str, arguments))
         if session.change(str(field), value, run) if field else run():
             self.counts["renames" if field == "name" else "marks" if field else "runs"] += 1
 
     def _watch(self) -> None:
-        with self._doomed(Process("watch", "--model", "builtin"), 3):
+        with self._killer.within(Process("watch", "--model", "builtin"), 3):
             pass
 
     def _new_name(self) -> str:
@@ -236,25 +302,27 @@ def verify(sessions: list[Expected]) -> None:
 def soak(home: Path, seed: int, kills: int, renames: int) -> Counter[str]:
     lanes = [Lane(home, f"{seed} {number}") for number in range(_LANES)]
     sessions, chance = [s for lane in lanes for s in lane.sessions], random.Random(seed)
-    counts = Counter[str]()
-    with ThreadPoolExecutor(_LANES) as threads:
+    counts, kept = Counter[str](), KeptLane(home, f"{seed} kept")
+    with ThreadPoolExecutor(_LANES + 1) as threads:
         runs = [
             threads.submit(lane.run, -(-kills // _LANES), -(-renames // _LANES)) for lane in lanes
         ]
-        while not all(run.done() for run in runs):
+        keeping = threads.submit(kept.run, lambda: all(run.done() for run in runs))
+        while not keeping.done():
             chance.choice(sessions).agent.act()
             counts["acts of agents"] += 1
             time.sleep(chance.uniform(0, 0.2))
-            for run in runs:
+            for run in [*runs, keeping]:
                 if run.done() and (error := run.exception()):
                     for lane in lanes:
                         lane.counts.update(kills=kills, renames=renames)
                     raise error
+        keeping.result()
     verify(sessions)
     if "Traceback" in (log := (home / "log").read_text()):
         raise AssertionError(log[log.index("Traceback") :][:3000])
     counts["lines of history"] = sum(len(session.agent.said) for session in sessions)
-    return sum((lane.counts for lane in lanes), counts)
+    return sum((lane.counts for lane in lanes), counts + kept.counts)
 
 
 def main() -> None:

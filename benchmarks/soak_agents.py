@@ -1,4 +1,4 @@
-"""Stand-in agents for the soak. They append, rewrite and sync, and know what they have said."""
+"""Stand-in agents for the soak. They append, rewrite, sync and lose files."""
 
 import json
 import os
@@ -26,20 +26,26 @@ class StandIn:
             parent.mkdir(parents=True, exist_ok=True)
         self.path.touch()
         self._synced = b""
+        self._leaf: str | None = None
         self.talk()
 
     def act(self) -> None:
         self._chance.choices([self.talk, self.rewrite, self.sync], [6, 2, 2])[0]()
 
-    def talk(self) -> None:
-        """Open the session, take a turn or two, perhaps make an auto title, and exit."""
+    def talk(self, *, still_open: bool = False) -> None:
+        """Open the session, take a turn or two, perhaps make an auto title, and exit.
+
+        An agent that is `still_open` goes on from its last record, whatever the file has now.
+        """
         self._entry.write_text(json.dumps({"pid": os.getpid(), "sessionId": self.id}))
         self._pause()
-        leaf = next((r["uuid"] for r in reversed(self._records()) if "uuid" in r), None)
+        leaf = self._leaf
+        if not still_open:
+            leaf = next((r["uuid"] for r in reversed(self._records()) if "uuid" in r), None)
         for role in ("user", "assistant") * self._chance.randint(1, 2):
             self.said.append(text := f"Fix coupon bug {len(self.said)}")
             message = {"parts": [{"text": text}]} if self.agent == "qwen" else {"content": text}
-            leaf = self._append(leaf, type=role, message=message)
+            leaf = self._leaf = self._append(leaf, type=role, message=message)
             self._pause()
         if self._chance.random() < 0.1:
             title = f"Guess {len(self.said)}"
@@ -65,13 +71,36 @@ class StandIn:
         draft.write_bytes(self._synced)
         draft.replace(self.path)
 
+    def damage(self) -> str:
+        """Lose part or all of the file. Returns how."""
+        data = self.path.read_bytes()
+        cut = self._chance.randrange(len(data))
+        damaged = {
+            "deleted": None,
+            "emptied": b"",
+            "cut": data[:cut],
+            "zero-filled": data[: self._chance.choice([0, cut])].ljust(len(data), b"\0"),
+            "overwritten": data[:cut] + b"\xfe" * 40 + data[cut + 40 :],
+            "synced back": data[: data.find(b"\n", cut) + 1],
+        }
+        how = self._chance.choice(list(damaged))
+        if (content := damaged[how]) is None:
+            self.path.unlink()
+        else:
+            self.path.write_bytes(content)
+        return how
+
+    def stored(self) -> list[str]:
+        """Every message in the file, on any branch."""
+        return [_text(record["message"]) for record in self._records() if "message" in record]
+
     def resumed(self) -> list[str]:
         """The dialog that the agent would load, from the last record back."""
         links = {record["uuid"]: record for record in self._records() if "uuid" in record}
         record, texts = links.get(next(reversed(links))), []
         while record:
             if message := record.get("message"):
-                texts.append(message.get("content") or message["parts"][0]["text"])
+                texts.append(_text(message))
             record = links.get(record["parentUuid"])
         return texts[::-1]
 
@@ -101,3 +130,7 @@ class StandIn:
 
     def _pause(self) -> None:
         time.sleep(self._chance.uniform(0, 0.05))
+
+
+def _text(message: Record) -> str:
+    return str(message.get("content") or message["parts"][0]["text"])

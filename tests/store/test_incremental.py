@@ -1,7 +1,6 @@
 import os
 import shutil
 import sqlite3
-import time
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,7 +15,6 @@ from tests.support.library import Shelf
 from tests.support.qwen import QwenSession
 from title_lsp.agents import agent
 from title_lsp.app.library import Library
-from title_lsp.indexing import jobs
 from title_lsp.indexing import scanner as scanner_module
 from title_lsp.indexing.repository import Repository
 from title_lsp.indexing.scanner import Scanner
@@ -118,20 +116,21 @@ def test_helpers_change_nothing_but_the_speed(home, killed):
     scanner = Scanner(helped, Workspace(), print)
     before = set(psutil.Process().children())
     with (
-        mock.patch.multiple(jobs, WORTH_HELP=10, spare_cores=lambda: 2),
+        mock.patch("title_lsp.indexing.helper._cores", return_value=3),
         mock.patch.object(scanner_module, "ingest", wraps=scanner_module.ingest) as own_reads,
     ):
         scanner.survey(helped.sources)
-        while len(helpers := set(psutil.Process().children()) - before) < 2:
-            time.sleep(0.01)
+        helpers = set(psutil.Process().children()) - before
+        assert len(helpers) == 2
         for helper in helpers if killed else ():
             helper.kill()
-        # The oldest two are with a helper by now.
+        psutil.wait_procs(helpers)
+        # A helper has read the oldest two as they were.
         sessions[0].path.unlink()
         for session in (sessions[0], sessions[1].talk("zebra")):
             scanner.notice((str(session.path.parents[2]), str(session.path)))
         scanner.finish()
-    assert (own_reads.call_count == 58) == killed
+    assert (own_reads.call_count > len(sessions) / 2) == killed
     assert set(psutil.Process().children()) == before
     scan(alone)
     assert helped.queries.rows(helped.selection()) == alone.queries.rows(alone.selection())

@@ -21,7 +21,7 @@ async def test_row(serve, project):
         "project": "shop",
         "projectPath": str(project),
         "turns": 1,
-        "can": ["resume", "continue"],
+        "can": ["resume", "fork", "continue"],
         "path": str(session.path),
         "firstPrompt": PROMPT,
         "gitBranch": "main",

@@ -9,7 +9,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.shelf import Shelf
-from title_lsp.session import Message
 from title_lsp.store.index import packing
 
 TEXT = st.lists(st.sampled_from(["cart ", "Käse\n", "结账", "x" * 70, "getUser ", "C++"])).map(
@@ -53,7 +52,8 @@ def test_an_append_to_a_huge_session_rewrites_only_its_tail(shelf):
     assert shelf.index.run(lambda connection: connection.total_changes) - changes < 40
     assert len(set(before) - set(contents(shelf)[0])) <= 2
     assert [match["entry"] for match in shelf.find("zebra")["it"]] == [401, 402]
-    assert shelf.index.opening(number) == [Message(*entries[0])] * 60
+    said = [entry.text for entry in shelf.index.opening(number) if entry.message]
+    assert said == [entries[0][1]] * 200 + ["more " * 20_000, "zebra"]
 
 
 def test_a_removed_session_cannot_be_read_out_of_the_files(shelf):

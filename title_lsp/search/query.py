@@ -44,6 +44,7 @@ class QueryTerm(NamedTuple):
     unfinished: bool = False
     """It ends the query, and may be half typed."""
     minor: bool = False
+    """It counts for little, and cannot find a session by itself."""
 
 
 def parse(query: str) -> list[QueryTerm]:
@@ -102,7 +103,7 @@ def _is_among(words: frozenset[str], term: QueryTerm) -> bool:
 
 
 def _bounded(terms: list[QueryTerm]) -> list[QueryTerm]:
-    """Of a pasted paragraph, the phrases and the longest words count."""
+    """Limits a long query to its quoted phrases and its longest words."""
     telling = sorted(terms, key=lambda term: (not term.quoted, -len("".join(term.words))))
     kept: dict[QueryTerm, QueryTerm] = {}
     room = MAX_WORDS

@@ -60,7 +60,10 @@ class Searcher:
         limit: int,
         wordings: Sequence[str] = (),
     ) -> Found:
-        """`wordings` are searched too, and their results are merged with the query's."""
+        """`wordings` are searched too, and their results are merged with the query's.
+
+        A `limit` of 0 gives only the total and the flags.
+        """
 
         def search(connection: sqlite3.Connection) -> Found:
             sessions, lookup = self._sessions(connection, selection), Lookup(connection)

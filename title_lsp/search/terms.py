@@ -80,6 +80,7 @@ class Terms:
         return terms
 
     def run(self, words: Phrase) -> Hits:
+        """The passages that have exactly these words in a row."""
         if words not in self._vocabulary.runs:
             self._vocabulary.runs[words] = self._lookup.phrase(words)
         return self._vocabulary.runs[words]
@@ -116,7 +117,7 @@ class Terms:
         return found
 
     def _apart(self, typed: QueryTerm) -> list[Term]:
-        """For a name or a run of characters that no session has as it was typed."""
+        """Splits a name or a run of characters that no session has as it was typed."""
         if len(typed.parts) < 2:
             return [Term([[]], _MINOR if typed.minor else 1)]
         parts: list[list[Variant]] = []
@@ -197,6 +198,7 @@ class Terms:
         return [variant for word in likeliest for variant in self._phrase((word,), _COMPLETION)]
 
     def _spellings(self, word: str, uses: int) -> Iterator[tuple[str, float]]:
+        """Likely corrections of a word that the history has `uses` times, with their weights."""
         # Imported here, since most queries have no typo.
         from rapidfuzz import process
         from rapidfuzz.distance import OSA

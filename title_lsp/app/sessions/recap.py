@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
 
+from title_lsp.app.sessions.filters import is_whole_path
 from title_lsp.app.sessions.listing import Listing
 from title_lsp.indexing.repository import Repository
 from title_lsp.protocol.results import RecapResult, RecapSession, SessionRow
@@ -38,16 +39,14 @@ def recap(
                 latest[day] = time
         for day, own in by_day.items():
             days[day].append((latest[day], _session(shown, hit.row, own)))
+    for some in days.values():
+        some.sort(key=lambda pair: pair[0], reverse=True)
     return {
         "days": [
-            {"date": day, "sessions": [each for _, each in sorted(some, key=_time, reverse=True)]}
+            {"date": day, "sessions": [session for _, session in some]}
             for day, some in sorted(days.items(), reverse=True)
         ]
     }
-
-
-def _time(timed: tuple[str, RecapSession]) -> str:
-    return timed[0]
 
 
 def _local(time: str) -> datetime:
@@ -72,10 +71,12 @@ def _session(shown: SessionRow, row: Row, events: list[Event]) -> RecapSession:
     def relative(path: str) -> str:
         return path.removeprefix(f"{row.repository}/").removeprefix(f"{slashed(row.cwd)}/")
 
+    # Files outside the project, such as an agent's own plans, come last.
+    files = sorted(map(relative, texts("file")), key=is_whole_path)
     commits = (text.partition(" ") for text in texts("commit"))
     return {
         **shown,
         "turns": sum(role == "user" for _, role, *_ in events),
-        "files": [relative(path) for path in texts("file")],
+        "files": files,
         "commits": [{"hash": name, "subject": subject} for name, _, subject in commits],
     }

@@ -60,7 +60,7 @@ CREATE TABLE changes (
 
 class Saved(NamedTuple):
     overtaken: list[Update]
-    """Another reader saved these sessions first."""
+    """These were not saved, because another process saved their sessions first."""
     twins: list[Place]
     """The other copies of sessions that appeared or were retitled."""
     logged: range = range(0)
@@ -199,7 +199,7 @@ class Index(IndexFile):
 
 
 class _Stamps(Mapping[str, str]):
-    """The stamps under one root, read when asked for."""
+    """The stamps of one source, loaded lazily."""
 
     def __init__(self, index: Index, root: str) -> None:
         self._index, self._root = index, root

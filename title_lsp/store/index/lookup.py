@@ -38,7 +38,7 @@ class Lookup:
         return dict(self._connection.execute(query, (json.dumps(words),)))
 
     def words_from(self, prefix: str) -> dict[str, int]:
-        """The words that start so, and how often each is used."""
+        """The words with this prefix, and how often each is used."""
         query = "SELECT json_group_object(term, cnt) FROM vocabulary WHERE term >= ? AND term <= ?"
         found = self._connection.execute(query, (prefix, prefix + "\U0010ffff")).fetchone()
         return dict(json.loads(found[0]))

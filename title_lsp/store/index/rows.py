@@ -30,7 +30,7 @@ class Row(NamedTuple):
     reports_running: bool = False
     archived: bool = False
     kept: bool = False
-    """It is our own copy."""
+    """It is read from our kept copy, not from the agent's store."""
     fullness: int = 0
     """The number of entries, or 0 in a source whose newest copy wins."""
     turns: int = 0
@@ -52,7 +52,7 @@ class Row(NamedTuple):
     local: bool = False
     """The title will never go to the agent."""
     guessed: bool = False
-    """The title is a guess of ours."""
+    """The title is an auto title that we made without being asked."""
     stale: bool = False
     pinned: bool = False
     hidden: bool = False
@@ -80,7 +80,7 @@ class Row(NamedTuple):
 
     @property
     def rank(self) -> tuple[bool, int, str, str, str]:
-        """Of a session's copies, the highest is shown. Ours is listed only if it is needed."""
+        """The copy with the highest rank is shown. A kept copy is listed only when needed."""
         return self.kept, self.fullness, self.updated_at, self.ref, self.root
 
 

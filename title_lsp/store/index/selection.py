@@ -40,7 +40,7 @@ class Selection(NamedTuple):
     headless: bool | None = None
     pinned: bool | None = None
     hidden: bool | None = None
-    """For these three: only the sessions that are, only those that are not, or None for both."""
+    """For the last three, None means that the field is not filtered on."""
 
     @property
     def is_tallied(self) -> bool:

@@ -305,8 +305,13 @@ class Library:
     def agent_name(self, session: Handle) -> str:
         return self.repository.source(session.root).display_name
 
-    def running(self) -> set[str]:
-        return {name for source in self.repository.sources for name in source.running()}
+    def running(self) -> dict[str, str | None]:
+        """The ids of the open sessions, each with its status if the agent reports one."""
+        found: dict[str, str | None] = {}
+        for source in self.repository.sources:
+            if ids := source.running():
+                found |= {**dict.fromkeys(ids), **source.status()}
+        return found
 
     # Sessions as files, for an editor with no plugin
 

@@ -65,7 +65,7 @@ class Live:
         self._reported: set[str] = set()
         self._configuring = asyncio.Lock()
         self._stopping = Token()
-        self._running: set[str] | None = None
+        self._running: dict[str, str | None] | None = None
         self._report_settings()
         polls = self._poll_config_and_agents, self._deliver, self._refresh_titles
         self._polling = [spawn(self._repeat(poll)) for poll in polls]

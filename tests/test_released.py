@@ -57,7 +57,7 @@ def test_copies_marks_and_notes_of_the_second_release_open_whole(second_release)
         session, dialog = mock.Mock(id=old["sessionId"]), old.pop("dialog")
         assert {name: rows[session.id].get(name) for name in old} == old
         assert [each["text"] for each in shelf.call("read_whole", session, steps=False)] == dialog
-    assert shelf.open().is_first_time("picker") is False
+    assert shelf.open().repository.ledger.note("hint picker") is True
     assert shelf.problems == []
 
     rotation = mock.Mock(id=second_release[0]["sessionId"])

@@ -1,12 +1,14 @@
 import asyncio
+import os
 from contextlib import asynccontextmanager
+from unittest import mock
 
 import pytest
 
 from tests.support.claude import ClaudeSession
 from tests.support.client import eventually
 from tests.support.library import Shelf
-from tests.support.model import TITLE
+from tests.support.model import TITLE, reworded
 from tests.support.qwen import QwenSession, titles
 from title_lsp.app.library import Library
 from title_lsp.app.sessions.filters import Filters
@@ -42,10 +44,15 @@ class Screen:
         for key in text:
             self.app.simulate_key(key)
 
+    async def command(self, name):
+        await self.press("ctrl+k")
+        await self.shows("Commands")
+        await self.type([*name, "enter"])
+
 
 @asynccontextmanager
 async def picking(project, query="", **settings):
-    picker = Picker(Library(settings, folders=[str(project)]), Filters(), query, None)
+    picker = Picker(Library(settings, folders=[str(project)]), Filters(), query)
     async with picker.run_test(size=(80, 24)) as pilot:
         yield Screen(pilot)
 
@@ -75,10 +82,7 @@ async def test_typing_ranks_and_the_preview_steps_through_matches(project, home)
         await screen.shows("Started", without="**")
         await screen.press("enter")
         await eventually(lambda: screen.app.return_value)
-    assert screen.app.return_value.id == long.id
-    async with picking(project) as screen:
-        await screen.shows("2 sessions", without="scanning")
-        assert "setup" not in screen.text()
+    assert screen.app.return_value.session.id == long.id
 
 
 async def test_keys_act_on_the_chosen_row(project, model, monkeypatch):
@@ -128,3 +132,136 @@ async def test_text_stays_text_and_a_fed_session_opens_for_reading(project):
         await screen.press("enter")
         await screen.shows("open for reading")
     assert screen.app.return_value is None
+
+
+async def test_undo_takes_back_a_hide_and_leaves_the_next_rows_title(project):
+    titled = QwenSession(project).talk("Fix the cart")
+    QwenSession(project).talk("Say hello")
+    library = await asyncio.to_thread(Shelf().open)
+    await library.rename(library.find(titled.id), Typed("Cart"))
+    async with picking(project) as screen:
+        await screen.shows("2 sessions", without="scanning")
+        await screen.press("ctrl+x")
+        await screen.shows("1 session in", "▌ Cart")
+        await screen.press("ctrl+z")
+        await screen.shows("2 sessions", "Unhid 1 session", "▌ Cart")
+        await screen.press("ctrl+z")
+        await screen.shows('Take back the title "Cart"?')
+        await screen.press("escape")
+        await screen.command("redo")
+        await screen.shows("1 session in", "Hid 1 session")
+    assert [title["customTitle"] for title in titles(titled.path)] == ["Cart"]
+
+
+async def test_selected_rows_are_changed_together_and_undone_together(project, model, monkeypatch):
+    monkeypatch.chdir(project)
+    for number in range(40):
+        QwenSession(project).talk(f"Say hello {number}")
+    for request in ("Fix the cart", "Fix the tax"):
+        QwenSession(project).talk(request).talk("Now test it")
+    async with picking(project, autoTitle=False, **model.settings) as screen:
+        await screen.shows("42 sessions", without="scanning")
+        await screen.type("is:short")
+        await screen.press("ctrl+l", "ctrl+x")
+        await screen.shows("Hid 40 sessions", "\n0 sessions in")
+        await screen.press("ctrl+z")
+        await screen.shows("40 sessions in")
+        await screen.type("fix")
+        await screen.press("ctrl+s", "ctrl+s")
+        await screen.shows("2 selected")
+        await screen.press("ctrl+e")
+        await screen.shows("Export 2 sessions")
+        await screen.press("enter")
+        await screen.shows("Exported")
+        await screen.press("ctrl+g")
+        await screen.shows("Title 2 sessions", "2 calls")
+        await screen.press("enter")
+        await screen.shows("Titled 2 sessions", TITLE)
+        await screen.press("ctrl+z")
+        await screen.shows("Restored 2 titles", without=TITLE)
+    exported = (project / "sessions.md").read_text()
+    assert "Fix the cart" in exported
+    assert "Fix the tax" in exported
+
+
+async def test_the_first_minute_sends_nothing_before_a_yes(project, model):
+    QwenSession(project).talk("Fix the okapi")
+    async with picking(project) as screen:
+        await screen.shows("^G chooses a model", without="scanning")
+        await screen.press("ctrl+g")
+        await screen.shows("What should make the titles?")
+        await screen.type([*"ollama", "enter"])
+        await screen.shows("Its URL")
+        await screen.type([*model.url, "enter"])
+        await screen.shows("The model's name")
+        await screen.type([*"small", "enter"])
+        await screen.shows("Try ollama:small")
+        assert model.calls == []
+        await screen.press("enter")
+        await screen.shows("Title 1 session", "input tokens")
+        assert ["okapi" in call.user_text for call in model.calls] == [False]
+        await screen.press("enter")
+        await screen.shows(f"▌ {TITLE}")
+
+
+async def test_a_no_to_titles_is_remembered(project):
+    QwenSession(project).talk("Fix the cart")
+    async with picking(project) as screen:
+        await screen.shows("^G chooses a model", without="scanning")
+        await screen.press("ctrl+g")
+        await screen.shows("What should make the titles?")
+        await screen.type([*"again", "enter"])
+        await screen.shows("1 session", without="model")
+    assert Library().describe()["offerTitles"] is False
+
+
+async def test_typed_text_is_literal_and_each_occurrence_is_a_stop(project):
+    typed = "See pkg/__init__.py and w*h*d\n    if okapi:\n        pass" + "\nfiller" * 40
+    QwenSession(project).talk(f"{typed}\nsecond okapi\n```python\nthird = okapi\n```")
+    async with picking(project, "okapi") as screen:
+        await screen.shows("match 1 of 3", "\n    if okapi:", "\nSee pkg/__init__.py and w*h*d")
+        await screen.press("ctrl+n", "ctrl+n")
+        await screen.shows("match 3 of 3", "\n third = okapi", without="\n        pass")
+
+
+async def test_other_words_are_asked_for_by_a_key_and_shown(project, model):
+    QwenSession(project).talk("The invoice PDF is blank")
+    model.default = reworded("invoice blank")
+    async with picking(project, "bill empty", autoTitle=False, **model.settings) as screen:
+        await screen.shows("0 sessions", "^F tries other words", without="scanning")
+        assert model.calls == []
+        await screen.press("ctrl+f")
+        await screen.shows("1 session", "Also searched", "invoice blank")
+
+
+async def test_help_recap_fork_and_continue(project, home, monkeypatch):
+    (home / "bin").mkdir(exist_ok=True)
+    (home / "bin/codex").touch(0o755)
+    monkeypatch.setenv("PATH", str(home / "bin"), prepend=os.pathsep)
+    session = ClaudeSession(project).talk("Fix the cart")
+    async with picking(project, "since:2020-01-01") as screen:
+        await screen.shows("1 session", without="scanning")
+        await screen.press("f1")
+        await screen.shows("Keys, filters and marks", "Continue it in a different agent")
+        await screen.press("escape")
+        await screen.command("recap")
+        await screen.shows("Recap", "Fix the cart (claude, 1 turn")
+        await screen.press("escape", "ctrl+d")
+        await screen.shows("in which agent?", "Codex")
+        await screen.type([*"codex", "enter"])
+        launch = await eventually(lambda: screen.app.return_value)
+    assert (launch.session.id, launch.into) == (session.id, "codex")
+    async with picking(project) as screen:
+        await screen.shows("1 session", without="scanning")
+        await screen.command("fork")
+        await eventually(lambda: screen.app.return_value)
+    assert screen.app.return_value.fork
+
+
+async def test_outside_a_project_every_project_shows_before_the_scan_ends(project, home):
+    QwenSession(project).talk("Fix the cart")
+    await asyncio.to_thread(Shelf().open)
+    (elsewhere := home / "elsewhere").mkdir()
+    with mock.patch.object(Picker, "_go_live"):
+        async with picking(elsewhere) as screen:
+            await screen.shows("1 session in all projects", "scanning", "Fix the cart")

@@ -31,9 +31,7 @@ def main(behaviour, *arguments):
         reply = {"result": {}}
         if request["method"] == "thread/name/set":
             if behaviour == "crashes":
-                sys.exit(
-                    "WARNING: old\n" * 99 + "Error: bad config.toml\n  secret = 'marmalade4'"
-                )
+                sys.exit("WARNING: old\n" * 99 + "Error: bad config.toml\n  secret = 'marmalade4'")
             if behaviour == "refuses":
                 reply = {"error": {"code": -32600, "message": "thread not found"}}
             elif behaviour != "forgets":

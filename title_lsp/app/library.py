@@ -6,7 +6,6 @@ A plain method may wait for a file, so an event loop calls it on a thread.
 import logging
 import sys
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -29,7 +28,6 @@ from title_lsp.app.titles.rename_args import RenameRequest
 from title_lsp.app.titles.selecting import BacklogRequest, backlog_rows
 from title_lsp.app.titles.storing import TitleWriter
 from title_lsp.app.titles.undoing import Undoer
-from title_lsp.errors import Failure
 from title_lsp.indexing.backups import Backups
 from title_lsp.indexing.repository import Repository
 from title_lsp.indexing.scanner import Scanner
@@ -381,14 +379,6 @@ class Library:
 
     def last_failure(self) -> results.BackgroundFailure | None:
         return self.failures.last()
-
-    def is_first_time(self, hint: str) -> bool:
-        """True once for each hint, whichever process asks."""
-        with suppress(Failure):
-            if not self.repository.ledger.note(f"hint {hint}"):
-                self.repository.ledger.set_note(f"hint {hint}", True)
-                return True
-        return False
 
     def model(self) -> results.ModelResult:
         from title_lsp.app.status import model_in_force

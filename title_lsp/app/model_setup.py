@@ -26,7 +26,7 @@ _URL_CREDENTIAL = re.compile(r"//[^/]*@|[?&](?!api-version=)")
 
 def saved_urls(repository: Repository) -> dict[str, str]:
     """The `baseUrl` that was last chosen for each provider."""
-    urls = {}
+    urls: dict[str, object] = {}
     with suppress(Failure):
         urls = repository.ledger.note(_URLS) or {}
     with suppress(Failure):

@@ -3,27 +3,36 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from rich.console import Console, Group
 from rich.table import Table
 from rich.text import Text
 
-from title_lsp.protocol.results import Match, SessionRow
+from title_lsp.protocol.results import Match, SessionRow, match_spans
 
 _SHORTEST_ID = 8
 _WIDEST_ID = 20
 _WIDEST_NAME, _NARROW_NAME = 20, 10
 _MIN_TITLE_WIDTH = 30
-# A mark, its colour and what it means, by the field or status that shows it.
-_MARKS = {
-    "waiting": ("◆", "bold magenta", "waiting for you"),
-    "running": ("●", "green", "running"),
-    "held": ("*", "yellow", "held: see title-lsp doctor"),
-    "stale": ("~", "yellow", "stale: see title-lsp title --stale"),
-    "forkOf": ("↳", "cyan", "fork"),
-    "continuedFrom": ("»", "cyan", "continues another session"),
-}
 _AGES = ((365 * 86400, "y"), (30 * 86400, "mo"), (86400, "d"), (3600, "h"), (60, "m"))
+
+
+class Mark(NamedTuple):
+    sign: str
+    style: str
+    meaning: str
+
+
+# By the field or status that shows it.
+MARKS = {
+    "waiting": Mark("◆", "bold magenta", "waiting for you"),
+    "running": Mark("●", "green", "running"),
+    "held": Mark("*", "yellow", "held: see title-lsp doctor"),
+    "stale": Mark("~", "yellow", "stale: see title-lsp title --stale"),
+    "forkOf": Mark("↳", "cyan", "fork"),
+    "continuedFrom": Mark("»", "cyan", "continues another session"),
+}
 
 
 def label_of(row: SessionRow) -> Text:
@@ -61,8 +70,8 @@ def print_table(
     console.print(table)
 
     notes = [f"{len(rows)} of {total}; --limit shows more"] if total > len(rows) else []
-    used = {name for row in rows for name in _marks_of(row)}
-    notes += [f"{mark} {meaning}" for name, (mark, _, meaning) in _MARKS.items() if name in used]
+    used = {name for row in rows for name in _mark_names(row)}
+    notes += [f"{mark} {meaning}" for name, (mark, _, meaning) in MARKS.items() if name in used]
     if notes:
         console.print(Text("   ".join(notes), style="dim"))
 
@@ -82,8 +91,14 @@ def _fit(columns: dict[str, list[Text]], room: int) -> None:
             columns.pop(heading, None)
 
 
-def _marks_of(row: SessionRow) -> list[str]:
-    names = [name for name in _MARKS if row.get(name)]
+def marks_of(row: SessionRow) -> Text:
+    return Text.assemble(
+        *((f"{MARKS[name].sign} ", MARKS[name].style) for name in _mark_names(row))
+    )
+
+
+def _mark_names(row: SessionRow) -> list[str]:
+    names = [name for name in MARKS if row.get(name)]
     if row.get("status") == "waiting":
         return ["waiting", *(name for name in names if name != "running")]
     return names
@@ -101,14 +116,12 @@ def _title_cell(row: SessionRow) -> Group:
         lines.append(Text(row["snippet"], style="blue"))
     for line in lines:
         line.no_wrap, line.overflow = False, "fold"
-    marks = [(f"{mark} ", style) for mark, style, _ in map(_MARKS.__getitem__, _marks_of(row))]
-    return Group(Text.assemble(*marks, label), *lines)
+    return Group(Text.assemble(marks_of(row), label), *lines)
 
 
 def _highlighted(match: Match) -> Text:
-    line, units = Text(match["text"], style="blue"), match["text"].encode("utf-16-le")
-    for pair in match["ranges"]:
-        start, end = (len(units[: 2 * unit].decode("utf-16-le")) for unit in pair)
+    line = Text(match["text"], style="blue")
+    for start, end in match_spans(match):
         line.stylize("not dim bold underline", start, end)
     return line
 

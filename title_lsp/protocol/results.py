@@ -41,6 +41,16 @@ class Match(TypedDict):
     """From `session/matches`: how often the marked text occurs earlier in that entry."""
 
 
+def match_spans(match: Match) -> list[tuple[int, int]]:
+    """Its `ranges` as indexes of a Python string."""
+    units = match["text"].encode("utf-16-le")
+
+    def index(unit: int) -> int:
+        return len(units[: 2 * unit].decode("utf-16-le"))
+
+    return [(index(start), index(end)) for start, end in match["ranges"]]
+
+
 class SessionRow(SessionName):
     cwd: str
     project: str

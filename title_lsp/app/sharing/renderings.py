@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from title_lsp.errors import Failure
-from title_lsp.protocol.results import Match, SessionRow
+from title_lsp.protocol.results import Match, SessionRow, match_spans
 from title_lsp.session import Handle, Key
 from title_lsp.system.folders import make_private_folder, open_private
 from title_lsp.text import utf16_length
@@ -150,11 +150,10 @@ def _delete(path: Path) -> None:
 
 def _span_of(match: Match, text: str) -> tuple[int, int]:
     """The match's first marked word, in its own line if that is found, else anywhere."""
-    units = match["text"].encode("utf-16-le")
-    low, high = (2 * edge for edge in next(iter(match["ranges"]), (0, 0)))
+    line, (low, high) = match["text"], next(iter(match_spans(match)), (0, 0))
     before, word, after = (
-        r"\s+".join(map(re.escape, part.decode("utf-16-le").strip("…").split()))
-        for part in (units[:low], units[low:high], units[high:])
+        r"\s+".join(map(re.escape, part.strip("…").split()))
+        for part in (line[:low], line[low:high], line[high:])
     )
     header = _HEADER.match(text)
     for pattern in (rf"{before}\s*({word})\s*{after}" if before else rf"({word})\s*{after}", word):

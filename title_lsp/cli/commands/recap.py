@@ -11,7 +11,7 @@ from datetime import date
 from title_lsp.cli.commands.listing import explain_empty
 from title_lsp.cli.context import filters_in, open_library
 from title_lsp.cli.prompts import count
-from title_lsp.protocol.results import RecapDay, RecapSession
+from title_lsp.protocol.results import RecapDay, RecapResult, RecapSession
 
 _MAX_FILES = 10
 _MARKUP = re.compile(r"[\\`*\[\]<]|(?<!\w)_|_(?!\w)|^[#>+-]")
@@ -23,13 +23,17 @@ def run(options: Namespace) -> int:
     if options.json:
         print(json.dumps(result))
     elif result["days"]:
-        print("\n\n".join(block for day in result["days"] for block in _day(day)))
+        print(as_markdown(result))
     else:
         period = "that time" if filters.since or filters.until else "the last 7 days"
         filters = filters if filters.since or filters.until else filters._replace(since="6d")
         lines = explain_empty(library.list_sessions, filters, f"No sessions in {period}")
         print(*lines, sep="\n", file=sys.stderr)
     return 0
+
+
+def as_markdown(recap: RecapResult) -> str:
+    return "\n\n".join(block for day in recap["days"] for block in _day(day))
 
 
 def _day(day: RecapDay) -> Iterator[str]:

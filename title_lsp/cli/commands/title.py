@@ -18,6 +18,7 @@ from title_lsp.app.titles.selecting import BacklogRequest
 from title_lsp.cli.context import filters_in, open_sessions
 from title_lsp.cli.prompts import Refusal, confirm, count
 from title_lsp.errors import Failure
+from title_lsp.protocol.results import TitleAllResult
 from title_lsp.text import safe_line
 
 
@@ -35,7 +36,7 @@ def run(options: Namespace) -> int:
             print("title-lsp rename ID --auto replaces a session's title.", file=sys.stderr)
         if library.settings.fast_model == "builtin":
             asyncio.run(_preview(backlog))
-        for line in _cost(backlog):
+        for line in describe_cost(backlog.estimate()):
             print(line, file=sys.stderr)
         return 0
     print(*_plan(library, backlog), sep="\n", flush=True)
@@ -92,8 +93,7 @@ async def _preview(backlog: Backlog) -> None:
         print(session.id, session.agent, title, sep="\t")
 
 
-def _cost(backlog: Backlog) -> Iterator[str]:
-    estimate = backlog.estimate()
+def describe_cost(estimate: TitleAllResult) -> Iterator[str]:
     if calls := estimate.get("calls"):
         tokens = estimate["inputTokens"]
         yield f"That takes about {count(calls, 'call')} and {tokens:,} input tokens."
@@ -105,7 +105,7 @@ def _plan(library: Library, backlog: Backlog) -> Iterator[str]:
     is_offline, described = "host" not in library.model(), library.describe()
     model = "the builtin titler" if is_offline else library.settings.fast_model
     yield f"This titles {count(len(backlog.sessions), 'session')} with {model}."
-    yield from _cost(backlog)
+    yield from describe_cost(backlog.estimate())
     yield described["sends"]
     found = {session.agent for session in backlog.sessions} - {"editor"}
     names = sorted(

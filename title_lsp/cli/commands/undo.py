@@ -37,11 +37,15 @@ def _print_history(history: HistoryResult, as_json: bool) -> None:
         print("The session has never had a title.", file=sys.stderr)
 
 
-def _print_result(library: Library, result: UndoResult) -> None:
+def describe_undo(result: UndoResult) -> str:
     if marks := result.get("marks"):
-        print(f"{verb_for(marks)} {count(result['restored'], 'session')}.")
-    else:
-        print(f"Restored {count(result['restored'], 'title')}.")
+        return f"{verb_for(marks)} {count(result['restored'], 'session')}."
+    return f"Restored {count(result['restored'], 'title')}."
+
+
+def _print_result(library: Library, result: UndoResult) -> None:
+    print(describe_undo(result))
+    marks = result.get("marks")
     for name in result["sessions"][:_SESSIONS_SHOWN]:
         if session := library.find(name["sessionId"], name["agent"]):
             row = library.row(session)

@@ -5,7 +5,7 @@ import sys
 from argparse import Namespace
 
 from title_lsp.app.sessions.filters import Filters
-from title_lsp.cli.commands.resume import resume
+from title_lsp.cli.commands.resume import continue_in, resume
 from title_lsp.cli.context import checked_library, filters_in
 from title_lsp.cli.prompts import Refusal
 from title_lsp.text import safe_line
@@ -19,9 +19,14 @@ def run(options: Namespace) -> int:
 
     library = checked_library(options)
     filters = filters_in(options) if options.command == "find" else Filters()
-    folder = getattr(options, "cwd", None)
-    picker = Picker(library, filters, safe_line(" ".join(options.query)), folder)
+    reword = getattr(options, "reword", False)
+    picker = Picker(library, filters, safe_line(" ".join(options.query)), reword=reword)
     logging.disable()  # A log line would be drawn over the screen.
-    session = picker.run()
+    launch = picker.run()
     logging.disable(logging.NOTSET)
-    return resume(library, session, folder, options.args) if session else picker.return_code or 0
+    if not launch:
+        return picker.return_code or 0
+    folder, fork = getattr(options, "cwd", None), launch.fork or getattr(options, "fork", False)
+    if launch.into:
+        return continue_in(library, launch.session, launch.into, folder)
+    return resume(library, launch.session, folder, options.args, fork)

@@ -2,21 +2,22 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 from rich.console import Console, RenderableType
 from rich.markdown import Markdown
+from rich.syntax import Syntax
 from rich.text import Text
 from rich.theme import Theme
 
+from title_lsp.app.sharing.blocks import blocks, pieces
 from title_lsp.cli.prompts import count
 from title_lsp.protocol.results import DialogMessage
 from title_lsp.text import safe_line
 
 # Markdown takes a second for a megabyte, so a longer message is shown plain, a piece at a time.
-_LONGEST_MARKDOWN = 20_000
+_MAX_MARKDOWN = 20_000
 _PIECE = re.compile(r"(?s).{1,4000}(?:\n|\Z)|.{1,4000}")
 _STEPS_IN_A_BLOCK = 200
 _SPEAKERS = {"user": ("You", "bold cyan"), "assistant": ("Assistant", "bold green")}
@@ -48,23 +49,16 @@ class Block(NamedTuple):
 
 
 def make_blocks(entries: Sequence[DialogMessage]) -> list[Block]:
-    blocks: list[Block] = []
-    for is_said, group in groupby(entries, lambda entry: entry["role"] in _SPEAKERS):
-        run = list(group)
-        if is_said:
-            blocks += [block for entry in run for block in _message_blocks(entry)]
-        else:
-            starts = range(0, len(run), _STEPS_IN_A_BLOCK)
-            blocks += [Block(run[start : start + _STEPS_IN_A_BLOCK]) for start in starts]
-    return blocks
+    return [block for run in blocks(entries) for block in _split(run)]
 
 
-def _message_blocks(entry: DialogMessage) -> Iterator[Block]:
-    if len(entry["text"]) <= _LONGEST_MARKDOWN:
-        yield Block([entry])
+def _split(run: list[DialogMessage]) -> Iterator[Block]:
+    if len(text := run[0]["text"]) > _MAX_MARKDOWN:
+        for number, piece in enumerate(_PIECE.findall(text)):
+            yield Block(run, piece.removesuffix("\n"), number > 0)
     else:
-        for number, piece in enumerate(_PIECE.findall(entry["text"])):
-            yield Block([entry], piece.removesuffix("\n"), number > 0)
+        for start in range(0, len(run), _STEPS_IN_A_BLOCK):
+            yield Block(run[start : start + _STEPS_IN_A_BLOCK])
 
 
 def draw_block(block: Block, width: int, words: Sequence[str], unfolded: bool) -> list[Text]:
@@ -84,7 +78,13 @@ def _parts(block: Block, unfolded: bool) -> Iterator[RenderableType]:
     if first["role"] in _SPEAKERS:
         if not block.continues:
             yield Text(*_SPEAKERS[first["role"]])
-        yield _markdown(first["text"]) if block.piece is None else Text(block.piece)
+        if block.piece is not None:
+            yield Text(block.piece)
+        elif first["role"] == "assistant":
+            yield markdown(first["text"])
+        else:
+            for text, language in pieces(first["text"]):
+                yield Text(text) if language is None else _code(text, language)
     elif unfolded:
         for step in block.entries:
             sign, style = _STEP_LOOKS[step["role"]]
@@ -97,11 +97,15 @@ def _parts(block: Block, unfolded: bool) -> Iterator[RenderableType]:
         )
 
 
-def _markdown(text: str) -> Markdown:
-    markdown = Markdown("", code_theme=_CODE_THEME, hyperlinks=False)
-    markdown.parsed = _PARSER.parse(text)
-    for token in markdown.parsed:
+def _code(text: str, language: str) -> Syntax:
+    return Syntax(text, language or "text", theme=_CODE_THEME, word_wrap=True, padding=(0, 1))
+
+
+def markdown(text: str) -> Markdown:
+    rendered = Markdown("", code_theme=_CODE_THEME, hyperlinks=False)
+    rendered.parsed = _PARSER.parse(text)
+    for token in rendered.parsed:
         for child in token.children or ():
             if child.type == "softbreak":
-                child.type = "hardbreak"  # People break the lines of a prompt on purpose.
-    return markdown
+                child.type = "hardbreak"
+    return rendered

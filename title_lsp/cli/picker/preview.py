@@ -1,8 +1,9 @@
 """The preview. It draws only the blocks on screen, so a session's length does not matter."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from rich.text import Text
 from textual import events
@@ -16,6 +17,14 @@ if TYPE_CHECKING:
 
 _LINES_ABOVE_MATCH = 2
 _WHEEL_LINES = 3
+_CURRENT_MATCH = "bold reverse underline yellow"
+
+
+class _Place(NamedTuple):
+    block: int
+    line: int
+    start: int
+    end: int
 
 
 class Preview(Widget):
@@ -27,6 +36,7 @@ class Preview(Widget):
         self._words: list[str] = []
         self._top = self._line = 0
         """The first block on screen, and its first line there."""
+        self._current: _Place | None = None
         self._all_unfolded = False
         self._unfolded: set[int] = set()
         self._drawn: dict[int, list[Text]] = {}
@@ -38,10 +48,10 @@ class Preview(Widget):
         self.matches = [match for match in matches if "entry" in match]
         self._words = sorted({w for m in matches for w in matched_words(m)}, key=len, reverse=True)
         self.follow(blocks)
-        if self.matches:
-            entries = [match["entry"] for match in self.matches]
-            place = bisect_left(entries, best["entry"] if best else 0)
-            self.go_to_match(self.matches.index(best) if best in self.matches else place)
+        self._current = None
+        entry, text = (best["entry"], best["text"]) if best else (0, "")
+        places = [(match["entry"] >= entry, match["text"] == text) for match in self.matches]
+        self.go_to_match(places.index(max(places)) if places else 0)
 
     def follow(self, blocks: "Sequence[Block]") -> None:
         """The same session, which has changed. The place on screen stays."""
@@ -53,30 +63,29 @@ class Preview(Widget):
             return
         self.match_number = number % len(self.matches)
         match = self.matches[self.match_number]
-        words = [word.lower() for word in matched_words(match)]
-        first = bisect_left(self._blocks, match["entry"], key=lambda b: b.entries[-1]["entry"])
-        self._top = min(first, len(self._blocks) - 1)
-        for index in range(first, len(self._blocks)):
-            piece = self._blocks[index].piece
-            if piece is None or self._blocks[index].first != match["entry"]:
+        entry, word, nth = match["entry"], "".join(matched_words(match)[:1]), match.get("nth", 0)
+        index = bisect_left(self._blocks, entry, key=lambda block: block.entries[-1]["entry"])
+        index = min(index, len(self._blocks) - 1)
+        # `nth` counts within the entry, and a block may hold several entries, or a piece of one.
+        nth += sum(e["text"].count(word) for e in self._blocks[index].entries if e["entry"] < entry)
+        while index + 1 < len(self._blocks) and self._blocks[index + 1].continues:
+            if nth < (in_piece := (self._blocks[index].piece or "").count(word)):
                 break
-            if words and all(word in piece.lower() for word in words):
-                self._top = index
-                break
-        self._unfolded.add(self._top)
-        self._drawn.pop(self._top, None)
-        lines = [line.plain.lower() for line in self._lines(self._top)]
-        around = set(match["text"].lower().split())
-
-        def likeness(number: int) -> tuple[int, int]:
-            line = lines[number]
-            return sum(word in line for word in words), len(around.intersection(line.split()))
-
-        self._line = max(range(len(lines)), key=likeness, default=0)
+            index, nth = index + 1, nth - in_piece
+        self._unfolded.add(index)
+        self._drawn.pop(index, None)
+        places = [
+            _Place(index, number, *found.span())
+            for number, line in enumerate(self._lines(index))
+            for found in re.finditer(r"\s+".join(map(re.escape, word.split())), line.plain)
+        ]
+        self._current = places[min(nth, len(places) - 1)] if places else None
+        self._top, self._line = index, self._current.line if self._current else 0
         self.move(-_LINES_ABOVE_MATCH)
 
     def toggle_steps(self) -> None:
         self._all_unfolded, self._unfolded = not self._all_unfolded, set()
+        self._current = None
         self._redraw()
 
     def move(self, lines: int) -> None:
@@ -94,12 +103,17 @@ class Preview(Widget):
     def render(self) -> Text:
         lines: list[Text] = []
         for index in range(self._top, len(self._blocks)):
-            lines += self._lines(index)[self._line if index == self._top else 0 :]
+            drawn = [*self._lines(index)]
+            if (place := self._current) and place.block == index and place.line < len(drawn):
+                drawn[place.line] = drawn[place.line].copy()
+                drawn[place.line].stylize(_CURRENT_MATCH, place.start, place.end)
+            lines += drawn[self._line if index == self._top else 0 :]
             if len(lines) >= self.size.height:
                 break
         return Text("\n", no_wrap=True).join(lines[: self.size.height])
 
     def on_resize(self) -> None:
+        self._current = None
         self._redraw()
 
     def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:

@@ -1,48 +1,44 @@
 """Draws a session's row. All is `Text`, so that nothing from a transcript is read as markup."""
 
-import os
 import time
 from datetime import datetime
 
 from rich.text import Text
 
-from title_lsp.cli.table import age, label_of
-from title_lsp.protocol.results import Match, SessionRow
+from title_lsp.cli.table import age, label_of, marks_of
+from title_lsp.protocol.results import Match, SessionRow, match_spans
 
 MATCHED = "bold underline"
-_PROJECT, _AGENT, _AGE = 16, 8, 4
+_MIN_PLACE, _AGENT = 14, 8
 _DAY = 86400
 _BEFORE_MATCH = 24
 
 
-def draw_row(row: SessionRow, width: int, *, chosen: bool) -> Text:
-    margin = Text("▌ " if chosen else "  ", "bold magenta")
+def draw_row(row: SessionRow, margin: Text, width: int, *, with_project: bool) -> Text:
     width -= margin.cell_len
-    marks = [
-        ("★ " if row.get("pinned") else "", "yellow"),
-        ("● " if row.get("running") else "", "green"),
-    ]
     note = Text(f" {_note(row)}".rstrip(), "red" if "expiresAt" in row else "dim")
-    facts = Text(" ").join(
-        [
-            _fitted(Text(os.path.basename(row["cwd"]), "cyan"), _PROJECT),
-            _fitted(Text(row["agent"]), _AGENT),
-            Text(age(row["updatedAt"]).rjust(_AGE)),
-        ]
+    place = Text.assemble(
+        (f"{row['project']} " if with_project else "", "cyan"), (row.get("gitBranch", ""), "dim")
     )
+    facts = Text.assemble(
+        _fitted(place, max(width // 5, _MIN_PLACE)),
+        " ",
+        _fitted(Text(row["agent"]), _AGENT),
+        (f"{row['turns']:4}t", "dim"),
+        f"{age(row['updatedAt']):>5}",
+    )
+    pin = ("★ " if row.get("pinned") else "", "yellow")
     room = max(width - facts.cell_len - note.cell_len - 1, 8)
-    line = Text.assemble(
-        margin, _fitted(Text.assemble(*marks, label_of(row)), room), note, " ", facts
-    )
+    label = _fitted(Text.assemble(pin, marks_of(row), label_of(row)), room)
+    line = Text.assemble(margin, label, note, " ", facts)
     if match := next((m for m in row.get("matches", ()) if m["text"] != row["label"]), None):
-        line.append_text(Text.assemble("\n", margin, _fitted(_match_line(match), width)))
+        line.append_text(Text.assemble("\n", margin[:1], " ", _fitted(_match_line(match), width)))
     line.no_wrap = True
     return line
 
 
 def matched_words(match: Match) -> list[str]:
-    units = match["text"].encode("utf-16-le")
-    return [units[2 * start : 2 * end].decode("utf-16-le") for start, end in match["ranges"]]
+    return [match["text"][start:end] for start, end in match_spans(match)]
 
 
 def _note(row: SessionRow) -> str:

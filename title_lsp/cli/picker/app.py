@@ -74,7 +74,8 @@ class Picker(App["Launch"]):
         self._page: ListResult = {"sessions": [], "total": 0, "indexing": True}
         self._asked: _Search | None = None
         self._reworded: dict[str, Reworded | None] = {}
-        self._previewed: tuple[object, str] = (None, "")
+        self._previewed: object = None
+        self._loading: object = None
         self._limit, self._indexed, self._message = _PAGE, 0, ""
         self._token: Token | None = None
         self._offers_titles = self._refresh_is_due = False
@@ -160,7 +161,7 @@ class Picker(App["Launch"]):
 
     @on(OptionList.OptionHighlighted, "Results")
     def _moved(self) -> None:
-        self._load_preview()
+        self._update_preview()
         if (self._results.highlighted or 0) >= self._limit - 5 and "nextCursor" in self._page:
             self._limit *= 2
             self.run_worker(self._search())
@@ -331,7 +332,7 @@ class Picker(App["Launch"]):
             if not self._page["indexing"] and self._page["total"]:
                 self._picks_scope = False
             self.say(self._message)
-            self._load_preview()
+            self._update_preview()
 
     def _scope_with_sessions(self) -> Literal["workspace", "all"]:
         anywhere = self._library.list_sessions(EVERYTHING, limit=1)["total"]
@@ -351,26 +352,29 @@ class Picker(App["Launch"]):
             self._indexed = self._library.list_sessions(EVERYTHING, limit=1)["total"]
         return page
 
-    @work(exclusive=True, group="preview")
-    async def _load_preview(self) -> None:
+    def _update_preview(self) -> None:
         row, query = self._results.row, self._asked.query if self._asked else ""
-        wanted = (name_of(row), query), row["updatedAt"] if row else ""
-        if row and wanted != self._previewed:
-            # Draw the rows first, and load nothing for those that a held key skips.
-            await asyncio.sleep(_PREVIEW_DELAY)
-            try:
-                blocks, matches = await asyncio.to_thread(self._read, row, query)
-            except Failure as failure:
-                blocks, matches = [], []
-                self.say(str(failure))
-            if wanted[0] == self._previewed[0]:
-                self._preview.follow(blocks)
-            else:
-                best = next((match for match in row.get("matches", ()) if "entry" in match), None)
-                self._preview.show(blocks, matches, best)
-        elif not row:
-            self._preview.show([], [], None)
-        self._previewed = wanted
+        # A scan refreshes the list often, which must not restart a load that is under way.
+        if (wanted := (name_of(row), query, row and row["updatedAt"])) != self._loading:
+            self._loading = wanted
+            self._load_preview(row, query)
+        self._show_preview_title()
+
+    @work(exclusive=True, group="preview")
+    async def _load_preview(self, row: SessionRow | None, query: str) -> None:
+        # Draw the rows first, and load nothing for those that a held key skips.
+        await asyncio.sleep(_PREVIEW_DELAY)
+        try:
+            blocks, matches = await asyncio.to_thread(self._read, row, query) if row else ([], [])
+        except Failure as failure:
+            blocks, matches = [], []
+            self.say(str(failure))
+        if (name_of(row), query) == self._previewed:
+            self._preview.follow(blocks)
+        else:
+            found = row.get("matches", ()) if row else ()
+            self._preview.show(blocks, matches, next((m for m in found if "entry" in m), None))
+        self._previewed = name_of(row), query
         self._show_preview_title()
 
     def _read(self, row: SessionRow, query: str) -> "tuple[list[Block], list[Match]]":

@@ -18,7 +18,7 @@ class Dialog(ModalScreen[str | None]):
     Dialog { align: center middle; background: transparent; }
     Dialog > Vertical { width: 94%; max-width: 100; height: auto; max-height: 100%;
         border: round ansi_default; padding: 0 1; background: ansi_default; }
-    Dialog OptionList, Dialog VerticalScroll { height: auto; max-height: 70vh;
+    Dialog OptionList, Dialog VerticalScroll { height: auto; max-height: 75vh;
         scrollbar-size-vertical: 1; background: ansi_default; }
     Dialog OptionList > .option-list--option-highlighted { text-style: reverse; }
     """

@@ -23,6 +23,7 @@ def test_after_a_choice_that_fails_an_installed_agent_is_tried_and_saved(config,
     assert "agent:claude" not in shown
     for words in ("has no fast model", "numbers go from 1", "allowance", TITLE, "apiKeyEnv"):
         assert words in shown
+    assert "title-lsp mcp install" in shown
     assert last_call()["name"] == "codex"
     assert config.read_text() == '# Mine\nfastModel = "agent:codex"\n'
 

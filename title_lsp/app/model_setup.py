@@ -12,7 +12,6 @@ from title_lsp.indexing.repository import Repository
 from title_lsp.masking import mask_secrets
 from title_lsp.providers.http.endpoint import Endpoint
 from title_lsp.providers.model import model_info
-from title_lsp.providers.pool import ModelPool
 from title_lsp.providers.targets import resolve_target
 from title_lsp.settings import Settings, with_model
 
@@ -83,6 +82,8 @@ def what_is_sent(model: Mapping[str, Any]) -> str:
 
 async def served_models(provider: str, endpoint: Mapping[str, Any]) -> list[str]:
     """The names that a server lists. Raises `ModelError` if it cannot be reached."""
+    from title_lsp.providers.pool import ModelPool
+
     target = resolve_target(with_model(Settings(), {**endpoint, "fastModel": f"{provider}:any"}))
     assert isinstance(target, Endpoint)
     pool = ModelPool(None)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from title_lsp.agents.kept.source import KeptSource
+from title_lsp.agents.table import AGENTS
 from title_lsp.app.model_setup import saved_urls
 from title_lsp.app.sharing.continuing import installed_targets
 from title_lsp.errors import Failure
@@ -103,6 +104,12 @@ async def try_model(titler: Titler, settings: Settings) -> TrialResult:
     title = await titler.title(_SAMPLE, settings, urgent=True, latest=False)
     seconds = round(time.monotonic() - started, 2)
     return {**model, "title": title, "seconds": seconds, "sends": model_info(settings).sends}
+
+
+def retention_settings() -> str:
+    """The agents' own settings that decide when they delete sessions, for a user."""
+    rows = (row for row in AGENTS.values() if row.retention_setting)
+    return " and ".join(f"{row.retention_setting} for {row.display_name}" for row in rows)
 
 
 def roots_of(repository: Repository, agent: str) -> dict[str, bool]:

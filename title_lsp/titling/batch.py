@@ -83,9 +83,9 @@ def _repeated(titles: dict[int, str], expected: Sequence[Expectation]) -> set[in
 
 
 def _dictated(titles: dict[int, set[str]], excerpts: Sequence[set[str]]) -> set[int]:
-    """Titles with a term that only one excerpt has, if most of the other titles have it too."""
+    """Titles with a term that only one excerpt has, if several other titles have it too."""
     in_excerpts = Counter(term for excerpt in excerpts for term in excerpt)
     in_titles = Counter(term for index in titles for term in titles[index] - excerpts[index])
-    spread = {term for term, count in in_titles.items() if 2 * count >= len(titles)}
+    spread = {term for term, count in in_titles.items() if count >= min(3, len(titles) / 2)}
     dictated = {term for term in spread - _USUAL_VERBS if in_excerpts[term] == 1}
     return {index for index in titles if titles[index] & dictated}

@@ -7,7 +7,7 @@ from argparse import Namespace
 
 from title_lsp.app.library import Library
 from title_lsp.app.sessions.filters import EVERYTHING
-from title_lsp.app.status import AgentReport
+from title_lsp.app.status import AgentReport, retention_settings
 from title_lsp.cli.commands import mcp
 from title_lsp.cli.context import make_library
 from title_lsp.cli.prompts import count
@@ -97,7 +97,7 @@ def _expiring(library: Library) -> list[str]:
     return [
         f"{count(len(at_risk), 'session')} will be deleted by {agents}, {soon} within a week.",
         'To keep one, run title-lsp pin ID. To keep all, set keep = "all" in the config file, or',
-        "raise cleanupPeriodDays for Claude Code and general.sessionRetention for Gemini CLI.",
+        f"raise {retention_settings()}.",
     ]
 
 

@@ -165,7 +165,8 @@ def _try(runner: asyncio.Runner, library: Library, choice: Choice) -> None:
 
 
 def _explain(text: str) -> None:
-    print(f"\n{textwrap.fill(text, min(shutil.get_terminal_size().columns, 100))}")
+    width = min(shutil.get_terminal_size().columns, 100)
+    print(f"\n{textwrap.fill(text, width, break_on_hyphens=False)}")
 
 
 def _ask_yes(explanation: str, question: str, default: bool) -> bool:

@@ -74,10 +74,18 @@ def test_the_first_request_and_the_five_busiest_are_shown_in_order():
     steps = {3: 9, 11: 30, 17: 8, 25: 7, 38: 6, 39: 5}
     dialog = [e for n in range(40) for e in turn(request(n), steps.get(n, 0), f"Moved {n}.")]
     assert excerpt(*dialog).splitlines() == [
-        *(f"User: {request(number)}" for number in (0, 3, 11)),
-        "Assistant: Moved 11.",
-        *(f"User: {request(number)}" for number in (17, 25, 38)),
+        f"User: {request(0)}",
+        *(line for n in (3, 11, 17) for line in (f"User: {request(n)}", f"Assistant: Moved {n}.")),
+        *(f"User: {request(number)}" for number in (25, 38)),
     ]
+
+
+def test_replies_fill_the_room_that_vague_requests_leave():
+    table = "| Check | Status |\n|---|---|\n| lint | pass |\n"
+    dialog = turn("go on", 9, f"{table}Added [the export](/src/export.py:3).")
+    dialog += turn("next", 5, "Added the import.")
+    replies = [line for line in excerpt(*dialog).splitlines() if line.startswith("Assistant")]
+    assert replies == ["Assistant: Added the export.", "Assistant: Added the import."]
 
 
 def test_the_work_after_a_go_ahead_counts_for_the_request_before_it():
@@ -111,12 +119,6 @@ def test_the_latest_work_is_within_twenty_messages():
     assert excerpt(*dialog, latest=True) == (
         f"User: {request(1)}\nUser: {request(2)}\nAssistant: Done."
     )
-
-
-def test_a_fork_is_shown_from_where_it_left_its_parent():
-    parent = turn(request(0), 20)
-    own = excerpt_of(parent + turn(request(1)), start=len(parent))
-    assert own == (f"User: {request(1)}\nAssistant: Done.", [request(1)])
 
 
 def test_a_message_cannot_forge_a_line():

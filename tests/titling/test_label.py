@@ -44,9 +44,16 @@ def turns(*requests, steps=0, reply="Done."):
         ("लॉगिन पेज ठीक करो", "लॉगिन पेज ठीक करो"),
         (
             "Migrate the billing worker from the nightly cron entry to a queue with unlimited runs",
-            "Migrate the billing worker from the nightly cron entry to a queue with…",
+            "Migrate the billing worker from the nightly cron entry to a queue…",
         ),
         ("run the tests", "Run the tests"),
+        ("cp -r themes/dark ~/.config/editor", "cp -r themes/dark ~/.config/editor"),
+        ("docker镜像构建失败", "docker镜像构建失败"),
+        ("'/tmp/Screenshot at 10.36 AM.png' the footer overlaps", "The footer overlaps"),
+        ("given the notes could you redesign the cart page", "Redesign the cart page"),
+        ("how can you tell that a coupon expired?", "How can you tell that a coupon expired?"),
+        ("Scan the project to understand it. Paginate the orders.", "Paginate the orders"),
+        ("# Plan: Context menus\n\nEach tree node in the editor needs a menu.", "Context menus"),
         ("/clear", "/clear"),
         ("???", "???"),
     ],
@@ -104,6 +111,20 @@ def test_steps_count_as_work_also_after_a_go_ahead(requests):
     assert label_of(turns(first, second) + turns("ok", steps=30)) == second
 
 
+def test_a_short_request_after_a_greeting_is_quoted():
+    assert label_of(turns("hi", "show status line", reply="Ask away.")) == "Show status line"
+
+
+@pytest.mark.parametrize("before", [1, 3, 6])
+def test_a_long_stretch_of_later_work_outweighs_a_real_first_task(before):
+    parts = "timeouts signatures backoff limits alerts metrics logs ordering".split()
+    entries = turns("Add a dark theme to the settings page", steps=6, reply="Added a dark theme.")
+    entries += turns(*(f"Darken the theme's {part} panel" for part in parts[:before]), steps=2)
+    work = QUEUE, *(f"Handle webhook {part} in the retry queue" for part in parts * 2)
+    entries += turns(*work, steps=9, reply="The webhook retry queue does that now.")
+    assert "retry queue" in label_of(entries)
+
+
 def test_of_two_sentences_the_one_that_the_session_stays_on_is_quoted():
     both = "Crop the profile avatar. Align the invoice footer."
     for subject in "profile avatar", "invoice footer":
@@ -113,6 +134,7 @@ def test_of_two_sentences_the_one_that_the_session_stays_on_is_quoted():
 def test_without_a_subject_from_the_user_an_error_or_the_reply_is_quoted():
     reply = "The invoice exporter reads a null total."
     assert label_of(turns("fix this", reply=reply)) == reply[:-1]
+    assert label_of(turns("你好", reply="我在这个仓库里待命")) == "你好"
     assert label_of(turns("fix the cart", reply=reply)) == "Fix the cart"
     trace = 'Traceback (most recent call last):\n  File "a.py", line 3\nKeyError: coupon_code'
     assert label_of(turns(trace)) == "KeyError: coupon_code"
@@ -126,12 +148,6 @@ def test_only_latest_follows_a_move_to_other_work(latest):
     dialog = [Message(*entry[:2]) for entry in entries if entry.message]
     assert quote(entries, latest=True) == guess_title(dialog, latest=True) == latest
     assert label_of(entries) == guess_title(dialog) == QUEUE
-
-
-def test_a_fork_is_labelled_from_where_it_left_its_parent():
-    parent = turns(QUEUE, steps=30)
-    assert label_of(parent + turns("Add a sitemap"), start=len(parent)) == "Add a sitemap"
-    assert label_of(parent, start=len(parent)) == QUEUE
 
 
 def test_a_session_with_no_request_has_a_label_but_no_title():

@@ -121,6 +121,6 @@ def test_a_title_is_whole_words_of_the_request_in_their_order(request):
 def test_floods_of_one_pattern_finish(unit):
     flood = unit * (300_000 // len(unit))
     request = "Fix the invoice rounding\n"
-    assert titles(request + flood, flood) == {"Fix the invoice rounding"}
+    assert titles(request + flood, "Done.") == {"Fix the invoice rounding"}
     for length in (150, 3900, len(flood)):
         assert all(len(title or "") <= 72 for title in titles(*[flood[:length]] * 4))

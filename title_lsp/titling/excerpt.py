@@ -7,19 +7,21 @@ from typing import NamedTuple
 
 from title_lsp.masking import mask_strictly
 from title_lsp.titling.keywords import keywords
+from title_lsp.titling.sentences import without_link_targets
 from title_lsp.titling.turns import Entries, Turn, masked, turns_of
 
 MAX_CHARACTERS = 1000
 
 # The last 20 messages, where a run of replies counts as one.
 _LATEST_TURNS = 10
-_REQUESTS, _SHORT_REQUESTS = 6, 3
+_REQUESTS, _SHORT_REQUESTS, _REPLIES = 6, 3, 3
 _SHORTEST_REQUEST = 25
 # A reply explains a request such as "fix this". More of it distracts and slows a small model.
 _SHORTEST_REPLY, _LONGEST_REPLY = 170, 300
 _USER, _ASSISTANT = "User: ", "Assistant: "
 _GAP = " … "
 _CODE_BLOCK = re.compile(r"^[ \t]*+```[^\n`]*+\n.*?(?:^[ \t]*+```|\Z)", re.MULTILINE | re.DOTALL)
+_TABLE_ROW = re.compile(r"^\|.*", re.MULTILINE)
 
 
 class Excerpt(NamedTuple):
@@ -29,27 +31,29 @@ class Excerpt(NamedTuple):
     """The requests in `text`, masked but not shortened."""
 
 
-def excerpt_of(entries: Entries, *, latest: bool = False, start: int = 0) -> Excerpt:
+def excerpt_of(entries: Entries, *, latest: bool = False) -> Excerpt:
     """The first request and those that led to the most work, or with `latest` the newest ones."""
-    turns = turns_of(entries, start)[-_LATEST_TURNS if latest else 0 :]
+    turns = turns_of(entries)[-_LATEST_TURNS if latest else 0 :]
     if not turns:
         return Excerpt("", [])
     chosen = _chosen(turns, latest)
     requests = {turn: _request(turn) for turn in turns if turn in chosen}
     turns = turns[min(map(turns.index, chosen)) :]
-    answered = (turn for turn in (chosen if latest else turns) if turn.replies)
-    replier = max(answered, key=lambda turn: 0 if latest else turn.work, default=None)
-    reply = masked(replier.replies[-1]) if replier else ""
+    answered = [turn for turn in (chosen if latest else turns) if turn.replies]
+    if not latest:
+        answered.sort(key=lambda turn: turn.work, reverse=True)
+    replies = {turn: _reply(turn) for turn in answered[: 1 if latest else _REPLIES]}
 
     room = MAX_CHARACTERS - len(requests) * len(f"{_USER}\n") - len(_ASSISTANT)
-    lines = _share(requests, chosen[0], room - min(len(reply), _SHORTEST_REPLY))
-    room = min(room - sum(map(len, lines.values())), _LONGEST_REPLY)
-    shown = []
-    for turn in turns:
-        if turn in lines:
-            shown.append(_USER + lines[turn])
-        if turn is replier and reply:
-            shown.append(_ASSISTANT + _fit(reply, room, tail=room // 3))
+    reserved = min(len(next(iter(replies.values()), "")), _SHORTEST_REPLY)
+    lines = _share(requests, chosen[0], room - reserved)
+    answers = _fill(replies, room - sum(map(len, lines.values())))
+    shown = (
+        speaker + texts[turn]
+        for turn in turns
+        for speaker, texts in ((_USER, lines), (_ASSISTANT, answers))
+        if turn in texts
+    )
     return Excerpt("\n".join(shown), list(requests.values()))
 
 
@@ -84,7 +88,27 @@ def _chosen(turns: list[Turn], latest: bool) -> list[Turn]:
 
 def _request(turn: Turn) -> str:
     text, command, _ = turn.words
-    return f"/{command} {text}".strip() if command else text or masked(turn.typed)
+    if command:
+        return f"/{command} {text}".strip()
+    # A template that was given no input says little, so it leaves its room to the replies.
+    return text or _fit(masked(turn.typed), _SHORTEST_REPLY, tail=0)
+
+
+def _reply(turn: Turn) -> str:
+    text = without_link_targets(masked(turn.replies[-1]))
+    return _TABLE_ROW.sub("", text).strip() or text
+
+
+def _fill(replies: dict[Turn, str], room: int) -> dict[Turn, str]:
+    """The first reply, and others while there is room, as when the requests are "go on"."""
+    lines: dict[Turn, str] = {}
+    for turn, reply in replies.items():
+        if reply and room >= min(len(reply), _SHORTEST_REPLY):
+            limit = min(room, _LONGEST_REPLY)
+            # A first reply may end in its finding. Later ones open with what was done.
+            lines[turn] = _fit(reply, limit, tail=limit // 3 if len(replies) == 1 else 0)
+            room -= len(f"{_ASSISTANT}{lines[turn]}\n")
+    return lines
 
 
 def _share(requests: dict[Turn, str], lead: Turn, room: int) -> dict[Turn, str]:

@@ -11,7 +11,10 @@ from itertools import islice
 from title_lsp.masking import PLACEHOLDER, mask_strictly
 from title_lsp.titling.keywords import keywords
 from title_lsp.titling.sentences import (
+    asks_for_new_work,
     errors_in,
+    has_pasted_text,
+    is_greeting,
     is_remark,
     is_request,
     plain,
@@ -20,33 +23,34 @@ from title_lsp.titling.sentences import (
 )
 from title_lsp.titling.turns import Entries, Turn, masked, turns_of
 
-_TURNS_QUOTED, _SENTENCES_QUOTED = 8, 6
+_TURNS_QUOTED, _SENTENCES_QUOTED = 6, 6
 _CHARACTERS_COUNTED = 500
 _KEYWORDS_SCORED = 5
 _KEYWORDS_OF_A_NEW_REQUEST = 3
-_RARE_KEYWORD = 0.4
+_RARE_KEYWORD = 0.1
+# What the assistant repeats is the subject. What only the user repeats is often a template.
+_REQUESTS_SHARE, _REPLIES_SHARE = 0.25, 0.75
 
 # Weights of turns. Favouring early ones also keeps a label from changing as the session grows.
-_FIRST_TURN, _PER_EARLIER_TURN, _LAST_TURN = 1.2, 0.9, 0.2
-_WORK_EXPONENT = 0.3
-_PER_NEWER_TURN = 0.2
+_PLACE_EXPONENT, _WORK_EXPONENT = -0.5, 0.3
+_PER_NEWER_TURN = 0.1
 
 # Weights of sentences.
-_PER_EARLIER_SENTENCE = 0.8
-_HEADING, _REQUEST, _CUT, _REMARK, _NOT_THE_USERS = 1.5, 1.3, 0.9, 0.5, 0.5
+_HEADING, _REQUEST, _NEW_WORK = 3.5, 1.5, 1.3
+_PASTED, _REMARK, _NOT_THE_USERS = 0.7, 0.35, 0.35
 
 
-def label_of(entries: Entries, *, start: int = 0) -> str:
+def label_of(entries: Entries) -> str:
     """What the row of an untitled session shows."""
-    return quote(entries, start=start) or "Untitled session"
+    return quote(entries) or "Untitled session"
 
 
-def quote(entries: Entries, *, latest: bool = False, start: int = 0) -> str | None:
+def quote(entries: Entries, *, latest: bool = False) -> str | None:
     """The best sentence of the main work or, with `latest`, of the latest work.
 
     None only if the user typed nothing that can be shown.
     """
-    ranked = _ranked(turns_of(entries, start), latest)
+    ranked = _ranked(turns_of(entries), latest)
     # Removing markup can join two halves of a secret, so the result is checked again.
     return next((text for text in ranked if text.strip("… ") and _is_safe(text)), None)
 
@@ -63,12 +67,12 @@ def _ranked(turns: list[Turn], latest: bool) -> Iterator[str]:
     scores: dict[str, float] = defaultdict(float)
     for turn in sorted(weights, key=weights.__getitem__, reverse=True)[:_TURNS_QUOTED]:
         for text, weight in _candidates(turn):
-            values = sorted(_RARE_KEYWORD + shares[word] ** 0.5 for word in keywords(text))
+            values = sorted(_RARE_KEYWORD + shares[word] for word in keywords(text))
             score = weights[turn] * weight * sum(values[-_KEYWORDS_SCORED:])
             scores[text] = max(scores[text], score)
     yield from sorted(filter(scores.get, scores), key=scores.__getitem__, reverse=True)
     for turn in turns[:_TURNS_QUOTED]:
-        yield from map(quotation, sentences_in(turn.words.text))
+        yield from map(quotation, sentences_in(turn.words.text or masked(turn.typed)))
     for turn in turns[:_TURNS_QUOTED]:
         yield quotation(plain(turn.words.text or masked(turn.typed)))
 
@@ -76,30 +80,30 @@ def _ranked(turns: list[Turn], latest: bool) -> Iterator[str]:
 def _keyword_shares(turns: list[Turn]) -> dict[str, float]:
     """For each keyword, the share of requests and replies that use it. Busy turns count more."""
     shares: dict[str, float] = defaultdict(float)
-    total = sum(2 * (1 + turn.work) ** 0.5 for turn in turns)
+    total = sum((1 + turn.work) ** 0.5 for turn in turns)
     for turn in turns:
         share = (1 + turn.work) ** 0.5 / total
         replies = (each[:_CHARACTERS_COUNTED] for each in turn.replies[:1] + turn.replies[-1:])
-        for text in turn.words.text[:_CHARACTERS_COUNTED], " ".join(replies):
-            for word in keywords(text):
-                shares[word] += share
+        for word in keywords(turn.words.text[:_CHARACTERS_COUNTED]):
+            shares[word] += share * _REQUESTS_SHARE
+        for word in keywords(" ".join(replies)):
+            shares[word] += share * _REPLIES_SHARE
     return shares
 
 
 def _turn_weights(turns: list[Turn], latest: bool) -> dict[Turn, float]:
     work: dict[Turn, int] = {}
+    request = None
     for turn in turns:
         # The work after "yes, go ahead" counts for the request before it.
-        if not work or _has_own_subject(turn):
+        if request is None or _has_own_subject(turn) or _led_nowhere(request):
             request = turn
         work[request] = work.get(request, 1) + turn.work
     if latest:
         return {turn: _PER_NEWER_TURN**age for age, turn in enumerate(reversed(work))}
     return {
-        turn: work[turn] ** _WORK_EXPONENT
-        * (_LAST_TURN + _PER_EARLIER_TURN**place)
-        * (1 if place else _FIRST_TURN)
-        for place, turn in enumerate(work)
+        turn: work[turn] ** _WORK_EXPONENT * place**_PLACE_EXPONENT
+        for place, turn in enumerate(work, 1)
     }
 
 
@@ -109,11 +113,15 @@ def _has_own_subject(turn: Turn) -> bool:
     return count >= _KEYWORDS_OF_A_NEW_REQUEST or (count > 0 and is_request(text))
 
 
+def _led_nowhere(turn: Turn) -> bool:
+    return turn.work <= 1 and not keywords(turn.words.text[:_CHARACTERS_COUNTED])
+
+
 def _candidates(turn: Turn) -> list[tuple[str, float]]:
     """The user's sentences with their weights, or failing those an error and the assistant's."""
     text, _, heading = turn.words
     own = [(quotation(plain(heading)), _HEADING), *_quotations(text, _SENTENCES_QUOTED)]
-    if any(keywords(quoted) for quoted, _ in own):
+    if any(keywords(quoted) for quoted, _ in own) or (is_greeting(text) and turn.work <= 1):
         return own
     others = [(quotation(error), _REQUEST) for error in errors_in(text)[:1]]
     for reply in turn.replies[:1] + turn.replies[1:][-1:]:
@@ -122,11 +130,13 @@ def _candidates(turn: Turn) -> list[tuple[str, float]]:
 
 
 def _quotations(text: str, limit: int) -> Iterator[tuple[str, float]]:
-    by_place = 1.0
+    place = 1
     for sentence in islice(sentences_in(text), limit):
         quoted = quotation(sentence)
-        weight = by_place * (_REQUEST if is_request(sentence) else 1)
-        weight *= _REMARK if is_remark(quoted) else 1
-        yield quoted, weight * (_CUT if quoted.endswith(("…", "?", "？")) else 1)
-        if len(keywords(quoted)) > 1:
-            by_place *= _PER_EARLIER_SENTENCE
+        weight = _REQUEST if is_request(sentence) else 1
+        weight *= _NEW_WORK if asks_for_new_work(quoted) else 1
+        weight *= _REMARK if is_remark(sentence) else 1
+        weight *= _PASTED if has_pasted_text(quoted) else 1
+        yield quoted, weight / place
+        if len(keywords(quoted)) > 1 and not is_remark(sentence):
+            place += 1

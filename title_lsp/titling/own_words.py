@@ -7,6 +7,7 @@ from typing import NamedTuple
 _NOTICE = re.compile(r"\A(?:\s*+<([a-z]++(?:[-_][a-z]++)++)(?: [^<>]*+)?>.*?(?:</\1>|\Z))+", re.S)
 _ATTACHMENT = re.compile(
     r"""(?x) \[(?:Image|Pasted|Request[ ]interrupted)\b[^\[\]\n]{0,300}+\] | </?image\b[^<>\n]*+>
+    | (?<!\S) (['"]) (?:[A-Z]:\\|~?/) [^'"\n]{1,300} \.(?:png|jpe?g|gif|webp) \1
     | (?<!\S) ['"@]? (?:[A-Z]:\\|~?/) \S{1,300} \.(?:png|jpe?g|gif|webp) ['"]?"""
 )
 _INPUT_NAME = r"""(?:user(?:'s)?[ _-](?:input|request|query|prompt|message|task|description)
@@ -24,12 +25,13 @@ _FENCED = re.compile(r"\s*+(`{3,}+)[\w-]*+\n(.*?)(?:^\1|\Z)", re.S | re.M)
 _NEXT_HEADING = re.compile(r"^#{1,4} ", re.M)
 _UNFILLED = re.compile(r"\$ARGUMENTS|\{\{args\}\}")
 _DOCUMENT = re.compile(
-    r"""(?x) \A [^\n#]{0,200}+ [\s-]*+ ^\#{1,2}[ ]
+    r"""(?x) \A [^\n#]{0,200}+ [\s-]*+ ^\#{1,2}[ ] (?!\d\.)
     (?i:(?:\w+[ ])?(?:plan|spec|task|prd|feature|issue|计划)[ ]?[:：—-][ ]?)? (?P<title>[^\n]++)""",
     re.M,
 )
 _SECTION = re.compile(
-    r"(?i)\W*(?:context|background|overview|summary|instructions?|role|files mentioned|背景)\b"
+    r"(?i)\W*(?:(?:context|background|overview|summary|instructions?|role|背景)\W*$"
+    r"|context (?:from|and|&) |files mentioned)"
 )
 _ROLE = re.compile(r"\A(?:(?:You are|You're|Act as) (?:an?|the|my) [^.\n]{1,200}+[.\n]\s*+)+(?=\S)")
 _LONGEST_PLAIN_REQUEST = 1000

@@ -7,12 +7,14 @@ from title_lsp.masking import PLACEHOLDER
 
 MAX_CHARACTERS = 72
 _LONGEST_READ = 300
+_COLONS = (":", "：")
 
 _CODE_BLOCK = re.compile(r"```[\w+-]*+[ \t]*+\n.*?(?:```|\Z)", re.DOTALL)
 _LOG_OR_CODE = re.compile(
     r"""(?ax)
       at\ \S+(?:\ \(|:\d) | File\ " | Traceback | \S+:\d+(?::\d+)?(?::|\ -|$) | \S*\s?@\s\S+:\d
     | \$\ | PS\ | >>> | npm\ (?:ERR|WARN|error|warn) | (?:\(\w+\)\ )?[\w.-]+@[\w.-]+[:\ ]
+    | \d+:\d+\  | [-d][-rwx]{9} | \S+\ +\|\  | ~\S*\ [$❯] | (?:\(\w+\)\ )➜ | \[\S+@
     | \[?\d+[-:/]\d\d[-:/] | \[?(?:INFO|DEBUG|WARN(?:ING)?|ERROR|FAIL(?:ED)?|TRACE|GET|POST)\b
     | (?:def|class|function|const|let|var|fn|func)\ \w+\ ?[(=:{]
     | from\ \S+\ import\b | import\ (?:[{*]|\S+$|\S+\ (?:as|from)\ ) | \#include
@@ -34,39 +36,65 @@ _MARKUP = re.compile(r"(?a)(?<![\w*])\*\*(?![\s/])([^*]+)\*\*|`+([^`]+)`+|(?<!\S
 _SENTENCE_END = re.compile(
     r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\b\d\.)\s+|(?<=[。！？])\s*"
     r"|(?:[,;]| -) (?=(?i:can|could) (?:you|we) |(?i:please) \w)"
+    r"|(?i:(?<!how)(?<!why)(?<!what)(?<!where)(?<!when)(?<!\bor) (?=c(?:an|ould) you ))"
+    r"|(?<=:) (?:[-#>*]+ |(?=\[|\w+: ))"
 )
 _GREETING = re.compile(
     r"""(?ix) \A (?:
       (?: (?:hi|hello|hey)(?:\ (?:there|claude|codex|gemini))? | ok(?:ay)? | alright | thanks
         | thank\ you | please | pls | so | now | and | also | but | then | btw | actually | hmm+
-        | oh | bonjour | salut | hola | olá | hallo | привет | пожалуйста | por\ favor | bitte )
+        | oh | bonjour | salut | hola | olá | hallo | привет | пожалуйста | por\ favor | bitte
+        | alors | donc | ahora | agora | jetzt | теперь | ок | think\ harder | ultrathink
+        | user_note | parfait | 클로드야 | 오케이 | 그러면 | 그럼 | 그리고 | 이제 )
         [\s,.!:]++
     | (?: yes | yeah | no | great | good | nice | perfect | cool | sorry | well | wait | next
-        | first | finally | oui | да ) [,.!:]++\s*+
+        | first | finally | done | excellent | sure | oui | sí | sim | ja | да ) [,.!:]++\s*+
     | (?:你好|您好|好的?|谢谢|謝謝|こんにちは|ありがとう|안녕하세요) [\s,，。、!！.]++
     | [请請](?![求问問]) | 麻[烦煩]你? | [帮幫]我 )++"""
 )
 _POLITE_OPENING = re.compile(
     r"""(?ix) \A (?: (?:can|could|would|will)\ (?:you|u|we) | let'?s | go\ ahead\ and
-      | i(?:\ want|\ need|\ would\ like|['’]d\ like)(?:\ you)?\ to | we\ need\ to )
+      | (?:i|we)(?:\ want|\ need|\ would\ like|['’]d\ like)(?:\ you)?\ to | i\ wanna
+      | proceed\ to )
       (?:\ (?:please|also|now|just))*+ \ (?!not\b|be\b|have\b)"""
 )
 _REQUEST_START = re.compile(
-    r"""(?ix) (?: add | build | change | check | convert | create | debug | deploy | design
-      | diagnos\w+ | explain | find | fix | generate | implement | improve | investigate | make
-      | migrate | move | optimi[sz]e | refactor | remove | rename | replace | review | set\ up
-      | translate | update | upgrade | write | how\ (?:do|can|to) | why )\b"""
+    r"""(?ix) (?: change | check | convert | debug | deploy | diagnos\w+ | explain | find | fix
+      | improve | install | investigate | make | migrate | move | optimi[sz]e | remove | rename
+      | replace | review | translate | update | upgrade | how\ (?:do|can|to) | why
+      | corrig\w+ | arregl\w+ | modifi\w+ | répare | ändere | исправь | почини )\b"""
 )
 _CUE = re.compile(
     r"""(?ix) \b(?: bug | fail(?:s|ed|ing)? | broken | crash\w* | error | not\ work\w* | doesn'?t
-      | can'?t | unable )\b | \A(?:please|[请請]) | して | したい | [帮幫]我 | 实现 | 實作 | 修复
-      | 添加 | 如何 | 해줘 | 해라"""
+      | can'?t | unable )\b | \A(?:please|[请請]) | して | [帮幫]我 | 修[复復改] | 如何 | 为什么
+      | 无法 | 해줘 | 해라 | 주라 | 고쳐"""
+)
+_NEW_WORK = re.compile(
+    r"""(?ix) \b(?: add | build | create | design | generate | implement | refactor | set\ up
+      | write | want | veux | cr[ée]er? | ajouter? | quiero | crear? | agrega | añade | quero
+      | cri(?:e|ar) | adicion\w+ | möchte | erstelle | хочу | создай | добавь | напиши )\b
+    | 实现 | 實[作現] | 添加 | 新增 | [设設][计計] | 生成 | 我要 | 我想 | 追加 | 実装 | 作成 | したい
+    | 만들 | 추가 | 구현"""
 )
 _REMARK = re.compile(
-    r"""(?ix) (?: you(?:r|'re)? | it'?s? | that'?s? | this\ (?:is|was) | they | still | do\ not
-      | don'?t | never | i\ mean | r[oô]le | do\ you | seems | if )\b | 你是"""
+    r"""(?ix) \A(?: you(?:r|'re)? | it'?s? | that'?s? | this\ (?:is|was) | they | still | do\ not
+      | don'?t | never | always | i\ mean | i\ am | r[oô]le | do\ you | seems | if | let\ me | here
+      | how\ can\ i\ (?:help|assist) | tu | ты )\b | \A你 | (?-i:\b(?:MUST|NOT|CRITICAL|IMPORTANT)\b)
+    | \A(?:read|scan|explore|analy[sz]e)\b .* \b(?:project|folder|files|codebase|repo|readme)
+    | \A阅读 | 구조\ 파악 | \(Recommended\)"""
+)
+_PASTED = re.compile(r"[|{}=<>\[\]$]|--|->|…\s*\S|:\d|: [.~]?/|\A[^\w./\"'“]")
+_KEEPS_CASE = re.compile(
+    r"\A(?:git|gh|npm|npx|pnpm|pip|sudo|curl|cd) |\A\w+ -\w| --\w|[\u3040-\ud7af]"
 )
 _CLOSING = re.compile(r"(?i)(?:,? (?:please|thanks|thank you)|[\s.,;:!。，；：！、])++\Z")
+# What a cut leaves dangling: the start of a parenthesis or a quotation, or small words.
+_UNFINISHED = re.compile(
+    r"""(?x) (?: \ [(“"][^()“”"]{0,24}
+    | \ (?:an?|the|and|or|but|to|of|in|on|at|by|for|with|from|that|which|so|is|are|my|[iI]|[-–—+&/]
+        |de|des|du|la|le|les|et|en|une?|que|pour|dans|el|y|para|der|die|das|und|и|в|на|с)
+    )+\Z"""
+)
 _LAST_WORD = re.compile(r"(?:\s\S{0,40}|[，、；][^，、；]{0,24}|(?<![!-~])[!-~]{1,24})\Z")
 
 
@@ -85,7 +113,8 @@ def _paragraphs(text: str) -> Iterator[str]:
         is_prose = not (_LOG_OR_CODE.match(line) or _is_code(line[:MAX_CHARACTERS]))
         is_wrapped = len(paragraph) > 55 and paragraph[-1].isalpha() and raw.lstrip()[0].islower()
         is_path = " " not in line and "/" in line
-        if ((is_prose or is_path) and paragraph.endswith((":", "："))) or (is_prose and is_wrapped):
+        is_introduced = paragraph.endswith(_COLONS) and not line.endswith(_COLONS)
+        if ((is_prose or is_path) and is_introduced) or (is_prose and is_wrapped):
             paragraph += f" {line}"
         else:
             yield paragraph
@@ -97,8 +126,13 @@ def errors_in(text: str) -> list[str]:
     return [plain(error) for error in _ERROR.findall(text)]
 
 
+def without_link_targets(text: str) -> str:
+    return _LINK.sub(r"\1", text)
+
+
 def plain(line: str) -> str:
-    line = _MARKUP.sub(r"\1\2", _LINK.sub(r"\1", " ".join(line.split())))
+    line = without_link_targets(" ".join(line.split()))
+    line = _MARKUP.sub(r"\1\2", _MARKUP.sub(r"\1\2", line))  # Twice, for code within bold text.
     line = line.replace(PLACEHOLDER, "…")
     return _PATH.sub(_short_path, _URL.sub(_short_url, line))
 
@@ -110,23 +144,39 @@ def quotation(sentence: str) -> str:
         text = text[polite.end() :].rstrip("?")
     text = _CLOSING.sub("", text)
     if len(text) > MAX_CHARACTERS:
-        text = _CLOSING.sub("", _LAST_WORD.sub("", text[:MAX_CHARACTERS]))
+        text = _LAST_WORD.sub("", text[:MAX_CHARACTERS])
+        text = _CLOSING.sub("", _UNFINISHED.sub("", text))
         text = text[: MAX_CHARACTERS - 1] + "…"
-    # An identifier, such as `useEffect` or `app.py`, keeps its case.
+    # A command keeps its case, and so does an identifier such as `useEffect` or `app.py`.
     first_word = text.partition(" ")[0].rstrip(",:").replace("'", "")
     is_plain = first_word and all(map(str.islower, first_word))
-    return text[0].upper() + text[1:] if is_plain else text
+    return text[0].upper() + text[1:] if is_plain and not _KEEPS_CASE.search(text) else text
 
 
 def is_request(sentence: str) -> bool:
     """Whether it asks for work or reports a problem, as far as a few common words can tell."""
     text = _GREETING.sub("", sentence)
-    return bool(_POLITE_OPENING.match(text) or _REQUEST_START.match(text) or _CUE.search(sentence))
+    return bool(
+        _POLITE_OPENING.match(text) or _REQUEST_START.match(text) or _CUE.search(sentence)
+    ) or asks_for_new_work(sentence)
 
 
-def is_remark(quoted: str) -> bool:
-    """Whether it instructs the assistant, or cannot be understood without an earlier sentence."""
-    return bool(_REMARK.match(quoted))
+def asks_for_new_work(sentence: str) -> bool:
+    return bool(_NEW_WORK.search(sentence))
+
+
+def has_pasted_text(quoted: str) -> bool:
+    return bool(_PASTED.search(quoted))
+
+
+def is_greeting(text: str) -> bool:
+    return bool(_GREETING.fullmatch(f"{text[:_LONGEST_READ]}!"))
+
+
+def is_remark(sentence: str) -> bool:
+    """Whether it instructs the assistant, only looks around, or depends on another sentence."""
+    is_caption = sentence.endswith(_COLONS) and sentence.count(" ") < 3 and sentence.isascii()
+    return is_caption or bool(_REMARK.search(quotation(sentence)))
 
 
 def _is_code(line: str) -> bool:

@@ -34,11 +34,10 @@ class Turn:
         return own_words(masked(self.typed))
 
 
-def turns_of(entries: Entries, start: int = 0) -> list[Turn]:
-    """The turns from entry `start` on, or all if there are none, as in a new fork."""
+def turns_of(entries: Entries) -> list[Turn]:
     turns: list[Turn] = []
     asked_at = 0
-    for number, entry in enumerate(entries[start:]):
+    for number, entry in enumerate(entries):
         if entry.role == "user" and safe_text(entry.text[:_HEAD]).strip():
             # A continued session opens with a brief of another, whose title stands for it.
             continued = None if turns else origin(entry.text)
@@ -47,7 +46,7 @@ def turns_of(entries: Entries, start: int = 0) -> list[Turn]:
         elif entry.role == "assistant" and turns and entry.text:
             turns[-1].replies.append(entry.text)
             turns[-1].work = number - asked_at
-    return turns_of(entries) if start and not turns else turns
+    return turns
 
 
 def masked(text: str) -> str:

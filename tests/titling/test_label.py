@@ -117,7 +117,7 @@ def test_a_short_request_after_a_greeting_is_quoted():
 
 @pytest.mark.parametrize("before", [1, 3, 6])
 def test_a_long_stretch_of_later_work_outweighs_a_real_first_task(before):
-    parts = "timeouts signatures backoff limits alerts metrics logs ordering".split()
+    parts = ["timeouts", "signatures", "backoff", "limits", "alerts", "metrics", "logs", "order"]
     entries = turns("Add a dark theme to the settings page", steps=6, reply="Added a dark theme.")
     entries += turns(*(f"Darken the theme's {part} panel" for part in parts[:before]), steps=2)
     work = QUEUE, *(f"Handle webhook {part} in the retry queue" for part in parts * 2)

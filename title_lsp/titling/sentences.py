@@ -73,13 +73,14 @@ _NEW_WORK = re.compile(
     r"""(?ix) \b(?: add | build | create | design | generate | implement | refactor | set\ up
       | write | want | veux | cr[ée]er? | ajouter? | quiero | crear? | agrega | añade | quero
       | cri(?:e|ar) | adicion\w+ | möchte | erstelle | хочу | создай | добавь | напиши )\b
-    | 实现 | 實[作現] | 添加 | 新增 | [设設][计計] | 生成 | 我要 | 我想 | 追加 | 実装 | 作成 | したい
-    | 만들 | 추가 | 구현"""
+    | 实现 | 實[作現] | 添加 | 新增 | [设設][计計] | 生成 | 我要 | 我想 | 追加 | 実装 | 作成
+    | したい | 만들 | 추가 | 구현"""
 )
 _REMARK = re.compile(
     r"""(?ix) \A(?: you(?:r|'re)? | it'?s? | that'?s? | this\ (?:is|was) | they | still | do\ not
       | don'?t | never | always | i\ mean | i\ am | r[oô]le | do\ you | seems | if | let\ me | here
-      | how\ can\ i\ (?:help|assist) | tu | ты )\b | \A你 | (?-i:\b(?:MUST|NOT|CRITICAL|IMPORTANT)\b)
+      | how\ can\ i\ (?:help|assist) | tu | ты )\b
+    | \A你 | (?-i:\b(?:MUST|NOT|CRITICAL|IMPORTANT)\b)
     | \A(?:read|scan|explore|analy[sz]e)\b .* \b(?:project|folder|files|codebase|repo|readme)
     | \A阅读 | 구조\ 파악 | \(Recommended\)"""
 )

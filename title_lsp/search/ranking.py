@@ -46,6 +46,11 @@ _SMOOTHING = 20
 _RECENCY = 0.05
 _MIN_SHARE = 0.5
 """A passage counts if it has this share of the query."""
+_CHANCE = 1.5
+"""Some passage has any few words by chance: about the log of the passage count in rarity.
+
+Only rarity beyond this multiple of that adds to a score.
+"""
 _VERBATIM = 4.0
 """What each run of three words adds to a passage that has all the runs."""
 _FAR_BELOW = 0.25
@@ -169,10 +174,10 @@ def rank(terms: Sequence[Term], runs: Sequence[Hits], sessions: Sessions) -> Ran
     # What a passage adds does not depend on its session's length.
     weights = [sessions.passage_rarity(term, each) for term, each in pairs]
     shares = _best_passages([each.passages for each in found], weights) if terms[1:] else {}
-    beyond_chance = max(0, sum(weights) - log(sessions.passages))
+    beyond_chance = max(0, sum(weights) - _CHANCE * log(sessions.passages))
     for number in candidates & shares.keys():
         scores[number] *= 1 + shares[number] ** 2
-        scores[number] += beyond_chance * shares[number] ** 4
+        scores[number] += beyond_chance * shares[number] ** 8
     counts = Counter(chain.from_iterable(runs))
     verbatim = {hit >> SESSION_SHIFT: hit for hit in sorted(counts, key=counts.__getitem__)}
     for number in candidates & verbatim.keys():

@@ -186,7 +186,7 @@ class KeptLane:
     def _resume(self, agent: StandIn, killed_within: float | None = None) -> bool:
         server = Process("serve", "--model", "builtin")
         server.ask("initialize", capabilities={})
-        resume = partial(server.ask, "session/resume", sessionId=agent.id, cwd=str(self._home))
+        resume = partial(server.ask, "session/resume", sessionId=agent.id)
         result = None if killed_within else resume()
         with self._killer.within(server, killed_within or 0):
             if killed_within:

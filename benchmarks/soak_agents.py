@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import time
 import uuid
 from datetime import UTC, datetime
@@ -19,10 +20,11 @@ class StandIn:
         self.agent, self.id = agent, str(uuid.UUID(int=chance.getrandbits(128)))
         self.said: list[str] = []
         self._cwd, self._chance = str(home / "shop"), chance
-        folder = home / f".{agent}/projects/shop" / ("chats" if agent == "qwen" else "")
+        project = re.sub("[^a-zA-Z0-9]", "-", self._cwd)
+        folder = home / f".{agent}/projects" / project / ("chats" if agent == "qwen" else "")
         self.path = folder / f"{self.id}.jsonl"
         self._entry = home / f".{agent}/sessions/{os.getpid()}-{self.id[:8]}.json"
-        for parent in (folder, self._entry.parent):
+        for parent in (folder, self._entry.parent, Path(self._cwd)):
             parent.mkdir(parents=True, exist_ok=True)
         self.path.touch()
         self._synced = b""

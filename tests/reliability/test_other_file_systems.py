@@ -26,10 +26,12 @@ def own(home):
 def sandboxed(project, home):
     """Runs a command that can write nowhere under the home folder."""
 
-    def run(*arguments):
+    def run(*arguments, **variables):
         subprocess.run(["chmod", "-R", "a-w", home], check=True)
         command = unprivileged("title-lsp", *arguments)
-        done = subprocess.run(command, cwd=project, capture_output=True, text=True)
+        done = subprocess.run(
+            command, cwd=project, env=os.environ | variables, capture_output=True, text=True
+        )
         subprocess.run(["chmod", "-R", "u+w", home], check=True)
         return done
 
@@ -59,6 +61,10 @@ def test_reading_commands_are_up_to_date_in_read_only_folders(own, project, cli,
     assert {row["sessionId"]: row.get("title") for row in rows} == expected | {new.id: None}
     assert {row["sessionId"] for row in json.loads(found.stdout)["sessions"]} == {old.id, new.id}
     assert "And the zebra" in shown.stdout
+    for command in ("recap", "export", "history", "search", "current"):
+        words = {"recap": ["--since", "2000-01-01"], "search": ["zebra"], "current": []}
+        done = sandboxed(command, *words.get(command, [old.id]), QWEN_CODE_SESSION_ID=old.id)
+        assert (command, done.returncode, "annot" in done.stderr) == (command, 0, False)
     for command in (("rename", new.id, "Lost"), ("pin", new.id)):
         assert sandboxed(*command).returncode == 1
     del library

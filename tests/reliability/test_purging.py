@@ -5,6 +5,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from lsprotocol.types import WorkspaceSymbolParams
 
 from tests.support.claude import ClaudeSession
 from tests.support.client import eventually
@@ -131,3 +132,24 @@ async def test_server_purges_too(serve, project, left):
     other.path.write_bytes(other.path.read_bytes().replace(b"flamingo", b"removed"))
     await client.rows(lambda rows: deleted.id not in rows and edited.id in rows)
     await eventually(lambda: not left("wallaby", "flamingo"))
+
+
+async def test_rendered_copies_lose_deleted_forgotten_and_redacted_text(
+    serve, cli, project, home, left
+):
+    words = ["wallaby", "porcupine", "flamingo"]
+    deleted, kept, edited = (QwenSession(project).talk().talk(f"Feed the {word}") for word in words)
+    growing = QwenSession(project).talk("Feed the zebra")
+    cli("pin", kept.id)
+    client = await serve({"symbols": True})
+    await client.lsp.workspace_symbol_async(WorkspaceSymbolParams("feed"))
+    assert len(list(home.glob("title-lsp/cache/renderings/*/*.md"))) == 4
+
+    growing.talk("And the okapi")
+    await client.rows(len, query="okapi")
+    deleted.path.unlink(), kept.path.unlink()
+    edited.path.write_bytes(edited.path.read_bytes().replace(b"flamingo", b"########"))
+    assert cli("forget", "--yes", kept.id).returncode == 0
+    await eventually(lambda: not left(*words))
+    [rendered] = home.glob("title-lsp/cache/renderings/*/*.md")
+    assert growing.id in rendered.name

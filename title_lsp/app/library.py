@@ -79,7 +79,9 @@ class Library:
         self._undoer = Undoer(self.repository, self._writer, self._marker, lambda: self.settings)
         self._report: Callable[[str], object] = logger.warning
         self._own_scan = ""
-        self._renderings = Renderings(self.folders.cache, self.find, self._render)
+        self._renderings = Renderings(
+            self.folders.cache, self.find, self._render, self.repository.index.text_version
+        )
         self._renderings.sweep()
 
     # Settings
@@ -195,6 +197,8 @@ class Library:
     def current(self) -> Handle:
         """The session that this process runs in."""
         self._listing.stores_labels = True
+        if not self._scanned:
+            self.repository.allow_read_only()
         return current_session(self.repository, self.workspace)
 
     def starting_with(self, prefix: str, agent: str | None = None) -> list[Handle]:

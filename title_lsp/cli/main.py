@@ -1,6 +1,7 @@
 """Runs a command, and turns failures into exit codes."""
 
 import errno
+import gc
 import io
 import logging
 import os
@@ -20,7 +21,9 @@ def run(options: Namespace) -> int:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="replace")
         # Imported by name, so that `list` does not wait for what `title` needs.
-        code = int(import_module(f"title_lsp.cli.{_module_for(options)}").run(options))
+        command = import_module(f"title_lsp.cli.{_module_for(options)}")
+        gc.freeze()  # Collecting the loaded modules at exit is a twentieth of a warm command.
+        code = int(command.run(options))
         sys.stdout.flush()
     except Failure as failure:
         print(f"title-lsp: {safe_text(str(failure))}", file=sys.stderr)

@@ -20,12 +20,12 @@ _TAGS = """
     qwen:user-prompt-submit-context qwen:session-start-context teammate_message
 """.split()  # noqa: SIM905
 _PASTE = "pasted_content"
-_START = re.compile(rf"<({'|'.join(_TAGS)}|{_PASTE})( [^>\n]{{0,500}}+)?>")
+# The long patterns are compiled on first use, since a command with a warm index needs none.
+_START = rf"<({'|'.join(_TAGS)}|{_PASTE})( [^>\n]{{0,500}}+)?>"
 _PASTE_END = re.compile(rf"</{_PASTE}(?: [^>\n]{{0,80}}+)?>")
 
 # What they add without a tag. Each passage starts a line and is told by its exact wording.
-_PASSAGE = re.compile(
-    r"""\n(?:
+_PASSAGE = r"""(?xs) \n(?:
         \[Request\ interrupted\ by\ user[^\]\n]{0,80}\]
       | \#\ AGENTS\.md\ instructions(?:\ for\ [^\n]*)?\r?\n .*? (?:</INSTRUCTIONS>|\Z)
       | ---\ Content\ from\ referenced\ files\ --- .*? (?:\n---\ End\ of\ content\ ---|\Z)
@@ -38,12 +38,10 @@ _PASSAGE = re.compile(
       | Full\ transcript\ available\ at:\ [^\n]*
       | Read\ the\ output\ file\ to\ retrieve\ the\ result:\ [^\n]*
       | <channel\ source=" .*? (?:</channel>|\Z)
-    )""",
-    re.VERBOSE | re.DOTALL,
-)
+    )"""
 # Whole messages of their own, told by how they begin.
-_NOTICE = re.compile(
-    r"""(?:Another\ Claude|A\ peer)\ session\ sent\ a\ message(?:\ while\ you\ were\ working)?:
+_NOTICE = r"""(?x)
+        (?:Another\ Claude|A\ peer)\ session\ sent\ a\ message(?:\ while\ you\ were\ working)?:
       | This\ came\ from\ another\ Claude\ session
       | IMPORTANT:\ This\ is\ NOT\ from\ your\ user
       | This\ session\ is\ being\ continued\ from\ a\ previous\ conversation\ that\ ran\ out
@@ -54,9 +52,7 @@ _NOTICE = re.compile(
       | A\ previously\ backgrounded\ execution\ has\ completed\.
       | System:\ Potential\ loop\ detected\.
       | \[Function\ Response:\ [\w.-]+\]
-    """,
-    re.VERBOSE,
-)
+    """
 # Codex's editor plugin puts the open files and the selection before this heading.
 _REQUEST_HEADING = "\n## My request for Codex"
 
@@ -66,9 +62,9 @@ def typed_text(parts: list[str]) -> str:
     text = ""
     for part in parts:
         untagged = (_without_tagged(part) if "<" in part else part).strip()
-        if untagged and not _NOTICE.match(untagged):
+        if untagged and not re.match(_NOTICE, untagged):
             text += "\n" + untagged
-    text = _PASSAGE.sub("", text)
+    text = re.sub(_PASSAGE, "", text)
     _, heading, request = text.rpartition(_REQUEST_HEADING)
     return (request.removeprefix(":") if heading else text).strip()
 
@@ -77,7 +73,7 @@ def _without_tagged(text: str) -> str:
     kept = []
     position = search_from = 0
     unclosed: set[str] = set()
-    while start := _START.search(text, search_from):
+    while start := re.compile(_START).search(text, search_from):
         tag, search_from = start[1], start.end()
         closing = None if tag in unclosed else _closing(text, tag, start.end())
         if closing:

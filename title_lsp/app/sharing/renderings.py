@@ -39,19 +39,21 @@ class Renderings:
         cache: Path,
         find: Callable[[str, str], Handle | None],
         render: Callable[[Handle], str],
+        text_version: Callable[[str, str], object],
     ) -> None:
         self._root = cache / "renderings"
         self._folder = self._root / os.urandom(4).hex()
-        self._find, self._render = find, render
-        self._shown: dict[Key, tuple[str, str]] = {}
-        """The label and time that each file shows, least recently used first."""
+        self._find, self._render, self._text_version = find, render, text_version
+        self._shown: dict[Key, tuple[str, str, object]] = {}
+        """The label, time and text version that each file shows, least recently used first."""
         self._claim: BaseFileLock | None = None
         self._closed = False
         self._writing = threading.Lock()
 
     def place_of(self, row: SessionRow) -> Place | None:
         """Where the row's best match is. None if the session cannot be read any more."""
-        key, state = Key(row["agent"], row["sessionId"]), (row["label"], row["updatedAt"])
+        key = Key(row["agent"], row["sessionId"])
+        state = row["label"], row["updatedAt"], self._version_of(key)
         path, text = self._path(key), None
         if self._shown.get(key) == state:
             with suppress(OSError):
@@ -80,12 +82,11 @@ class Renderings:
         return Key(agent, session_id)
 
     def prune(self) -> None:
-        """Delete the files of sessions that are gone."""
-        for key in list(self._shown):
-            with suppress(Failure):
-                if not self._find(key.id, key.agent):
-                    with self._writing:
-                        self._drop(key)
+        """Delete the files of sessions that are gone, or from which text may have been removed."""
+        for key, (*_, version) in list(self._shown.items()):
+            if version != self._version_of(key):
+                with self._writing:
+                    self._drop(key)
 
     def close(self) -> None:
         with self._writing:
@@ -98,6 +99,12 @@ class Renderings:
         for folder in self._root.glob("*/"):
             with suppress(OSError):
                 _delete_folder(folder, _claim(folder))
+
+    def _version_of(self, key: Key) -> object:
+        with suppress(Failure):
+            if session := self._find(key.id, key.agent):
+                return self._text_version(session.root, session.ref)
+        return None
 
     def _path(self, key: Key) -> Path:
         return self._folder / f"{key.agent}.{key.id}.md"

@@ -27,6 +27,7 @@ CREATE TABLE sessions (
     fork_start INTEGER, continued_agent TEXT, continued_id TEXT, first_prompt TEXT, title TEXT,
     source TEXT, borrowed INTEGER, earlier_names TEXT, held INTEGER, local INTEGER, guessed INTEGER,
     stale INTEGER, pinned INTEGER, hidden INTEGER,
+    rewrites INTEGER DEFAULT 0, -- How often text was replaced, and not only added.
     label TEXT, revision INTEGER, stamp TEXT, ledger_revision INTEGER, cursor TEXT, prompts BLOB,
     UNIQUE (root, ref)
 );
@@ -102,6 +103,11 @@ class Index(IndexFile):
             "SELECT root, ref, stamp FROM sessions WHERE listed ORDER BY updated_at DESC LIMIT ?"
         )
         return self.select(query, limit)
+
+    def text_version(self, root: str, ref: str) -> object:
+        """Stays the same for as long as the session only grows."""
+        query = "SELECT number, rewrites FROM sessions WHERE root = ? AND ref = ?"
+        return self.select(query, root, ref)
 
     def ledger_revisions(self) -> list[tuple[Place, Key, int]]:
         query = "SELECT root, ref, agent, session_id, ledger_revision FROM sessions"
@@ -271,6 +277,9 @@ def _save(
         passages.mark_residue(connection)
         query = "UPDATE changes SET title = ? WHERE root = ? AND ref = ? AND title NOT NULL"
         connection.execute(query, (row.title, *row.place))
+    if redacted or (basis and not update.start):
+        query = "UPDATE sessions SET rewrites = rewrites + 1 WHERE number = ?"
+        connection.execute(query, (number,))
     affects_label = redacted or (changed and (row.fork_start or passages.is_in_opening(changed)))
     if label is not None and (row.title or affects_label or row.fork_start != old.fork_start):
         connection.execute("UPDATE sessions SET label = NULL WHERE number = ?", (number,))

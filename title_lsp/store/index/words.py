@@ -45,6 +45,8 @@ Phrase = tuple[str, ...]
 
 class _Folded(dict[int, str]):
     def __missing__(self, code: int) -> str:
+        if 0x4E00 <= code <= 0x9FFF:  # Han has thousands of characters, and none has an accent.
+            return self.setdefault(code, f" {chr(code)} ")
         bare = re.sub(_ACCENT, "", unicodedata.normalize("NFKD", chr(code)).casefold())
         letters = unicodedata.normalize("NFC", bare).translate(_STROKED)
         self[code] = folded = "".join(map(_spaced, letters))

@@ -3,7 +3,6 @@
 import sqlite3
 from collections.abc import Collection
 from contextlib import suppress
-from hashlib import sha256
 from pathlib import Path
 
 from title_lsp.session import Key, Title
@@ -89,6 +88,8 @@ def _with_digests(decision: Decision) -> Decision:
 
 
 def _digest(text: str) -> str:
+    from hashlib import sha256  # Slow to import, and few commands need it.
+
     if text.startswith(_DIGEST_PREFIX):
         return text
     return _DIGEST_PREFIX + sha256(text.encode(errors="replace")).hexdigest()

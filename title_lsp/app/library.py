@@ -197,8 +197,7 @@ class Library:
     def current(self) -> Handle:
         """The session that this process runs in."""
         self._listing.stores_labels = True
-        if not self._scanned:
-            self.repository.allow_read_only()
+        self.repository.allow_read_only()
         return current_session(self.repository, self.workspace)
 
     def starting_with(self, prefix: str, agent: str | None = None) -> list[Handle]:

@@ -100,6 +100,8 @@ class Summary:
     reports_running: bool = False
     """Whether it would be in `running` if it were open."""
     archived: bool = False
+    retention: str = ""
+    """Names the agent's clean-up rule for this session, if it has more than one."""
     skipped: str | None = None
     kept: bool = False
     """It is our own copy of a session that the agent has deleted."""

@@ -1,7 +1,6 @@
 """What counts as said, in the four agents. Each file is also read as it grew, line by line."""
 
 import json
-from dataclasses import replace
 
 import pytest
 
@@ -173,13 +172,13 @@ def test_undo_with_no_new_prompt_keeps_the_time_and_the_title(project):
     qwen, claude = QwenSession(project).talk(), ClaudeSession(project).talk()
     codex, gemini = CodexSession(project, legacy=True).talk(), GeminiSession(project).talk()
     sessions, forks = (qwen, claude, codex, gemini), (qwen.leaf, claude.leaf)
-    before = [read(s.talk("Undone", "Undone").title("Named")).summary for s in sessions]
+    before = [read(s.title("Named").talk("Undone", "Undone")).summary for s in sessions]
     qwen.leaf = forks[0]
     qwen.add("system", subtype="rewind")
     claude.record({"type": "last-prompt", "leafUuid": forks[1], "explicit": True})
     codex.add("event_msg", type="thread_rolled_back", num_turns=1)
     gemini.record({"$rewindTo": gemini.messages[2]["id"]})
-    assert [replace(read(session).summary, title_entry=4) for session in sessions] == before
+    assert [read(session).summary for session in sessions] == before
     assert [texts(session) for session in sessions] == [[PROMPT, REPLY]] * 4
 
 

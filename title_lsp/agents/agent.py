@@ -29,7 +29,7 @@ _LONG_AGO = "1970-01-01T00:00:00.000Z"
 
 class _Cursor(NamedTuple):
     state: Record | None = None
-    """The `ReadState` to continue from. It lags while a tool call waits for its result."""
+    """The `ReadState` to continue from. It lags while that is waiting for a later record."""
     offset: int = 0
     checksum: int = 0
     """The CRC of the bytes before `offset`."""
@@ -74,8 +74,8 @@ class Agent(FileSource):
                 is_checked, earlier = True, _Cursor()
                 state = self._read_step(transcript, earlier)
             reached = _Cursor(
-                # Read these lines again next time, so that a call and its result are seen together.
-                earlier.state if state.log.is_waiting else msgspec.to_builtins(state),
+                # Read these lines again next time, together with the record that is missing.
+                earlier.state if state.is_waiting else msgspec.to_builtins(state),
                 state.offset,
                 transcript.checksum(earlier.offset, state.offset, earlier.checksum),
                 transcript.fingerprint(state.offset),

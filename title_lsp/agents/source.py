@@ -188,8 +188,11 @@ class Source(ABC):
         argv = [*self.info.command(arguments, target), *more]
         return Launch(argv, self.environment) if arguments else None
 
-    def expiry(self, session: Handle, updated_at: str) -> str | None:
-        """When the agent's own clean-up may delete the session. Called for each row shown."""
+    def expiry(self, session: Handle, updated_at: str, retention: str = "") -> str | None:
+        """When the agent's own clean-up may delete the session. Called for each row shown.
+
+        `retention` is that of its `Summary`.
+        """
         return None
 
     def files(self, session: Handle) -> Sequence[Path]:

@@ -1,30 +1,26 @@
 """Claude Code."""
 
 import os
-import sys
 from collections.abc import Iterable
 from pathlib import Path
 
 from title_lsp.agents.agent import Agent
 from title_lsp.agents.claude import records
+from title_lsp.agents.claude.retention import expiry
 from title_lsp.agents.claude.titles import SIDECAR, ClaudeTitles, shown_title, sidecar_title
-from title_lsp.agents.host.processes import running_ids
-from title_lsp.agents.host.retention import days_after
-from title_lsp.agents.host.small_files import read_settings
+from title_lsp.agents.host.folders import folder_after_move
+from title_lsp.agents.host.processes import live_entries, running_ids
 from title_lsp.agents.parsing.entries import version_of
 from title_lsp.agents.parsing.state import ReadState
 from title_lsp.agents.parsing.transcript import Transcript
 from title_lsp.agents.source import Source
-from title_lsp.json_values import Record
-from title_lsp.session import Handle, Summary
+from title_lsp.json_values import Record, text_in
+from title_lsp.session import Handle, Status, Summary
 from title_lsp.system.files import file_stamp
 from title_lsp.times import epoch_time
 
 _KNOWN_TO_REGISTER = (2, 1, 358)
-_MANAGED_FOLDER = {
-    "darwin": "/Library/Application Support/ClaudeCode",
-    "win32": "C:/Program Files/ClaudeCode",
-}.get(sys.platform, "/etc/claude-code")
+_STATUSES: dict[object, Status] = {"busy": "working", "waiting": "waiting", "idle": "idle"}
 
 
 def sources(home: Path | None) -> list[Source]:
@@ -52,19 +48,27 @@ class Claude(Agent):
 
     def finish(self, summary: Summary, notes: Record, sidecar: str | None) -> None:
         summary.title = shown_title(notes, sidecar)
+        if not notes.get("relocated"):
+            summary.cwd = folder_after_move(summary.cwd, Path(summary.path).parent.name)
         summary.reports_running = version_of(notes.get("version")) >= _KNOWN_TO_REGISTER
 
     def running(self) -> set[str]:
         return running_ids(self.home / "sessions")
 
-    def expiry(self, session: Handle, updated_at: str) -> str | None:
-        managed = read_settings(Path(_MANAGED_FOLDER, "managed-settings.json"))
-        days = (read_settings(self.home / "settings.json") | managed).get("cleanupPeriodDays", 30)
-        if not isinstance(days, int | float) or days < 1:
-            return None
+    def status(self) -> dict[str, Status]:
+        return {
+            session_id: status
+            for entry in live_entries(self.home / "sessions")
+            if (session_id := text_in(entry, "sessionId"))
+            if (status := _STATUSES.get(text_in(entry, "status")))
+        }
+
+    def expiry(self, session: Handle, updated_at: str, retention: str = "") -> str | None:
         # Its clean-up goes by the file's time.
         stamp = file_stamp(session.ref)
-        return days_after(epoch_time(stamp.modified / 1e9) if stamp else updated_at, days)
+        return expiry(
+            self.home, epoch_time(stamp.modified / 1e9) if stamp else updated_at, retention
+        )
 
     def files(self, session: Handle) -> list[Path]:
         """The session's own folder holds its name, its subagents and its long tool results."""

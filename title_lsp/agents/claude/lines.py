@@ -46,8 +46,11 @@ class _Attachment(msgspec.Struct, rename="camel", gc=False):
     prompt: Content = None
 
 
-class Outcome(msgspec.Struct, gc=False):
+class Outcome(msgspec.Struct, rename="camel", gc=False):
     answers: Any = None
+    annotations: Any = None
+    agent_id: str | None = None
+    status: Any = None
 
 
 class _ForkedFrom(msgspec.Struct, rename="camel", gc=False):
@@ -57,6 +60,9 @@ class _ForkedFrom(msgspec.Struct, rename="camel", gc=False):
 class Line(Link):
     message: _Message | None = None  # type: ignore[assignment]
     session_id: str | None = None
+    request_session_id: str | None = None
+    operation: str | None = None
+    content: Content = None
     forked_from: _ForkedFrom | None = None
     cwd: str | None = None
     relocated_cwd: str | None = None

@@ -2,15 +2,21 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from zlib import crc32
 
 from msgspec.structs import asdict
 
 from title_lsp.agents.claude import titles
 from title_lsp.agents.claude.lines import LINE, Block, Content, Line, Origin, Outcome
+from title_lsp.agents.claude.retention import DESKTOP, DESKTOP_ENTRYPOINTS
 from title_lsp.agents.parsing.branches import Branches
 from title_lsp.agents.parsing.entries import answers_in, block_texts, said
 from title_lsp.agents.parsing.state import ReadState
 from title_lsp.agents.parsing.steps import (
+    Call,
+    EntryLog,
     Event,
     Result,
     Tools,
@@ -20,8 +26,8 @@ from title_lsp.agents.parsing.steps import (
 )
 from title_lsp.agents.parsing.transcript import Progress, Transcript
 from title_lsp.agents.source import COPY, NO_PROMPT, SUBAGENT, UNKNOWN_FORMAT
-from title_lsp.json_values import Record, parse_json
-from title_lsp.session import Entry
+from title_lsp.json_values import Record, as_object, parse_json
+from title_lsp.session import SESSION_ID, Entry
 from title_lsp.times import read_time
 
 _ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -33,6 +39,8 @@ _TOOLS: Tools = {
 }
 _REFUSED = ("The user doesn't want to", "[Request interrupted", "Interrupted by user")
 _USER_SAID = re.compile(r"(?!Exit code )[^\n]{0,400}?\b[Tt]he user said:\s")
+_ANSWER = re.compile(r"^  Answer: (.*)", re.MULTILINE)
+_NOT_A_PROMPT = re.compile(r'/[\w:.-]+(?: |$)|\{"task_id":')
 _AFTER_WORDS = "\n\nNote: The user's next message"
 
 
@@ -71,13 +79,27 @@ def read_entries(transcript: Transcript, state: ReadState, stop: int) -> None:
             if events := _events_in(record, state):
                 summary.git_branch = record.git_branch or summary.git_branch
                 notes["version"] = record.version or ""
-                if not summary.interactive and record.entrypoint:
-                    summary.interactive = not record.entrypoint.startswith("sdk-")
+                if record.entrypoint:
+                    _note_entrypoint(record.entrypoint, state)
                 state.add(events, undone.covers_record())
-            if record.forked_from and record.forked_from.session_id:
-                state.note_inherited(record.forked_from.session_id)
+            if (origin := _written_by(record)) and origin != name:
+                state.note_inherited(origin)
     state.offset, state.in_long_line = reached.offset, reached.in_long_line
     titles.note_summary(transcript, state, start)
+
+
+def _note_entrypoint(entrypoint: str, state: ReadState) -> None:
+    summary, first = state.summary, state.notes.setdefault("entrypoint", entrypoint)
+    summary.interactive = summary.interactive or not entrypoint.startswith("sdk-")
+    is_desktop = first in DESKTOP_ENTRYPOINTS or entrypoint in DESKTOP_ENTRYPOINTS
+    summary.retention = DESKTOP if is_desktop else ""
+
+
+def _written_by(record: Line) -> str | None:
+    """The session that a record came from. `/branch` marks all copies, a fork only the replies."""
+    if record.forked_from:
+        return record.forked_from.session_id
+    return (record.request_session_id or record.session_id) if record.type == "assistant" else None
 
 
 def _events_in(record: Line, state: ReadState) -> Sequence[Event]:
@@ -90,36 +112,105 @@ def _events_in(record: Line, state: ReadState) -> Sequence[Event]:
     ):
         return []
     if record.type == "assistant":
-        return _replied(record, state.notes)
+        return _replied(record, state.pending)
     if record.type == "user":
-        content = record.message.content if record.message else None
-        events: list[Event] = []
-        for block in content if isinstance(content, list) else ():
-            if block.type == "tool_result" and (block.is_error or state.log.is_waiting):
-                events += _result_events(block, read_time(record.timestamp))
-        if isinstance(outcome := record.tool_use_result, Outcome):
-            events += answers_in(outcome.answers, read_time(record.timestamp))
-        return [*events, *_typed(record.origin, content, record.timestamp, state.notes)]
-    # What the user types while a turn is under way.
+        return _user_events(record, state)
+    if record.type == "queue-operation":
+        return _queue_entries(record, state)
     queued = record.attachment if record.type == "attachment" else None
     is_queued = queued and queued.type == "queued_command" and not queued.is_meta
     if queued and is_queued and queued.command_mode in (None, "prompt"):
-        return _typed(queued.origin, queued.prompt, record.timestamp, state.notes)
+        typed = _typed(queued.origin, queued.prompt, record.timestamp, state.pending)
+        return _once(typed, record.type, state.notes)
     return []
 
 
-def _replied(record: Line, notes: Record) -> list[Event]:
-    command, message = notes.pop("command", None), record.message
+def _user_events(record: Line, state: ReadState) -> list[Event]:
+    content, time = _content(record), read_time(record.timestamp)
+    events = _results(content, time, state.log)
+    agent = None
+    if isinstance(outcome := record.tool_use_result, Outcome):
+        added = [as_object(each).get("notes") for each in as_object(outcome.annotations).values()]
+        events += answers_in([outcome.answers, added], time)
+        agent = outcome.agent_id if outcome.status == "completed" else None
+    elif isinstance(content, str) and content.startswith("<task-notification>"):
+        agent = _inside(content, "task-id")
+    if agent and SESSION_ID.fullmatch(agent):
+        folder = state.summary.path.removesuffix(".jsonl")
+        events += _subagent_work(Path(folder, "subagents", f"agent-{agent}.jsonl"), time)
+    if typed := _typed(record.origin, content, record.timestamp, state.pending):
+        state.pending["queue"] = []
+    return [*events, *typed]
+
+
+def _subagent_work(path: Path, time: str | None) -> list[Entry]:
+    """The changed files and the commits of a subagent, which count as its session's."""
+    log = EntryLog()
+    with suppress(OSError), Transcript(path) as transcript:
+        for record, _ in LINE.read(transcript, Progress(), transcript.size):
+            content = _content(record)
+            log.add([*_calls(content, time), *_results(content, time, log)])
+    return [
+        entry for entry in dict.fromkeys(log.entries) if entry.changed or entry.role == "commit"
+    ]
+
+
+def _queue_entries(record: Line, state: ReadState) -> list[Entry]:
+    """What the user types during a turn is queued. `remove` gives it to that turn."""
+    queue, texts = state.pending.setdefault("queue", []), _texts(record.content)
+    if record.operation == "enqueue":
+        queue.append(texts)
+    elif record.operation == "popAll":
+        queue.clear()
+    elif queue:
+        first = queue.pop(queue.index(texts) if texts in queue else 0)
+        # Commands and notices of finished tasks pass through the queue too.
+        if record.operation == "remove" and not _NOT_A_PROMPT.match("".join(first)):
+            return _once(said("user", first, read_time(record.timestamp)), record.type, state.notes)
+    return []
+
+
+def _once(entries: list[Entry], kind: str | None, notes: Record) -> list[Entry]:
+    """Newer versions record a queued prompt both in the queue and as an attachment."""
+    if not entries:
+        return []
+    seen, key = notes.setdefault("queued", {}), str(crc32(ascii(entries[0].text).encode()))
+    if seen.pop(key, kind) != kind:
+        return []
+    seen[key] = kind
+    return entries
+
+
+def _replied(record: Line, pending: Record) -> list[Event]:
+    command, message = pending.pop("command", None), record.message
     if message and message.model == "<synthetic>":
         return []
     events: list[Event] = [Entry("user", *command)] if command else []
-    content, time = message.content if message else None, read_time(record.timestamp)
+    content, time = _content(record), read_time(record.timestamp)
     if texts := _texts(content):
         events += said("assistant", texts, time)
-    for block in content if isinstance(content, list) else ():
-        if block.type == "tool_use" and block.input:
-            events.append(tool_call(_TOOLS, block.name, asdict(block.input), time, block.id))
-    return events
+    return [*events, *_calls(content, time)]
+
+
+def _calls(content: Content, time: str | None) -> list[Call]:
+    return [
+        tool_call(_TOOLS, block.name, asdict(block.input), time, block.id)
+        for block in (content if isinstance(content, list) else ())
+        if block.type == "tool_use" and block.input
+    ]
+
+
+def _results(content: Content, time: str | None, log: EntryLog) -> list[Event]:
+    return [
+        event
+        for block in (content if isinstance(content, list) else ())
+        if block.type == "tool_result" and (block.is_error or log.is_waiting)
+        for event in _result_events(block, time)
+    ]
+
+
+def _content(record: Line) -> Content:
+    return record.message.content if record.message else None
 
 
 def _texts(content: Content) -> list[str]:
@@ -134,18 +225,19 @@ def _result_events(block: Block, time: str | None) -> list[Event]:
     if not block.is_error or (text.startswith(_REFUSED) and not _USER_SAID.match(text)):
         return [result]
     if refusal := _USER_SAID.match(text):
-        return [result, *said("user", text[refusal.end() :].partition(_AFTER_WORDS)[0], time)]
+        words = text[refusal.end() :].partition(_AFTER_WORDS)[0]
+        return [result, *(said("user", words, time) or said("user", _ANSWER.findall(words), time))]
     return [result, *error_step(_inside(text, "tool_use_error") or text, time)]
 
 
 def _typed(
-    origin: Origin | None, content: Content, stamp: str | None, notes: Record
+    origin: Origin | None, content: Content, stamp: str | None, pending: Record
 ) -> list[Entry]:
     """A command counts once it is known to go to the model, which a settings command never does."""
     texts = _texts(content)
     if not texts:
         return []
-    time, waiting = read_time(stamp), notes.pop("command", None)
+    time, waiting = read_time(stamp), pending.pop("command", None)
     if origin and origin.kind not in (None, "human"):
         return []
     if entries := said("user", texts, time):
@@ -157,10 +249,10 @@ def _typed(
         # Only a command that expands to a prompt has its tags in this order.
         if text.startswith("<command-message>") and name.startswith("/"):
             return entries
-        notes["command"] = [entries[0].text, time] if entries else None
+        pending["command"] = [entries[0].text, time] if entries else None
     elif waiting and " " in waiting[0] and text.startswith("<local-command-stdout>"):
         # One such as `/plan WORDS` prints a line, and then asks the model.
-        notes["command"] = waiting
+        pending["command"] = waiting
     return command_step(_inside(text, "bash-input"), time)
 
 

@@ -14,7 +14,7 @@ from title_lsp.agents.codex.rollout_files import (
     thread_id,
 )
 from title_lsp.agents.codex.titles import CodexTitles
-from title_lsp.agents.host.folders import walk
+from title_lsp.agents.host.folders import existing_folder, walk
 from title_lsp.agents.parsing.entries import read_title
 from title_lsp.agents.parsing.state import ReadState
 from title_lsp.agents.parsing.transcript import Transcript
@@ -56,6 +56,8 @@ class Codex(Agent):
 
     def finish(self, summary: Summary, notes: Record, sidecar: str | None) -> None:
         summary.title, summary.archived = read_title(sidecar, None), self.folder == ARCHIVE
+        if (listed := self.folder_hint(summary.path)) != notes.get("first_folder"):
+            summary.cwd = existing_folder(summary.cwd, listed)
 
     def outside_stamp(self) -> int:
         return self.names.current().revision

@@ -6,6 +6,7 @@ and are all that the first format has.
 
 import json
 import re
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -19,12 +20,14 @@ from title_lsp.agents.parsing.undone import Span, Undone
 from title_lsp.agents.source import COPY, SUBAGENT
 from title_lsp.json_values import Record, object_in, parse_json, text_in
 from title_lsp.session import Entry, Role
-from title_lsp.times import read_time
+from title_lsp.times import read_time, time_after
 
 _ITEM_ROLES: dict[str | None, Role] = {"UserMessage": "user", "AgentMessage": "assistant"}
 _LEGACY_ROLES: dict[str | None, Role] = {"user_message": "user", "agent_message": "assistant"}
 _BARE_ROLES: dict[str | None, Role] = {"user": "user", "assistant": "assistant"}
 _INTERACTIVE: dict[str | None, bool] = {"cli": True, "vscode": True, "exec": False, "mcp": False}
+_COPY_SECONDS = 0.5
+_PLAN_BUTTON = "Implement the plan."
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 _OUTPUTS = ("function_call_output", "custom_tool_call_output")
 
@@ -134,6 +137,10 @@ def _read(transcript: Transcript, state: ReadState, stop: int, home: Path | None
                 return
             if home and "history_base" in header:
                 _inherit(transcript.path, state, home)
+            elif (parent := text_in(header, "forked_from_id")) and summary.created_at:
+                # A legacy fork writes its parent's lines again, with the time of the fork.
+                copied_at = read_time(record.get("timestamp")) or summary.created_at
+                state.note_fork(parent, time_after(copied_at, _COPY_SECONDS))
         elif kind == "turn_context" and summary.cwd is not None:
             summary.cwd = text_in(payload, "cwd") or summary.cwd
             folder = _quoted(summary.cwd)
@@ -153,7 +160,7 @@ def _quoted(folder: str | None) -> bytes:
 
 def _read_header(header: Record, state: ReadState) -> None:
     summary = state.summary
-    summary.cwd = text_in(header, "cwd") or ""
+    summary.cwd = state.notes["first_folder"] = text_in(header, "cwd") or ""
     summary.created_at = read_time(header.get("timestamp"))
     summary.git_branch = text_in(object_in(header, "git"), "branch")
     summary.interactive = _INTERACTIVE.get(text_in(header, "source"))
@@ -180,15 +187,15 @@ def _events_in(record: Record, state: ReadState) -> Sequence[Event]:
     body, time = object_in(record, "payload") or record, read_time(record.get("timestamp"))
     kind, item, notes = text_in(body, "type"), object_in(body, "item"), state.notes
     if kind in _CALLS:
-        return [] if notes.get("form") == "items" else [tools.call_in(body, time)]
+        return [] if notes.get("form") == "items" else [tools.call_in(body, time, state)]
     if kind in _OUTPUTS:
         return tools.answers(body, time) or (
-            [] if notes.get("form") == "items" else tools.result_events(body, time)
+            [] if notes.get("form") == "items" else tools.result_events(body, time, state)
         )
     if kind == "thread_goal_updated":
         goal, earlier = text_in(object_in(body, "goal"), "objective"), notes.get("goal")
-        notes["goal"] = goal
-        return said("user", [f"/goal {goal}"], time) if goal and goal != earlier else []
+        notes["goal"] = zlib.crc32(ascii(goal).encode())
+        return said("user", [f"/goal {goal}"], time) if goal and notes["goal"] != earlier else []
     if kind == "message" and body is record and (role := _BARE_ROLES.get(text_in(body, "role"))):
         form, texts = "bare", block_texts(body.get("content"))
         if not state.summary.cwd and (named := _FOLDER.search("\n".join(texts))) and role == "user":
@@ -212,7 +219,7 @@ def _events_in(record: Record, state: ReadState) -> Sequence[Event]:
 
 
 def _typed(texts: list[str], time: str | None) -> list[Entry]:
-    entries = said("user", texts, time)
+    entries = [] if texts == [_PLAN_BUTTON] else said("user", texts, time)
     # Its desktop app puts files, pages and other context above this heading.
     _, heading, request = ("\n" + "".join(e.text for e in entries)).rpartition(_REQUEST_HEADING)
     if (request := request.strip()).startswith(f"<{_REPLY}>"):

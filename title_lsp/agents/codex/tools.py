@@ -3,7 +3,9 @@
 import re
 import shlex
 
+from title_lsp.agents.parsing import shell
 from title_lsp.agents.parsing.entries import answers_in, block_texts
+from title_lsp.agents.parsing.state import ReadState
 from title_lsp.agents.parsing.steps import (
     Call,
     Event,
@@ -25,6 +27,7 @@ _TOOLS: Tools = {
 _REFUSED = re.compile(r"(?:[\w ]{1,20} )?(?:rejected|aborted)\b")
 _SCRIPT_FLAGS = ("-c", "-lc", "-Command", "/c")
 _EXIT = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,10})$", re.MULTILINE)
+_RUNNING = re.compile(r"^Process running with session ID (\d+)$", re.MULTILINE)
 _FAILED = re.compile(r"(?:error|failed|execution error|[\w ]{1,30} failed)\b")
 
 
@@ -49,8 +52,13 @@ def item_steps(item: Record, time: str | None) -> list[Entry]:
     return steps
 
 
-def call_in(call: Record, time: str | None) -> Call:
+def call_in(call: Record, time: str | None, state: ReadState) -> Call:
     arguments, call_id = as_object(call.get("action") or call.get("arguments")), call.get("call_id")
+    if call.get("name") == "write_stdin":
+        # Its output continues that of the command which is still running.
+        started = state.notes.setdefault("started_by", {})
+        if first_call := started.pop(str(arguments.get("session_id")), None):
+            started[str(call_id)] = first_call
     if call.get("name") in _SHELLS or call.get("type") == "local_shell_call":
         return shell_call(_script(arguments.get("cmd") or arguments.get("command")), time, call_id)
     return tool_call(_TOOLS, call.get("name"), call.get("input") or arguments, time, call_id)
@@ -62,10 +70,16 @@ def answers(result: Record, time: str | None) -> list[Entry]:
     return answers_in(fields["answers"], time) if list(fields) == ["answers"] else []
 
 
-def result_events(result: Record, time: str | None) -> list[Event]:
+def result_events(result: Record, time: str | None, state: ReadState) -> list[Event]:
     """A call's output, in any of the three forms that it has had."""
     text = "\n".join(block_texts(result.get("output")))
     head, _, printed = text.partition("\nOutput:\n")
+    started, call_id = state.notes.setdefault("started_by", {}), result.get("call_id")
+    call_id = started.pop(str(call_id), call_id)
+    if (running := _RUNNING.search(head, 0, 300)) and not shell.reports_commit(printed):
+        if state.log.is_waiting:
+            started[running[1]] = call_id
+        return []
     if text.startswith("{") and (fields := as_object(text)):
         text = text_in(fields, "output") or ""
         failed = bool(object_in(fields, "metadata").get("exit_code"))
@@ -73,7 +87,7 @@ def result_events(result: Record, time: str | None) -> list[Event]:
         text, failed = printed, int(exited[1]) != 0
     else:
         failed = bool(_FAILED.match(text))
-    outcome = Result(result.get("call_id"), text, failed or bool(_REFUSED.match(text)), time)
+    outcome = Result(call_id, text, failed or bool(_REFUSED.match(text)), time)
     return [outcome, *(error_step(text, time) if failed else [])]
 
 

@@ -9,8 +9,9 @@ from pathlib import Path
 from title_lsp.agents.agent import Agent
 from title_lsp.agents.base.file_source import reading_file
 from title_lsp.agents.copilot import events, locks, names
+from title_lsp.agents.copilot.old_sessions import OldSessions
 from title_lsp.agents.copilot.workspace import FILE_NAME, Workspace
-from title_lsp.agents.host.folders import walk
+from title_lsp.agents.host.folders import existing_folder, walk
 from title_lsp.agents.parsing.state import ReadState
 from title_lsp.agents.parsing.transcript import Transcript
 from title_lsp.agents.source import (
@@ -31,7 +32,7 @@ _EVENTS = "events.jsonl"
 
 
 def sources(home: Path | None) -> list[Source]:
-    return [Copilot(home)]
+    return [copilot := Copilot(home), OldSessions(copilot.home)]
 
 
 class Copilot(Agent):
@@ -86,6 +87,7 @@ class Copilot(Agent):
             fields = Workspace.read(self.root / name).fields
             if not summary.cwd:
                 summary.cwd, summary.git_branch = fields.get("cwd"), fields.get("branch")
+            summary.cwd = existing_folder(summary.cwd, fields.get("cwd"))
             # Other programs drive it too, and their sessions look like those of `copilot -p`.
             if not summary.interactive and fields.get("client_name") != "github/cli":
                 summary.interactive = None

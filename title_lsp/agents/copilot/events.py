@@ -16,6 +16,7 @@ from title_lsp.agents.parsing.steps import (
 )
 from title_lsp.agents.parsing.transcript import Progress, Transcript
 from title_lsp.json_values import Record, as_object, object_in, text_in
+from title_lsp.session import Entry
 from title_lsp.times import read_time
 
 # These are most of a file's bytes.
@@ -26,9 +27,9 @@ _MAX_MARKS = 400
 
 # Earlier versions, and VS Code, put these in the text that is shown as the user's.
 _INJECTED = re.compile(
-    r"""^<(skill-context|system_notification|system_reminder|reminder|attachments)\b[^<>\n]*>
+    r"""^<(skill-context|system_reminder|reminder|attachments)\b[^<>\n]*>
         .*? (?:</\1>|\Z)
-      | </?user_query>""",
+      | </?user_query> | \A\[\[PLAN\]\]""",
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
 
@@ -40,6 +41,8 @@ _TOOLS: Tools = {
     "view": ("read", ["path"]),
     "apply_patch": ("patch", ["input", "patch"]),
 }
+# A fork copies its parent's events, and then adds this message.
+_FORKED = re.compile(r'Forked from (?:"(?:[^"\\]|\\.)*" \()?([0-9a-f-]{36})')
 _EXIT_LINE = re.compile(r"<(?:exited|shellId: .{1,100} completed) with exit code (-?\d+)>\s*\Z")
 _ANSWER = re.compile(r"User (?:responded|selected):(.*)", re.DOTALL)
 _FEEDBACK = re.compile(
@@ -76,6 +79,10 @@ def openings(transcript: Transcript) -> Iterator[str]:
             yield prompt
 
 
+def prompt_entries(text: str, time: str | None) -> list[Entry]:
+    return said("user", _INJECTED.sub("", text), time)
+
+
 def _is_subagents(event: Record) -> bool:
     return bool(event.get("agentId") or object_in(event, "data").get("parentToolCallId"))
 
@@ -97,6 +104,8 @@ def _note_session(kind: str, data: Record, state: ReadState) -> None:
         summary.interactive = (
             True if data.get("source") == "startup" else summary.interactive or None
         )
+    elif kind == "session.info" and (forked := _FORKED.match(text_in(data, "message") or "")):
+        state.note_inherited(forked[1])
     elif kind == "session.resume":
         state.notes["opened"] = False
     context = data if kind == "session.context_changed" else object_in(data, "context")
@@ -118,7 +127,7 @@ def _events_in(event: Record, asked: list[object]) -> Sequence[Event]:
         typed = source == "user" or source.startswith("command-")
         if not typed or data.get("isAutopilotContinuation"):
             return []
-        return said("user", [_INJECTED.sub("", text_in(data, "content") or "")], time)
+        return prompt_entries(text_in(data, "content") or "", time)
     if kind == "assistant.message":
         return said("assistant", [text_in(data, "content") or ""], time)
     if kind == "session.task_complete":

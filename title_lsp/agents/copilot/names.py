@@ -8,31 +8,30 @@ from title_lsp.session import Title
 
 _CUT = "..."
 _MAX_NAME = 500
-_SURELY_KEPT = 40
 
 
 def marks_of(prompt: str) -> list[int]:
-    """Checksums of a prompt, whole and cut. The index keeps these, and no unmasked text."""
-    words = " ".join(prompt.split())
-    return [_checksum(words), _checksum(words[:_SURELY_KEPT] + _CUT)]
+    """Checksums of a prompt and of its first line, so that the index holds no unmasked text."""
+    return [_checksum(prompt), _checksum(prompt.strip().partition("\n")[0])]
 
 
 def _checksum(text: str) -> int:
-    return zlib.crc32(text.encode(errors="replace"))
+    return zlib.crc32(" ".join(text.split()).encode(errors="replace"))
 
 
 def _is_prompt(name: str, marks: Iterable[int]) -> bool:
-    return not name.endswith(" ") and marks_of(name)[name.endswith(_CUT)] in marks
+    """A prompt may be cut anywhere, and a title never is."""
+    return not name.endswith(" ") and (name.endswith(_CUT) or _checksum(name) in marks)
 
 
 def title_in(fields: Mapping[str, str], marks: Iterable[int]) -> Title | None:
     """`marks` are those of each prompt that may have become the name."""
     name, typed = fields.get("name"), fields.get("user_named")
-    shown = name or fields.get("summary")
-    if not shown or (typed != "true" and _is_prompt(shown, marks)):
-        return None
     # Before there was `user_named`, its own title was the `summary`.
-    return read_title(shown, "manual" if name and typed != "false" else "auto")
+    if name and typed != "false":
+        return read_title(name, "manual")
+    shown = name or fields.get("summary")
+    return None if not shown or _is_prompt(shown, marks) else read_title(shown, "auto")
 
 
 def is_typed(title: Title) -> bool:

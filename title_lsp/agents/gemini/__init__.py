@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,20 +10,17 @@ from typing import NamedTuple
 from title_lsp.agents.agent import Agent
 from title_lsp.agents.gemini import chat, documents, projects
 from title_lsp.agents.gemini.projects import ROOT_MARKER, hashed_name
+from title_lsp.agents.gemini.retention import expiry
 from title_lsp.agents.host.folders import agent_home, folder_key, walk
-from title_lsp.agents.host.retention import days_after
-from title_lsp.agents.host.small_files import read_settings
 from title_lsp.agents.parsing.state import ReadState
 from title_lsp.agents.parsing.transcript import Transcript, encode_record
 from title_lsp.agents.source import COPY, Launch, Ref, Source
-from title_lsp.json_values import Record, object_in
+from title_lsp.json_values import Record
 from title_lsp.session import Handle, Summary
 from title_lsp.system.files import file_stamp, write_atomically
 from title_lsp.times import format_time
 
 _FOLDER = ".gemini"
-_PERIOD = re.compile(r"(\d{1,9})([hdwm])")
-_DAYS = {"h": 1 / 24, "d": 1, "w": 7, "m": 30}
 
 
 class _Place(NamedTuple):
@@ -104,13 +100,8 @@ class Gemini(Agent):
         fork = fork or not is_own or self.home.name != _FOLDER
         return self.launch_with(session.ref if fork else session.id, fork)
 
-    def expiry(self, session: Handle, updated_at: str) -> str | None:
-        retention = object_in(read_settings(self.settings_file), "general").get("sessionRetention")
-        chosen = retention if isinstance(retention, dict) else {}
-        days = _days(chosen.get("maxAge", "30d"))
-        # Gemini CLI cleans nothing up if its settings make no sense.
-        is_on = chosen.get("enabled", True) and days >= (_days(chosen.get("minRetention")) or 1)
-        return days_after(updated_at, days) if is_on else None
+    def expiry(self, session: Handle, updated_at: str, retention: str = "") -> str | None:
+        return expiry(session, updated_at, self.settings_file)
 
     def files(self, session: Handle) -> list[Path]:
         path = Path(session.ref)
@@ -125,8 +116,3 @@ class Gemini(Agent):
                 return
             document, _ = documents.load(transcript)
         write_atomically(path, json.dumps(document | now, indent=2).encode())
-
-
-def _days(period: object) -> float:
-    match = _PERIOD.fullmatch(period) if isinstance(period, str) else None
-    return int(match[1]) * _DAYS[match[2]] if match else 0

@@ -3,6 +3,7 @@
 import re
 import zlib
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 
@@ -29,6 +30,9 @@ from title_lsp.times import read_time
 # A message is written again as its tool calls progress, so the last few are remembered.
 _REMEMBERED = 16
 _SINGLE_DOCUMENT = "the session is in Gemini CLI's older format, until Gemini CLI resumes it"
+# `--session-file` starts a copy of a session with this message.
+_IMPORTED = re.compile(r"Imported session from (.*session-[\w-]+\.jsonl?)")
+_SESSION_ID = re.compile(rb'"sessionId": ?"([\w-]+)"')
 _COPY_NAME = re.compile(r"conflict|[ ()]")
 
 
@@ -152,8 +156,19 @@ def _note_metadata(record: Record, state: ReadState) -> None:
     summary.created_at = read_time(metadata.get("startTime")) or summary.created_at
     if "summary" in metadata:
         state.note_title(_summary_in(record))
+    if record.get("type") == "info" and (
+        imported := _IMPORTED.fullmatch(str(record.get("content")))
+    ):
+        state.note_fork(_session_id_in(Path(imported[1])), read_time(record.get("timestamp")))
     if "kind" in metadata:
         state.notes["subagent"] = metadata["kind"] == "subagent"
+
+
+def _session_id_in(path: Path) -> str | None:
+    with suppress(OSError, ValueError), Transcript(path) as transcript:
+        found = _SESSION_ID.search(transcript.read(0, 1024))
+        return found[1].decode() if found else None
+    return None
 
 
 def _summary_in(record: Record) -> Title | None:

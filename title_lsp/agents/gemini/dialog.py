@@ -69,8 +69,8 @@ def _visible(kind: str | None, content: object) -> Message | None:
         return None
     hints = [hint[1] for hint in map(_HINT.match, texts) if hint]
     # Beside a tool's result, other text is that tool's too.
-    message = _message("user", hints if hints or _has_result(content) else texts)
-    return None if message and _BARE_COMMAND.fullmatch(message.text) else message
+    typed = hints if hints or _has_result(content) else texts
+    return None if _BARE_COMMAND.fullmatch("".join(typed).strip()) else _message("user", typed)
 
 
 def _has_result(content: object) -> bool:

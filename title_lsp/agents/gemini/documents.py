@@ -11,9 +11,9 @@ from title_lsp.agents.gemini.dialog import Dialog
 from title_lsp.agents.gemini.projects import HASHED, hashed_name
 from title_lsp.agents.host.folders import walk
 from title_lsp.agents.host.small_files import read_text
-from title_lsp.agents.parsing.transcript import SCAN_LIMIT, Transcript
+from title_lsp.agents.parsing.transcript import SCAN_LIMIT, Transcript, parse_records
 from title_lsp.agents.source import Busy
-from title_lsp.json_values import Record, parse_json
+from title_lsp.json_values import Record
 from title_lsp.session import Entry
 from title_lsp.times import read_time
 
@@ -31,9 +31,10 @@ _SEARCHED = 64 * 1024
 
 def load(transcript: Transcript) -> tuple[Record, bytes]:
     data = transcript.read(0, transcript.size) if transcript.size <= SCAN_LIMIT else b""
-    if (document := parse_json(data)) is None:
+    # Bytes after the document, as two writers at once leave them, are ignored.
+    if not (documents := parse_records(data)):
         raise Busy(f"{transcript.path} is half written, too large, or not JSON.")
-    return document if isinstance(document, dict) else {}, data
+    return documents[0], data
 
 
 def earlier_entries(path: Path, document: Record, entries: list[Entry]) -> list[Entry] | None:

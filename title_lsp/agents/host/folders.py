@@ -2,12 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from title_lsp.workspace import plain_path
+from title_lsp.workspace import fold_path, plain_path
 
 
 def agent_home(variable: str, default: str) -> Path:
@@ -45,6 +46,40 @@ def folder_slug(folder: str) -> str:
     return re.sub("[^a-zA-Z0-9]", lambda c: "--" if ord(c[0]) > 0xFFFF else "-", folder)
 
 
+def folder_after_move(
+    recorded: str | None, project: str, slug: Callable[[str], str] = folder_slug
+) -> str | None:
+    """The folder that `project` is named after, if the transcript was moved there from another."""
+    if not recorded or slug(recorded).lower() == project.lower():
+        return recorded
+    top = f"{project[0].upper()}:\\" if os.name == "nt" else "/"
+    found = next(_folders_named(top, project.lower(), slug), None)
+    # A session may also start below its project's folder.
+    return found if found and not Path(recorded).is_relative_to(found) else recorded
+
+
+def _folders_named(folder: str, wanted: str, slug: Callable[[str], str]) -> Iterator[str]:
+    with suppress(OSError):
+        for path in (os.path.join(folder, name) for name in sorted(os.listdir(folder))):
+            # Claude Code names a project in NFC, and Finder creates folders in NFD.
+            for name in {slug(path).lower(), slug(unicodedata.normalize("NFC", path)).lower()}:
+                if name == wanted and os.path.isdir(path):
+                    yield path
+                elif wanted.startswith(f"{name}-"):
+                    yield from _folders_named(path, wanted, slug)
+
+
+def existing_folder(recorded: str | None, listed: str | None) -> str | None:
+    """`listed` is the folder in the agent's own list, which people edit after a rename."""
+    is_moved = (
+        listed
+        and listed != recorded
+        and not os.path.isdir(recorded or "")
+        and os.path.isdir(listed)
+    )
+    return listed if is_moved else recorded
+
+
 def folder_key(folder: str) -> str:
     """Equal for every spelling of a folder, such as `c:\\` and `\\\\?\\C:\\` on Windows."""
-    return os.path.normcase(plain_path(os.path.realpath(folder)))
+    return fold_path(os.path.normcase(plain_path(os.path.realpath(folder))))

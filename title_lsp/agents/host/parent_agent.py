@@ -1,6 +1,7 @@
 """Tells which agent this process runs in, by the variables that agents give their commands."""
 
 import os
+from contextlib import suppress
 from typing import NamedTuple
 
 from title_lsp.agents.table import AGENTS
@@ -32,11 +33,11 @@ def _set_last(given: dict[str, str]) -> tuple[set[str], float | None]:
     """An agent passes on what it inherited, so the nearest process to lack a variable set it."""
     import psutil
 
-    try:
-        for parent in psutil.Process().parents():
-            theirs = parent.environ()
+    for parent in psutil.Process().parents():
+        with suppress(psutil.Error):
+            # macOS hides the environment of its own shells. It comes back empty, or is refused.
+            if not (theirs := parent.environ()):
+                continue
             if agents := {_VARIABLES[name] for name in given if theirs.get(name) != given[name]}:
                 return agents, parent.create_time()
-    except psutil.Error:
-        pass
     return set(), None

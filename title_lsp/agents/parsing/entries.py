@@ -2,18 +2,26 @@
 
 import re
 
-from title_lsp.agents.parsing.injected import typed_text
+from title_lsp.agents.parsing.injected import accepted_plan, typed_text
 from title_lsp.json_values import as_list, objects
 from title_lsp.session import Entry, Role, Title
 from title_lsp.text import safe_line
 
 _MAX_TITLE_LENGTH = 1000
+# What agents store as their own title when they have none, or when the call for one failed.
+_NOT_A_TITLE = re.compile(
+    r"Untitled(?: session)?|New (?:[Cc]hat|[Ss]ession|[Cc]onversation)|No prompt|\(session\)"
+    r"|API Error: [\dA-Z].*[{.].*|.* · Please run /login|Credit balance is too low"
+    r"|Prompt is too long|<[\w-]+>.*"
+)
 _TEXT_BLOCKS = ("text", "Text", "input_text", "output_text")
 
 
 def read_title(text: object, source: object) -> Title | None:
-    """None for an empty title. An unknown source becomes None."""
+    """None for an empty title or a placeholder. An unknown source becomes None."""
     if not isinstance(text, str) or not (line := safe_line(text)[:_MAX_TITLE_LENGTH]):
+        return None
+    if source == "auto" and _NOT_A_TITLE.fullmatch(line):
         return None
     return Title(line, "auto" if source == "auto" else "manual" if source == "manual" else None)
 
@@ -33,6 +41,8 @@ def said(role: Role, text: object, time: str | None) -> list[Entry]:
     """
     parts = [part for part in as_list(text) if isinstance(part, str)]
     visible = typed_text(parts) if role == "user" else "".join(parts).strip()
+    if role == "user" and (plan := accepted_plan(visible)):
+        return [Entry("user", plan[0], time), Entry("assistant", plan[1], time)]
     return [Entry(role, visible, time)] if visible else []
 
 

@@ -1,4 +1,4 @@
-"""Takes out of a prompt what agents and their editor plugins add to the user's words."""
+"""Removes from a prompt what agents and their plugins add to the user's words."""
 
 import re
 
@@ -18,6 +18,8 @@ _TAGS = """
     agent_message_board_notification current_time_reminder user_action
     session_context hook_context state_snapshot background_output
     qwen:user-prompt-submit-context qwen:session-start-context teammate_message
+    bash-notification fork-boilerplate system_instruction system-instruction system_notification
+    current_datetime sql_tables tools_changed_notice
 """.split()  # noqa: SIM905
 _PASTE = "pasted_content"
 # The long patterns are compiled on first use, since a command with a warm index needs none.
@@ -46,8 +48,11 @@ _NOTICE = r"""(?x)
       | IMPORTANT:\ This\ is\ NOT\ from\ your\ user
       | This\ session\ is\ being\ continued\ from\ a\ previous\ conversation\ that\ ran\ out
       | Base\ directory\ for\ this\ skill:
-      | Stop\ hook\ feedback:\n
+      | [A-Z][\w:]+\ hook\ (?:feedback:\n|blocking\ error\ from\ command:|stopped\ continuation:)
       | Unknown\ (?:skill|slash\ command):\ \S+$
+      | Operation\ stopped\ by\ hook(?::|$)
+      | \w+\ operation\ blocked\ by\ hook:
+      | The\ user\ wants\ to\ clarify\ these\ questions\.
       | Tool\ loaded\.$
       | A\ previously\ backgrounded\ execution\ has\ completed\.
       | System:\ Potential\ loop\ detected\.
@@ -55,6 +60,41 @@ _NOTICE = r"""(?x)
     """
 # Codex's editor plugin puts the open files and the selection before this heading.
 _REQUEST_HEADING = "\n## My request for Codex"
+
+# What the button that accepts a plan sends, before the plan.
+_PLAN = re.compile(
+    r"""(?: Implement\ the\ following\ plan: | PLEASE\ IMPLEMENT\ THIS\ PLAN:
+      | A\ previous\ agent\ produced\ the\ plan\ below\ .* )\s*\n(?=\#)""",
+    re.VERBOSE,
+)
+_AFTER_PLAN = "If you need specific details from before exiting plan mode"
+# Some agents store a command as its template. These are known by how they begin.
+_TEMPLATES = {
+    r"You are Qwen Code, an interactive CLI agent\. Analyze the current directory": "/init",
+    r"You are an AI agent that brings the power of Gemini directly into the terminal": "/init",
+    r"Generate a file named AGENTS\.md that serves as a contributor guide": "/init",
+    r"Please analyze this codebase and create a CLAUDE\.md file, which will be given": "/init",
+    r"Review the code changes against the base branch '(.*?)'\. The merge base": r"/review \1",
+    r"Review the code changes introduced by commit (\w+).* Provide prioritized": r"/review \1",
+    r"Review the current code changes \(staged, unstaged, and untracked files\)": "/review",
+    r"<user-memory-input>(?s:(.*))</user-memory-input>": r"# \1",
+}
+_ANY_TEMPLATE = re.compile("|".join(_TEMPLATES))
+# Spec Kit's commands. One that was given no words is known by a phrase in its template.
+_USER_INPUT = re.compile(
+    r"## User Input\s+```text\s(.*?)```\s+You \*\*MUST\*\* consider the user input(.{0,400})",
+    re.DOTALL,
+)
+_SPEC_KIT_COMMANDS = {
+    "/speckit.specify": ".specify",
+    "reduce ambiguity": ".clarify",
+    "the project constitution": ".constitution",
+    "setup-plan": ".plan",
+    "Identify inconsistencies": ".analyze",
+    "-require-tasks": ".implement",
+    "-RequireTasks": ".implement",
+    "check-prerequisites": ".tasks",
+}
 
 
 def typed_text(parts: list[str]) -> str:
@@ -66,7 +106,26 @@ def typed_text(parts: list[str]) -> str:
             text += "\n" + untagged
     text = re.sub(_PASSAGE, "", text)
     _, heading, request = text.rpartition(_REQUEST_HEADING)
-    return (request.removeprefix(":") if heading else text).strip()
+    return _without_template((request.removeprefix(":") if heading else text).strip())
+
+
+def accepted_plan(text: str) -> tuple[str, str] | None:
+    """The name and the text of the plan, if this prompt was sent by accepting one."""
+    if not (opening := _PLAN.match(text)):
+        return None
+    plan = text[opening.end() :].partition(_AFTER_PLAN)[0].strip()
+    return plan.partition("\n")[0].strip("# \r").removeprefix("Plan: ") or "Plan", plan
+
+
+def _without_template(text: str) -> str:
+    start = text.find("## User Input")
+    if start >= 0 and (filled := _USER_INPUT.match(text, start)):
+        names = (name for phrase, name in _SPEC_KIT_COMMANDS.items() if phrase in filled[2])
+        return filled[1].strip() or f"/speckit{next(names, '')}"
+    if _ANY_TEMPLATE.match(text):
+        matches = ((re.match(pattern, text), typed) for pattern, typed in _TEMPLATES.items())
+        return next(match.expand(typed) for match, typed in matches if match)
+    return text
 
 
 def _without_tagged(text: str) -> str:

@@ -25,7 +25,15 @@ _GIT = re.compile(
     (?:commit|cherry-pick|revert|merge|rebase)(?![\w-])""",
     re.VERBOSE,
 )
-_COMMIT_LINE = re.compile(r"^\[[^\s\]][^\]\n]{0,200} ([0-9a-f]{7,40})\] (.*)", re.MULTILINE)
+_COMMIT_LINE = re.compile(
+    r"(?:^|stdout: )\[[^\s\]][^\]\n]{0,200} ([0-9a-f]{7,40})\] (.*)", re.MULTILINE
+)
+_SCRIPT = re.compile(
+    r"(?:^|[;&|(\n] *)(?:(?:ba|z)?sh|python3?|node|make|just|npm|pnpm|yarn|\./\S+)(?: |$)"
+)
+_FULL_REPORT = re.compile(
+    _COMMIT_LINE.pattern + r"\n(?: (?:Author|Date): .*\n)* \d+ files? changed", re.MULTILINE
+)
 _LOG_LINE = re.compile(r"^([0-9a-f]{7,40}) (?:\(HEAD[^)\n]*\) )?(.*\S)", re.MULTILINE)
 _BARE_HASH = re.compile(r"^[0-9a-f]{7,40}(?=\r?$)", re.MULTILINE)
 _PRINTS_HEAD = re.compile(r"&&\s+git rev-parse (?:--short\S* )?HEAD(?![~^@])")
@@ -80,14 +88,25 @@ def _targets(words: list[str]) -> list[str]:
 
 
 def may_commit(command: str) -> bool:
+    return _runs_git(command) or bool(_SCRIPT.search(command))
+
+
+def _runs_git(command: str) -> bool:
     return "git" in command and bool(_GIT.search(command))
+
+
+def reports_commit(output: str) -> bool:
+    return bool(_COMMIT_LINE.search(output))
 
 
 def commits_made(command: str, output: str, failed: bool) -> list[str]:
     """Each as `HASH subject`. A commit counts even if a later part of the command failed."""
-    if reported := _COMMIT_LINE.findall(output):
+    runs_git = _runs_git(command)
+    # A script may print anything, so only git's whole report counts.
+    pattern = _COMMIT_LINE if runs_git else _FULL_REPORT
+    if (runs_git or " changed" in output) and (reported := pattern.findall(output)):
         return [f"{commit} {subject.strip()}" for commit, subject in dict(reported).items()]
-    if failed or "nothing to commit" in output or "no changes added" in output:
+    if failed or not runs_git or "nothing to commit" in output or "no changes added" in output:
         return []
     # A merge or a quiet commit prints no hash, so agents follow it with a command that does.
     # A line of `git log` counts only if its subject shows that this command made the commit.

@@ -27,6 +27,12 @@ class ReadState(Progress):
 
     def __post_init__(self) -> None:
         self.log = EntryLog()
+        self.pending: Record = {}
+        """What a later record will settle. It is never stored, so it may hold unmasked text."""
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.log.is_waiting or any(self.pending.values())
 
     def add(self, events: Sequence[Event], undone: bool = False) -> None:
         """Undone messages give no entry, but they count for the time, which never goes back."""
@@ -39,8 +45,14 @@ class ReadState(Progress):
                 is_prompt = event.role == "user" and not undone
                 if is_prompt and summary.skipped in (UNKNOWN_FORMAT, NO_PROMPT):
                     summary.skipped = None
-        if not undone:
-            self.count += self.log.add(events)
+        if undone:
+            return
+        first, before = self.count + 1, len(self.log.entries)
+        self.count += self.log.add(events)
+        if forked_at := self.notes.get("forked_at"):
+            for count, entry in enumerate(self.log.entries[before:], first):
+                if entry.time and entry.time <= forked_at:
+                    summary.fork_start = count
 
     def skip(self, transcript: Transcript, reason: str) -> None:
         """Leave the rest of a file that is not a session unread."""
@@ -61,6 +73,10 @@ class ReadState(Progress):
     def note_inherited(self, parent: str) -> None:
         """Call this after each record that a fork copied from its parent."""
         self.summary.fork_of, self.summary.fork_start = parent, self.count
+
+    def note_fork(self, parent: str | None, time: str | None) -> None:
+        """For a fork whose inherited entries follow. They are those no later than `time`."""
+        self.summary.fork_of, self.notes["forked_at"] = parent, time
 
     def note_folder(self, folder: str | None, project: str) -> None:
         """A session stays in its first folder, unless its file is in a later folder's project."""

@@ -25,13 +25,13 @@ class Call(NamedTuple):
 
     steps: list[Entry]
     id: object = None
-    git_command: str = ""
+    command: str = ""
     """The whole command, if it may make a commit."""
 
     def finish(self, output: str, failed: bool, time: str | None) -> list[Entry]:
         """Its steps as they turned out, followed by the commits that it made."""
         steps = [step._replace(changed=False) for step in self.steps] if failed else self.steps
-        commits = shell.commits_made(self.git_command, output, failed) if self.git_command else []
+        commits = shell.commits_made(self.command, output, failed) if self.command else []
         return steps + [step for commit in commits for step in _step("commit", commit, time)]
 
 
@@ -64,7 +64,7 @@ class EntryLog:
                 self._finish(event)
             else:
                 entries += event.steps
-                if event.id and (event.git_command or any(step.changed for step in event.steps)):
+                if event.id and (event.command or any(step.changed for step in event.steps)):
                     self._open.append((len(entries), event))
             while self._open and len(entries) > self._open[0][0] + _MAX_WAIT:
                 del self._open[0]

@@ -6,14 +6,17 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from title_lsp.agents.agent import Agent
-from title_lsp.agents.host.folders import absolute_folder, walk
+from title_lsp.agents.host.folders import absolute_folder, folder_after_move, walk
 from title_lsp.agents.host.small_files import read_settings
 from title_lsp.agents.parsing.state import ReadState
 from title_lsp.agents.parsing.transcript import Transcript
 from title_lsp.agents.pi import records
 from title_lsp.agents.pi.titles import PiTitles
-from title_lsp.agents.source import Launch, Source
-from title_lsp.session import Handle
+from title_lsp.agents.source import SUBAGENT, Launch, Source
+from title_lsp.json_values import Record
+from title_lsp.session import Handle, Summary
+
+_SUBAGENT_NAME = re.compile(r"subagent-[\w.-]+-[0-9a-f]{8}(?:-\d+)?")
 
 
 def sources(home: Path | None) -> list[Source]:
@@ -39,6 +42,15 @@ class Pi(Agent):
 
     def read_entries(self, transcript: Transcript, state: ReadState, stop: int) -> None:
         records.read_entries(transcript, state, stop)
+
+    def finish(self, summary: Summary, notes: Record, sidecar: None) -> None:
+        project = Path(summary.path).parent.name
+        if notes.get("delegated") or (
+            summary.title and _SUBAGENT_NAME.fullmatch(summary.title.text)
+        ):
+            summary.session_id, summary.skipped = None, SUBAGENT
+        elif project.startswith("--"):
+            summary.cwd = folder_after_move(summary.cwd, project[2:-2], _slug)
 
     def launch(self, session: Handle, folder: str, fork: bool = False) -> Launch | None:
         """pi finds an id among the current folder's sessions, and a file from anywhere."""

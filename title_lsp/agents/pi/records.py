@@ -29,6 +29,16 @@ _TOOLS: Tools = {
     "read": ("read", ["path"]),
 }
 _MAX_TAIL = 64
+_PARENT = re.compile(r"Z_([\w.-]+)\.jsonl\Z")
+# The extension for subagents forks the user's session, and adds this prompt.
+_DELEGATION = re.compile(
+    r"(?:<file name=.*+|Task:|\[(?:Read from|Write to): [^\]\n]*+\]|# Task for .*+|\s)*+"
+    r"You are a delegated subagent running from a fork"
+)
+# Extensions add tools that ask the user, and they report the answer in these words.
+_ANSWER = re.compile(
+    r"^(?:[\w -]{1,40}: )?[Uu]ser (?:answered|selected|wrote): (?:\d+\. )?(.*)", re.MULTILINE
+)
 _SKILL = re.compile(r'<skill name="([^"\n]+)" location="[^"\n]*">\n.*?\n</skill>\s*', re.DOTALL)
 _FILE = re.compile(r'<file name="([^"\n]+)">(?:\n.*?\n|[^\n]*)</file>(?:\n|\Z)', re.DOTALL)
 
@@ -54,6 +64,8 @@ def read_entries(transcript: Transcript, state: ReadState, stop: int) -> None:
         state.add(events, is_abandoned := _is_abandoned(state))
         if is_abandoned:
             continue
+        if (message := object_in(record, "message")).get("role") == "user":
+            notes["delegated"] = any(map(_DELEGATION.match, block_texts(message.get("content"))))
         parent = record.get("parentId", "")
         if state.offset > notes["checked"] and parent != "" and parent not in notes["tail"]:
             raise Rewritten
@@ -70,6 +82,8 @@ def _read_header(record: Record, file_name: str, state: ReadState) -> None:
     else:
         state.summary.session_id, state.summary.cwd = session_id, text_in(record, "cwd")
         state.summary.created_at = read_time(record.get("timestamp"))
+        if parent := _PARENT.search(text_in(record, "parentSession") or ""):
+            state.note_fork(parent[1], state.summary.created_at)
 
 
 def _is_abandoned(state: ReadState) -> bool:
@@ -95,6 +109,8 @@ def _events_in(record: Record) -> Iterator[Event]:
         output, failed = "\n".join(block_texts(content)), bool(message.get("isError"))
         yield Result(message.get("toolCallId"), output, failed, time)
         yield from error_step(output, time) if failed else ()
+        if re.search("^ask|question", str(message.get("toolName"))):
+            yield from said("user", _ANSWER.findall(output), time)
     elif role == "bashExecution":
         output, failed = text_in(message, "output") or "", bool(message.get("exitCode"))
         yield from shell_call(message.get("command"), time).finish(output, failed, time)

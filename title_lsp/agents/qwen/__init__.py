@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from title_lsp.agents.agent import Agent
-from title_lsp.agents.host.folders import folder_key, walk
+from title_lsp.agents.host.folders import folder_after_move, folder_key, walk
 from title_lsp.agents.host.processes import running_ids
 from title_lsp.agents.parsing.branches import Branches
 from title_lsp.agents.parsing.entries import version_of
@@ -75,6 +75,8 @@ class Qwen(Agent):
         return os.path.lexists(str(path).removesuffix(".jsonl") + _SIDECAR)
 
     def finish(self, summary: Summary, notes: Record, sidecar: bool) -> None:
+        project = Path(summary.path).parts[-4 if summary.archived else -3]
+        summary.cwd = folder_after_move(summary.cwd, project)
         summary.reports_running = version_of(notes.get("version")) >= _KNOWN_TO_REGISTER
         # Only a terminal session leaves the sidecar or a snapshot, and only in newer versions.
         if sidecar or summary.interactive:

@@ -25,7 +25,7 @@ def note_command(state: ReadState, payload: Record, time: str | None) -> None:
         return
     is_sent = payload.get("sentToModel")
     is_local = is_sent is False or (not is_sent and typed[1:].partition(" ")[0] in _LOCAL)
-    state.notes["command"] = None if is_local else [typed, time, bool(is_sent)]
+    state.pending["command"] = None if is_local else [typed, time, bool(is_sent)]
     state.notes["asking"] = asking = bool(_ASKS_FOR_TITLE.fullmatch(typed))
     if asking and state.summary.title and state.summary.title.source == "auto":
         state.summary.title_asked = True
@@ -42,7 +42,7 @@ def note_title(state: ReadState) -> None:
 def expanded_in(texts: list[str], time: str | None, state: ReadState) -> str | None:
     """The command as it was typed, if this prompt is what it expanded to."""
     state.notes.pop("asking", None)
-    if not (command := state.notes.pop("command", None)):
+    if not (command := state.pending.pop("command", None)):
         return None
     typed, ran, is_sent = str(command[0]), command[1], command[2]
     words = typed.partition(" ")[2].strip()

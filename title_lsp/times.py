@@ -1,7 +1,7 @@
 """One format for every time: ISO 8601 in UTC, with milliseconds."""
 
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 
 _CANONICAL_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z", re.ASCII)
@@ -32,3 +32,11 @@ def epoch_time(seconds: float) -> str:
 def read_milliseconds(value: object) -> str | None:
     """A time that is stored as milliseconds since 1970."""
     return epoch_time(value / 1000) if isinstance(value, int | float) and 0 < value < 1e14 else None
+
+
+def time_after(time: str, seconds: float) -> str | None:
+    """None past the year 9999."""
+    try:
+        return format_time(datetime.fromisoformat(time) + timedelta(seconds=seconds))
+    except (OverflowError, ValueError):
+        return None

@@ -255,7 +255,8 @@ class Backups:
             self._report(str(failure))
 
     def _expiry(self, row: Row) -> tuple[bool, str]:
-        expiry = self._repository.source(row.root).expiry(row.handle, row.updated_at)
+        source = self._repository.source(row.root)
+        expiry = source.expiry(row.handle, row.updated_at, row.retention)
         return expiry is None, expiry or ""
 
 

@@ -116,6 +116,7 @@ def _describe(row: Row, summary: Summary, changed_at: str) -> Row:
         interactive=summary.interactive,
         reports_running=summary.reports_running,
         archived=summary.archived,
+        retention=summary.retention,
         kept=summary.kept,
         fork_of=fork_of,
         fork_start=summary.fork_start if fork_of else 0,

@@ -132,7 +132,7 @@ class Listing:
             "hidden": bool(row.hidden) or None,
             "kept": bool(row.kept) or None,
             "archived": bool(row.archived) or None,
-            "expiresAt": source.expiry(session, row.updated_at),
+            "expiresAt": source.expiry(session, row.updated_at, row.retention),
         }
         return {name: value for name, value in fields.items() if value is not None}
 

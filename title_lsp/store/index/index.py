@@ -23,7 +23,7 @@ CREATE TABLE sessions (
     root TEXT NOT NULL, ref TEXT NOT NULL, agent TEXT, session_id TEXT, listed INTEGER,
     skipped TEXT, path TEXT, cwd TEXT, folder TEXT, repository TEXT, folder_text TEXT,
     created_at TEXT, updated_at TEXT, git_branch TEXT, interactive INTEGER, reports_running INTEGER,
-    archived INTEGER, kept INTEGER, fullness INTEGER, turns INTEGER, fork_of TEXT,
+    archived INTEGER, retention TEXT, kept INTEGER, fullness INTEGER, turns INTEGER, fork_of TEXT,
     fork_start INTEGER, continued_agent TEXT, continued_id TEXT, first_prompt TEXT, title TEXT,
     source TEXT, borrowed INTEGER, earlier_names TEXT, held INTEGER, local INTEGER, guessed INTEGER,
     stale INTEGER, pinned INTEGER, hidden INTEGER,

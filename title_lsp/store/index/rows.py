@@ -29,6 +29,7 @@ class Row(NamedTuple):
     interactive: bool | None = None
     reports_running: bool = False
     archived: bool = False
+    retention: str = ""
     kept: bool = False
     """It is read from our kept copy, not from the agent's store."""
     fullness: int = 0

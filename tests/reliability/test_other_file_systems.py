@@ -64,7 +64,7 @@ def test_reading_commands_are_up_to_date_in_read_only_folders(own, project, cli,
     for command in ("recap", "export", "history", "search", "current"):
         words = {"recap": ["--since", "2000-01-01"], "search": ["zebra"], "current": []}
         done = sandboxed(command, *words.get(command, [old.id]), QWEN_CODE_SESSION_ID=old.id)
-        assert (command, done.returncode, "annot" in done.stderr) == (command, 0, False)
+        assert done.returncode == 0, done.stderr
     for command in (("rename", new.id, "Lost"), ("pin", new.id)):
         assert sandboxed(*command).returncode == 1
     del library

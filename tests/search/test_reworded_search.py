@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from tests.providers.agents import all_calls, install_stand_ins
+from tests.support.claude import ClaudeSession
 from tests.support.client import refusal
 from tests.support.model import WORDINGS, failing
 from tests.support.qwen import QwenSession
@@ -80,3 +82,15 @@ def test_find_shows_the_wordings_apart_from_the_rows(cli, model, sessions):
     assert "; ".join(WORDINGS) in done.stderr
     done = cli("find", "--reword", "sign-in broken", "--model", "builtin")
     assert (done.stdout.split("\t")[0], "needs a model" in done.stderr) == (sessions[1], True)
+
+
+def test_the_agent_with_most_sessions_is_asked_and_named(cli, project, sessions):
+    install_stand_ins("claude", "qwen", says=json.dumps({"queries": WORDINGS}))
+    for _ in range(4):
+        ClaudeSession(project).talk()
+    QwenSession(project).talk()
+    plain = cli("find", "--json", "--model", "agent", "sign-in broken")
+    assert (json.loads(plain.stdout)["suggestReword"], all_calls()) == (True, [])
+    done = cli("find", "--reword", "--model", "agent", "sign-in broken")
+    assert [call["name"] for call in all_calls()] == ["claude"]
+    assert "from Claude Code" in done.stderr

@@ -41,3 +41,9 @@ def test_a_sentence_stops_only_at_its_telling_words(shelf, query):
 
 def test_words_in_a_row_are_one_stop(shelf):
     assert stops(shelf, "blank invoice", "A blank invoice") == ["A [blank invoice]"]
+
+
+def test_a_sentence_skips_a_word_that_fills_the_session(shelf):
+    entries = [*["Open the dashboard"] * 40, "The dashboard export came out blank"]
+    assert len(stops(shelf, "when the dashboard export was blank", *entries)) == 2
+    assert len(stops(shelf, "dashboard blank", *entries)) == 42

@@ -7,12 +7,11 @@ from itertools import groupby, islice
 from typing import Literal, NamedTuple
 
 from title_lsp.protocol.results import Match
-from title_lsp.search.query import FEW_WORDS
 from title_lsp.search.ranking import terms_by_passage
 from title_lsp.search.snippets import WIDTH, Highlighter, Span, cut, snippet, term_weights
 from title_lsp.search.terms import LOOSE, Term
 from title_lsp.session import EntryRole
-from title_lsp.store.index.ids import Field, field_of, passage_of
+from title_lsp.store.index.ids import Field, field_of, make_id, passage_of
 from title_lsp.store.index.lookup import Lookup
 from title_lsp.store.index.packing import MARK, ROLES
 from title_lsp.store.index.words import fold, unfold
@@ -27,6 +26,8 @@ _OTHER_ROLES = 0.8
 _SHOWN_BEFORE = 0.25
 _TELLING = 0.5
 """In a sentence, stepping skips words that are less than this share as rare as the rarest."""
+_FREQUENT = 15
+"""It also skips words that the session has more often than this, but keeps at least two."""
 
 
 class _Line(NamedTuple):
@@ -70,9 +71,9 @@ class Matches:
             lines += self._lines(place)
         return [line.match() for line in islice(_best_per_entry(lines), MAX_PER_ROW)]
 
-    def every(self, number: int) -> list[Match]:
+    def every(self, number: int, *, is_sentence: bool) -> list[Match]:
         """One match for each occurrence of a telling word, in the order of the entries."""
-        telling = Matches(self._lookup, *self._telling(number))
+        telling = Matches(self._lookup, *self._telling(number, is_sentence))
         places = sorted(terms_by_passage(telling._terms, number))
         found: list[Match] = []
         for field, some in groupby(places, field_of):
@@ -80,25 +81,22 @@ class Matches:
                 found += islice(telling._occurrences(some), MAX_PER_SESSION)
         return sorted(found, key=lambda match: match["entry"])[:MAX_PER_SESSION]
 
-    def _telling(self, number: int) -> tuple[list[Term], list[float]]:
-        """Of the terms in a session's entries, those worth a stop, without loose variants."""
-
-        def present(terms: Sequence[Term]) -> list[tuple[Term, float]]:
-            passages = terms_by_passage(terms, number).items()
-            used = {
-                nth for place, some in passages if field_of(place) >= Field.USER for nth in some
-            }
-            return [(terms[nth], self._rarities[nth]) for nth in sorted(used)]
-
-        strict = [
+    def _telling(self, number: int, is_sentence: bool) -> tuple[list[Term], list[float]]:
+        """The terms that are worth a stop in this session, and their rarities."""
+        terms = [
             term._replace(parts=[[v for v in term.variants if v.weight > LOOSE and not term.minor]])
             for term in self._terms
         ]
-        kept = present(strict) or present(self._terms)
-        if len(self._terms) > FEW_WORDS:
-            least = _TELLING * max((rarity for _, rarity in kept), default=0)
-            kept = [(term, rarity) for term, rarity in kept if rarity >= least or term.required]
-        return [term for term, _ in kept], [rarity for _, rarity in kept]
+        if not any(_uses(term, number) for term in terms):
+            terms = list(self._terms)
+        uses = {nth: count for nth, term in enumerate(terms) if (count := _uses(term, number))}
+        kept = list(uses)
+        if is_sentence and kept:
+            least = _TELLING * max(self._rarities[nth] for nth in kept)
+            rare = [nth for nth in kept if self._rarities[nth] >= least]
+            most = max(_FREQUENT, *sorted(uses[nth] for nth in rare)[:2])
+            kept = [n for n in kept if terms[n].required or (n in rare and uses[n] <= most)]
+        return [terms[nth] for nth in kept], [self._rarities[nth] for nth in kept]
 
     def _occurrences(self, places: Iterable[int]) -> Iterator[Match]:
         pieces = (piece for place in places for piece in self._lookup.passage(place).pieces())
@@ -155,6 +153,12 @@ class Matches:
                 entry, role = int(entries[nth]), ROLES[folded[starts[nth] + 1]]
             own = list(group)
             yield _Line(entry, role, term_weights(own), passage.text, folded, own)
+
+
+def _uses(term: Term, number: int) -> int:
+    """About how often a session's entries have the term."""
+    start, end = make_id(number, Field.USER), make_id(number + 1, 0)
+    return sum(bisect_left(v.hits, end) - bisect_left(v.hits, start) for v in term.variants)
 
 
 def _best_per_entry(lines: Iterable[_Line]) -> Iterator[_Line]:

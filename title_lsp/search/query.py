@@ -71,7 +71,7 @@ def parse(query: str) -> list[QueryTerm]:
 def word_runs(query: str) -> list[Phrase]:
     """Every three words in a row of a sentence, filler included. A typo spoils three at most."""
     words = _words(fold(query))
-    runs = zip(words, words[1:], words[2:], strict=False) if len(words) > FEW_WORDS else ()
+    runs = [words[n : n + 3] for n in range(len(words) - 2)] if len(words) > FEW_WORDS else []
     return list(dict.fromkeys(run for run in runs if not FILLER.issuperset(run)))[:MAX_TERMS]
 
 

@@ -10,7 +10,7 @@ from cachetools import LRUCache
 
 from title_lsp.protocol.results import Match
 from title_lsp.search.matches import Matches
-from title_lsp.search.query import parse, word_runs
+from title_lsp.search.query import FEW_WORDS, parse, word_runs
 from title_lsp.search.ranking import Sessions, rank
 from title_lsp.search.terms import Terms, Vocabulary
 from title_lsp.store.index import queries
@@ -102,7 +102,8 @@ class Searcher:
         def matches(connection: sqlite3.Connection) -> list[Match]:
             sessions, lookup = self._sessions(connection, selection), Lookup(connection)
             terms = Terms(lookup, self._vocabulary).find(parse(query))
-            return Matches(lookup, terms, [sessions.rarity(term) for term in terms]).every(number)
+            found = Matches(lookup, terms, [sessions.rarity(term) for term in terms])
+            return found.every(number, is_sentence=max(len(terms), len(query.split())) > FEW_WORDS)
 
         with self._lock:
             return self._index.run(matches)

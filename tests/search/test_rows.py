@@ -44,6 +44,25 @@ def test_the_table_shows_project_branch_and_turns(home, project):
     ]
 
 
+async def test_a_waiting_session_is_marked_until_it_works_again(serve, project):
+    session, _ = ClaudeSession(project).talk(), ClaudeSession(project).talk().talk()
+    entry = session.register()
+
+    def report(status):
+        entry.write_text(json.dumps(json.loads(entry.read_text()) | {"status": status}))
+
+    report("waiting")
+    client = await serve()
+    [row] = (await client.rows(**{"is": ["waiting"]})).values()
+    assert (row["sessionId"], row["status"]) == (session.id, "waiting")
+    assert "waiting for you" in on_terminal("list", cwd=project)
+    told = len(client.list_changes)
+    report("busy")
+    await client.until(lambda: client.list_changes[told:])
+    await client.row(session.id, status="working")
+    assert await client.rows(**{"is": ["waiting"]}) == {}
+
+
 def test_a_fork_is_marked_and_labelled_from_where_it_left(project):
     parent = ClaudeSession(project).talk("Fix the coupon rounding in the cart")
     parent.blocks({"type": "tool_use", "id": "t", "name": "Edit", "input": {"file_path": "a.py"}})

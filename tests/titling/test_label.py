@@ -155,8 +155,11 @@ def test_a_session_with_no_request_has_a_label_but_no_title():
     assert guess_title([Message("assistant", "Welcome to the shop")]) is None
 
 
-def test_a_continued_session_is_named_by_the_title_that_it_continues():
-    brief = f"{opening(Origin('codex', 'a1', 'Webhook retry queue'))}\n\n{STEPS}"
-    entries = turns(brief, reply="Ready.")
-    assert label_of(entries) == "Webhook retry queue"
-    assert excerpt_of(entries).requests == ["Webhook retry queue"]
+@pytest.mark.parametrize("title", ["Webhook retry queue", "Fix the tests", "ok. why v2.", "a-name"])
+def test_a_continued_session_is_named_by_the_title_that_it_continues(title):
+    brief = f"{opening(Origin('codex', 'a1', title))}\n\n{STEPS}"
+    entries = turns(brief, reply="I have read the brief about webhooks.")
+    assert label_of(entries) == quote(entries, latest=True) == title
+    assert excerpt_of(entries).requests == [title]
+    entries += turns("Add a sitemap to the shop", steps=20)
+    assert (label_of(entries), quote(entries, latest=True)) == (title, "Add a sitemap to the shop")

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from title_lsp.masking import PLACEHOLDER, mask_strictly
+from title_lsp.text import shorten
 from title_lsp.titling.keywords import keywords
 from title_lsp.titling.sentences import (
     asks_for_new_work,
@@ -22,6 +23,7 @@ from title_lsp.titling.sentences import (
     sentences_in,
 )
 from title_lsp.titling.turns import Entries, Turn, masked, turns_of
+from title_lsp.titling.typed import MAX_UTF16_UNITS
 
 _TURNS_QUOTED, _SENTENCES_QUOTED = 6, 6
 _CHARACTERS_COUNTED = 500
@@ -62,6 +64,9 @@ def _is_safe(text: str) -> bool:
 
 def _ranked(turns: list[Turn], latest: bool) -> Iterator[str]:
     """Quotations, from the best to the last resort."""
+    if turns and turns[0].is_inherited and (not latest or len(turns) == 1):
+        title = masked(turns[0].typed).replace(PLACEHOLDER, "…")
+        yield shorten(title, MAX_UTF16_UNITS)
     shares = _keyword_shares(turns)
     weights = _turn_weights(turns, latest)
     scores: dict[str, float] = defaultdict(float)

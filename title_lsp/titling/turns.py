@@ -23,8 +23,10 @@ _WORD_CHARACTERS = string.ascii_letters + string.digits + string.punctuation
 class Turn:
     """A user message and what followed it. `typed` and `replies` are not masked."""
 
-    def __init__(self, typed: str) -> None:
+    def __init__(self, typed: str, *, is_inherited: bool = False) -> None:
         self.typed = typed
+        self.is_inherited = is_inherited
+        """Whether `typed` is the title of the session that this one continues."""
         self.replies: list[str] = []
         self.work = 0
         """The number of replies and steps, up to the last reply."""
@@ -41,7 +43,9 @@ def turns_of(entries: Entries) -> list[Turn]:
         if entry.role == "user" and safe_text(entry.text[:_HEAD]).strip():
             # A continued session opens with a brief of another, whose title stands for it.
             continued = None if turns else origin(entry.text)
-            turns.append(Turn(continued.title if continued else entry.text))
+            turns.append(
+                Turn(continued.title, is_inherited=True) if continued else Turn(entry.text)
+            )
             asked_at = number
         elif entry.role == "assistant" and turns and entry.text:
             turns[-1].replies.append(entry.text)

@@ -22,11 +22,10 @@ from title_lsp.titling.sentences import (
     quotation,
     sentences_in,
 )
-from title_lsp.titling.turns import Entries, Turn, masked, turns_of
+from title_lsp.titling.turns import SAMPLE_LENGTH, Entries, Turn, masked, turns_of
 from title_lsp.titling.typed import MAX_UTF16_UNITS
 
 _TURNS_QUOTED, _SENTENCES_QUOTED = 6, 6
-_CHARACTERS_COUNTED = 500
 _KEYWORDS_SCORED = 5
 _KEYWORDS_OF_A_NEW_REQUEST = 3
 _RARE_KEYWORD = 0.1
@@ -88,8 +87,8 @@ def _keyword_shares(turns: list[Turn]) -> dict[str, float]:
     total = sum((1 + turn.work) ** 0.5 for turn in turns)
     for turn in turns:
         share = (1 + turn.work) ** 0.5 / total
-        replies = (each[:_CHARACTERS_COUNTED] for each in turn.replies[:1] + turn.replies[-1:])
-        for word in keywords(turn.words.text[:_CHARACTERS_COUNTED]):
+        replies = (each[:SAMPLE_LENGTH] for each in turn.replies[:1] + turn.replies[-1:])
+        for word in keywords(turn.sample):
             shares[word] += share * _REQUESTS_SHARE
         for word in keywords(" ".join(replies)):
             shares[word] += share * _REPLIES_SHARE
@@ -101,7 +100,7 @@ def _turn_weights(turns: list[Turn], latest: bool) -> dict[Turn, float]:
     request = None
     for turn in turns:
         # The work after "yes, go ahead" counts for the request before it.
-        if request is None or _has_own_subject(turn) or _led_nowhere(request):
+        if request is None or _has_own_subject(turn) or _is_small_talk(request):
             request = turn
         work[request] = work.get(request, 1) + turn.work
     if latest:
@@ -113,13 +112,12 @@ def _turn_weights(turns: list[Turn], latest: bool) -> dict[Turn, float]:
 
 
 def _has_own_subject(turn: Turn) -> bool:
-    text = turn.words.text[:_CHARACTERS_COUNTED]
-    count = len(keywords(text))
-    return count >= _KEYWORDS_OF_A_NEW_REQUEST or (count > 0 and is_request(text))
+    count = len(keywords(turn.sample))
+    return count >= _KEYWORDS_OF_A_NEW_REQUEST or (count > 0 and is_request(turn.sample))
 
 
-def _led_nowhere(turn: Turn) -> bool:
-    return turn.work <= 1 and not keywords(turn.words.text[:_CHARACTERS_COUNTED])
+def _is_small_talk(turn: Turn) -> bool:
+    return turn.work <= 1 and not keywords(turn.sample)
 
 
 def _candidates(turn: Turn) -> list[tuple[str, float]]:

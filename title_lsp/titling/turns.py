@@ -14,6 +14,7 @@ Entries = Sequence[Entry | Message]
 
 # A request comes before or after what is pasted, so the middle of a long message is not read.
 _HEAD, _TAIL = 3000, 1000
+SAMPLE_LENGTH = 500
 _LONGEST_TOKEN = 2000
 # Longer than a private key, whose lines are recognised only after its header.
 _MARGIN = 8000
@@ -34,6 +35,13 @@ class Turn:
     @cached_property
     def words(self) -> OwnWords:
         return own_words(masked(self.typed))
+
+    @cached_property
+    def sample(self) -> str:
+        """The start of the user's own words. Cheaper than `words`, but not safe to show."""
+        ends = self.typed[:_HEAD] + self.typed[_HEAD:][-_TAIL:]
+        # The index holds masked text, and must give the same label as the transcript.
+        return mask_secrets(own_words(safe_text(ends).strip()).text[:SAMPLE_LENGTH])
 
 
 def turns_of(entries: Entries) -> list[Turn]:

@@ -150,6 +150,20 @@ def test_only_latest_follows_a_move_to_other_work(latest):
     assert label_of(entries) == guess_title(dialog) == QUEUE
 
 
+@pytest.mark.parametrize(
+    ("last", "moved"),
+    [
+        ("Add a sitemap", True),
+        ("Teile die lange Bestellliste in Seiten", True),
+        ("I like the new format, but nothing gets printed", False),
+    ],
+)
+def test_the_latest_work_is_a_new_request_and_not_a_comment(last, moved):
+    reply = "Failed webhook deliveries go to the retry queue."
+    entries = turns(QUEUE, steps=9, reply=reply) + turns(last, reply="Done." if moved else reply)
+    assert quote(entries, latest=True) == (last if moved else QUEUE)
+
+
 def test_a_session_with_no_request_has_a_label_but_no_title():
     assert label_of([]) == "Untitled session"
     assert guess_title([Message("assistant", "Welcome to the shop")]) is None

@@ -34,7 +34,7 @@ _REQUESTS_SHARE, _REPLIES_SHARE = 0.25, 0.75
 
 # Weights of turns. Favouring early ones also keeps a label from changing as the session grows.
 _PLACE_EXPONENT, _WORK_EXPONENT = -0.5, 0.3
-_PER_NEWER_TURN = 0.1
+_COMMENTED_ON = 0.3
 
 # Weights of sentences.
 _HEADING, _REQUEST, _NEW_WORK = 3.5, 1.5, 1.3
@@ -66,8 +66,8 @@ def _ranked(turns: list[Turn], latest: bool) -> Iterator[str]:
     if turns and turns[0].is_inherited and (not latest or len(turns) == 1):
         title = masked(turns[0].typed).replace(PLACEHOLDER, "…")
         yield shorten(title, MAX_UTF16_UNITS)
-    shares = _keyword_shares(turns)
     weights = _turn_weights(turns, latest)
+    shares = _keyword_shares(turns[min(map(turns.index, weights), default=0) :])
     scores: dict[str, float] = defaultdict(float)
     for turn in sorted(weights, key=weights.__getitem__, reverse=True)[:_TURNS_QUOTED]:
         for text, weight in _candidates(turn):
@@ -87,12 +87,15 @@ def _keyword_shares(turns: list[Turn]) -> dict[str, float]:
     total = sum((1 + turn.work) ** 0.5 for turn in turns)
     for turn in turns:
         share = (1 + turn.work) ** 0.5 / total
-        replies = (each[:SAMPLE_LENGTH] for each in turn.replies[:1] + turn.replies[-1:])
         for word in keywords(turn.sample):
             shares[word] += share * _REQUESTS_SHARE
-        for word in keywords(" ".join(replies)):
+        for word in _reply_keywords(turn):
             shares[word] += share * _REPLIES_SHARE
     return shares
+
+
+def _reply_keywords(turn: Turn) -> set[str]:
+    return keywords(" ".join(each[:SAMPLE_LENGTH] for each in turn.replies[:1] + turn.replies[-1:]))
 
 
 def _turn_weights(turns: list[Turn], latest: bool) -> dict[Turn, float]:
@@ -104,7 +107,10 @@ def _turn_weights(turns: list[Turn], latest: bool) -> dict[Turn, float]:
             request = turn
         work[request] = work.get(request, 1) + turn.work
     if latest:
-        return {turn: _PER_NEWER_TURN**age for age, turn in enumerate(reversed(work))}
+        last = [*work][-2:]
+        if len(last) == 2 and _comments_on(*last):
+            return {last[0]: _COMMENTED_ON, last[1]: 1}
+        return dict.fromkeys(last[-1:], 1)
     return {
         turn: work[turn] ** _WORK_EXPONENT * place**_PLACE_EXPONENT
         for place, turn in enumerate(work, 1)
@@ -114,6 +120,12 @@ def _turn_weights(turns: list[Turn], latest: bool) -> dict[Turn, float]:
 def _has_own_subject(turn: Turn) -> bool:
     count = len(keywords(turn.sample))
     return count >= _KEYWORDS_OF_A_NEW_REQUEST or (count > 0 and is_request(turn.sample))
+
+
+def _comments_on(request: Turn, later: Turn) -> bool:
+    """Whether `later` stays on the subject of `request`, and asks for nothing new."""
+    shared = keywords(request.sample) & (keywords(later.sample) | _reply_keywords(later))
+    return len(shared) > 1 and not is_request(later.sample)
 
 
 def _is_small_talk(turn: Turn) -> bool:

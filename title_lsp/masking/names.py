@@ -55,7 +55,7 @@ def find_names(text: str, lower: str, hits: Hits) -> Iterator[Name]:
 
 
 def _length(text: str) -> int:
-    """Of the name that the text starts with."""
+    """The length of the name that the text starts with."""
     return len(found[0]) if (found := re.match(_REST, text)) else 0
 
 

@@ -15,7 +15,7 @@ PRIVATE_KEY = r"""(?x)
 """
 # Each hint starts with a literal, which `re` scans for far faster than it tries `_KEY`.
 _KEY_HINTS = (r"_[\w-]{16}", r"-[\w-]{16}", r"\.[\w-]{16}", "A(?:KIA|SIA|Iza|(?<=LTA)I)", "eyJ")
-_LONGEST_PREFIX = 12
+_MAX_PREFIX_LENGTH = 12
 _KEY = r"""(?ax)
     (?:(?<![\w-])|(?<=\\[nrt])) (?:
         sk-(?=[\w-]{0,200}?(?:[A-Z]|\d\d\d|[a-z0-9]{16}))[\w-]{16,}+  # OpenAI and many others
@@ -100,6 +100,6 @@ def _key_spans(text: str) -> Iterator[Span]:
             # The prefix is in the same run of non-space characters as the hint.
             start, word = found.start(), re.compile(r"\S*+").match(text, found.end())
             end = word.end() if word else found.end()
-            for key in re.compile(_KEY).finditer(text, max(start - _LONGEST_PREFIX, done), end):
+            for key in re.compile(_KEY).finditer(text, max(start - _MAX_PREFIX_LENGTH, done), end):
                 yield key.span()
             done = end

@@ -1,7 +1,7 @@
-"""Tells a random string from words, names and paths, by how cheaply each can be spelled.
+"""Tells random strings from words, names and paths, with a letter-bigram model.
 
-A name is cheap when it is spelled as syllables, and a random string when it is spelled a character
-at a time. The difference, in bits, is the evidence that a string is random.
+A string is encoded twice: as English-like words, and as uniformly random characters. The bits
+that the second encoding saves are the evidence that it is random.
 """
 
 import re
@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise
 
-# The bits that a letter costs after another, as a hexadecimal digit: a row for each letter before,
-# a column for each letter after, and first in both the edge of a word. Counted over the words of
-# CPython's standard library, each weighted by the square root of its frequency.
+# The cost in bits of each letter (column) after another (row), as a hexadecimal digit. The first
+# row and column are the word boundary. The counts are from the words of CPython's standard library,
+# each weighted by the square root of its frequency.
 _PAIR_BITS = """
     c45444456487545548434565788 5b544985a5b6344c5b34366776a 33756398844937746b5473aca48
     43a6738a45c4468289563589c7b 24785279a39a68748a65658a97c 2584466798b855386733496757b
@@ -24,16 +24,16 @@ _PAIR_BITS = """
     2573746874ca67b63c76299a578 1876757895cc65563b744886b78 3498817c73cc66749c7779c9c78
 """
 _PAIRS = _PAIR_BITS.split()
-_SHORTEST = 8
-# Below this, hexadecimal is a colour or a short commit id, and lower case is likely a word.
-_SHORTEST_OF_ONE_KIND = 12
-_LONGEST_NUMBER = 14  # A date with its time.
-_LONGEST_JUDGED = 64
-_ENOUGH_BITS = 9.0
+_MIN_LENGTH = 8
+# Below this, hexadecimal is a color or a short commit id, and lower case is likely a word.
+_MIN_SINGLE_CASE_LENGTH = 12
+_MAX_NUMBER_LENGTH = 14  # A date with its time.
+_MAX_SCORED_LENGTH = 64
+_THRESHOLD_BITS = 9.0
 _CANDIDATE = r"""(?ax) (?<![!#-&*-_a-~]) (?![A-Za-z][a-z]{0,10}+[,.:;?]?(?![!#-&*-_a-~]))
     [!#-&*-_a-~]{8,}+"""
 _UUID = r"(?a)(?<![^\W_])[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
-# An escape, a fraction's digits and bold type are no evidence.
+# Escapes, the digits of a fraction and Markdown's bold marks do not count as evidence.
 _PART = r"""(?x)
     \\[nrt] | %(?:2[0F]|3A|[C-E][0-9A-F](?:%[89AB][0-9A-F])++) | (?<=\d)\.\d{7,}+
   | \*\*(?!\w{1,3}\W) | [A-Za-z0-9]++ | .
@@ -57,7 +57,7 @@ def random_spans(text: str) -> Iterator[tuple[int, int]]:
 def _spans(word: str) -> Iterator[tuple[int, int]]:
     spans = [*_best_runs(word), *(uuid.span() for uuid in re.finditer(_UUID, word))]
     if spans:
-        # A password with symbols may have a stretch that reads well, so it goes whole.
+        # Part of a password with symbols may look like a word, so all of it is masked.
         fields = (field for field in re.finditer(_FIELD, word) if _is_password(field[0]))
         spans += [field.span() for field in fields]
     start = end = 0
@@ -81,14 +81,14 @@ def _best_runs(word: str) -> Iterator[tuple[int, int]]:
         if total == 0 and not part[0].isalnum():
             start = part.end()
             continue
-        total += _evidence(part[0][:_LONGEST_JUDGED])
+        total += _evidence(part[0][:_MAX_SCORED_LENGTH])
         if total > best and part[0].isalnum():
             best, end = total, part.end()
-        if total <= 0 or total < best - _ENOUGH_BITS:
-            if best >= _ENOUGH_BITS and end - start >= _SHORTEST:
+        if total <= 0 or total < best - _THRESHOLD_BITS:
+            if best >= _THRESHOLD_BITS and end - start >= _MIN_LENGTH:
                 yield start, end
             start, total, best = part.end(), 0.0, 0.0
-    if best >= _ENOUGH_BITS and end - start >= _SHORTEST:
+    if best >= _THRESHOLD_BITS and end - start >= _MIN_LENGTH:
         yield start, end
 
 
@@ -98,13 +98,13 @@ def _evidence(part: str) -> float:
     if not part.isalnum():
         return _SIGN_BITS.get(part, _BREAK)
     if part.isdigit():
-        return _ENOUGH_BITS if len(part) > _LONGEST_NUMBER else 0.0
-    if len(part) >= _SHORTEST and re.fullmatch(r"(?:0x)?(?:[0-9a-f]+|[0-9A-F]+)", part):
-        return 2 * _ENOUGH_BITS if len(part) >= _SHORTEST_OF_ONE_KIND else 0.0
+        return _THRESHOLD_BITS if len(part) > _MAX_NUMBER_LENGTH else 0.0
+    if len(part) >= _MIN_LENGTH and re.fullmatch(r"(?:0x)?(?:[0-9a-f]+|[0-9A-F]+)", part):
+        return 2 * _THRESHOLD_BITS if len(part) >= _MIN_SINGLE_CASE_LENGTH else 0.0
     pieces = re.findall(_PIECE, part)
     as_name = sum(map(_bits_of_piece, pieces)) + 2.5 * (len(pieces) - 1)
     is_one_case = part.islower() or part.isupper()
-    if is_one_case and len(part) >= _SHORTEST_OF_ONE_KIND:
+    if is_one_case and len(part) >= _MIN_SINGLE_CASE_LENGTH:
         return as_name - len(part) * (4.7 if part.isalpha() else 5.2) - 5
     if len(pieces) == 1 or (is_one_case and len(part) <= 4):  # As `cfg`, `4px` and `k8s` are.
         return min(as_name - len(part) * 6.0 - 1, 2.0)
@@ -116,6 +116,6 @@ def _bits_of_piece(piece: str) -> float:
         return 3 + 3.3 * len(piece)
     letters = [0, *(ord(letter) - 96 for letter in piece.lower()), 0]
     as_word = sum(int(_PAIRS[before][after], 16) for before, after in pairwise(letters))
-    # An abbreviation follows no spelling.
+    # Abbreviations do not follow the bigram statistics.
     as_initials = 5 + 4.7 * len(piece) if len(piece) <= 4 else as_word
     return min(as_word, as_initials) + 2 * piece.isupper()

@@ -37,7 +37,7 @@ def serve() -> None:
 
 
 def search_sessions(
-    query: Annotated[str, Field(description='A few telling words, or an "exact phrase"')],
+    query: Annotated[str, Field(description='A few distinctive words, or an "exact phrase"')],
     file: Annotated[str | None, Field(description="Only sessions that changed this file")] = None,
     since: Since = None,
     agent: Agent = None,

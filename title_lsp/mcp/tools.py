@@ -119,7 +119,7 @@ class Tools:
 def _dialog(
     entries: Sequence[Entry], first: int, offset: int, mask: Callable[[str], str]
 ) -> list[str]:
-    """The two entries before `first` in short, then as many whole ones as fit."""
+    """The two entries before `first`, shortened, and then as many whole entries as fit."""
 
     def label(number: int) -> str:
         return f"[{number}] {entries[number].role}: "

@@ -32,7 +32,7 @@ _RENDERER.disable(["image", "link", "autolink", "reference"])
 
 
 def render(transcript: Transcript) -> str:
-    """For its owner's editor, so with ids and hashes."""
+    """Markdown for the user's own editor, where ids and hashes stay readable."""
     return export([transcript.masked(mask_secrets)], "markdown", masked=False)
 
 

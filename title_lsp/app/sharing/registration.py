@@ -34,7 +34,7 @@ class McpAgent(NamedTuple):
     name: str
     display_name: str
     registered: bool
-    """By `register`. A change made in the agent itself is not seen."""
+    """Whether `register` added it. A change made in the agent itself is not detected."""
 
 
 def has_sdk() -> bool:

@@ -1,7 +1,7 @@
 """Sessions as private, read-only Markdown files, for an editor that can only open a file.
 
-Each server has a folder of its own, which goes when it ends. Its lock tells other processes
-whether it was left behind by a crash.
+Each server has its own folder, and deletes it on exit. It holds a lock on the folder, so that
+other processes can tell when a crash has left one behind.
 """
 
 import os
@@ -21,11 +21,11 @@ from title_lsp.text import utf16_length
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-_MOST_FILES = 100
+_MAX_FILES = 100
 _HEADER = re.compile(r"(?:.*\n){3}")
 
 
-class Place(NamedTuple):
+class Location(NamedTuple):
     path: Path
     line: int
     start: int
@@ -46,11 +46,11 @@ class Renderings:
         self._find, self._render, self._text_version = find, render, text_version
         self._shown: dict[Key, tuple[str, str, object]] = {}
         """The label, time and text version that each file shows, least recently used first."""
-        self._claim: BaseFileLock | None = None
+        self._folder_lock: BaseFileLock | None = None
         self._closed = False
         self._writing = threading.Lock()
 
-    def place_of(self, row: SessionRow) -> Place | None:
+    def place_of(self, row: SessionRow) -> Location | None:
         """Where the row's best match is. None if the session cannot be read any more."""
         key = Key(row["agent"], row["sessionId"])
         state = row["label"], row["updatedAt"], self._version_of(key)
@@ -68,13 +68,13 @@ class Renderings:
         with self._writing:
             self._shown.pop(key, None)
             self._shown[key] = state
-            while len(self._shown) > _MOST_FILES:
+            while len(self._shown) > _MAX_FILES:
                 self._drop(next(iter(self._shown)))
         match = next((match for match in row.get("matches", ()) if "entry" in match), None)
-        return Place(path, *_position(text, *(_span_of(match, text) if match else (0, 0))))
+        return Location(path, *_position(text, *(_span_of(match, text) if match else (0, 0))))
 
     def session_at(self, path: str) -> Key | None:
-        """Also for an earlier server's file, which the editor may still have open."""
+        """The session that a file shows. An editor may still have an earlier server's file."""
         file = Path(os.path.realpath(path))
         if file.suffix != ".md" or file.parent.parent != self._root.resolve():
             return None
@@ -91,14 +91,14 @@ class Renderings:
     def close(self) -> None:
         with self._writing:
             self._closed = True
-            if self._claim:
-                _delete_folder(self._folder, self._claim)
+            if self._folder_lock:
+                _delete_folder(self._folder, self._folder_lock)
 
     def sweep(self) -> None:
-        """Delete what servers that were killed have left."""
+        """Delete the folders of servers that were killed."""
         for folder in self._root.glob("*/"):
             with suppress(OSError):
-                _delete_folder(folder, _claim(folder))
+                _delete_folder(folder, _lock_folder(folder))
 
     def _version_of(self, key: Key) -> object:
         with suppress(Failure):
@@ -115,7 +115,7 @@ class Renderings:
             if self._closed:
                 raise Failure("aborted", "The server is shutting down.")
             try:
-                self._claim = self._claim or _claim(self._folder)
+                self._folder_lock = self._folder_lock or _lock_folder(self._folder)
                 make_private_folder(self._folder)
                 self._drop(key)
                 with open(path, "xb", opener=open_private) as file:
@@ -130,8 +130,8 @@ class Renderings:
         _delete(self._path(key))
 
 
-def _claim(folder: Path) -> "BaseFileLock":
-    """Raises an OSError while another server has the folder."""
+def _lock_folder(folder: Path) -> "BaseFileLock":
+    """Raises OSError if another server holds the lock."""
     from filelock import FileLock
 
     make_private_folder(folder.parent)
@@ -140,23 +140,23 @@ def _claim(folder: Path) -> "BaseFileLock":
     return lock
 
 
-def _delete_folder(folder: Path, claim: "BaseFileLock") -> None:
+def _delete_folder(folder: Path, lock: "BaseFileLock") -> None:
     for path in folder.glob("*.md"):
         _delete(path)
     with suppress(OSError):
         folder.rmdir()
-    claim.release()
-    _delete(Path(claim.lock_file))
+    lock.release()
+    _delete(Path(lock.lock_file))
 
 
 def _delete(path: Path) -> None:
     with suppress(OSError):
-        path.chmod(0o600)  # Windows deletes no read-only file.
+        path.chmod(0o600)  # Windows cannot delete a read-only file.
         path.unlink()
 
 
 def _span_of(match: Match, text: str) -> tuple[int, int]:
-    """The match's first marked word, in its own line if that is found, else anywhere."""
+    """Find the first highlighted word: within its snippet if possible, or else anywhere."""
     line, (low, high) = match["text"], next(iter(match_spans(match)), (0, 0))
     before, word, after = (
         r"\s+".join(map(re.escape, part.strip("…").split()))

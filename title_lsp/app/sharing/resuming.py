@@ -30,7 +30,7 @@ def plan_resume(
 
 
 def start_folder(session: Handle, row: SessionRow, chosen: str | None) -> tuple[str, str]:
-    """The folder to start an agent in, and a note if that is a surprise.
+    """The folder to start an agent in, and a note if it is not the expected one.
 
     An agent asks to be trusted where it starts, so only the user picks an unrelated folder.
     """
@@ -40,14 +40,14 @@ def start_folder(session: Handle, row: SessionRow, chosen: str | None) -> tuple[
     if chosen or _is_usable(session.cwd):
         return chosen or session.cwd, ""
     if _is_usable(repository) and _was_worktree(session.cwd, repository):
-        return repository, f"The session's worktree, {own}, is gone. It goes on in {repository}."
+        return repository, f"The session's worktree, {own}, is gone. Starting in {repository}."
     raise _choose_folder(
         f"The session's folder, {own}, is gone." if own else "The session's folder is not known."
     )
 
 
 def _was_worktree(folder: str, repository: str) -> bool:
-    """As opposed to an ordinary folder inside the repository."""
+    """Whether the folder was a worktree, and not an ordinary folder inside the repository."""
     real, main = comparable(os.path.realpath(folder)), comparable(repository)
     listed = tuple({*Workspace([repository]).prefixes()} - {main})
     has_worktree_layout = comparable(main_paths("file", folder)[0]) != comparable(f"{real}file")

@@ -10,7 +10,7 @@ from title_lsp.session import Entry
 
 _UUID = r"\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b"
 _HASH = r"\b[0-9a-f]{7,64}\b"
-# A key can be hexadecimal too, so a hash counts only on a line that deals in hashes.
+# A key can be hexadecimal too, so a hash is kept only on a line about git or the like.
 _HAS_HASHES = r"(?im)^.*?\b(?:git|gh|jj|hg|commits?|sha\d*|docker|podman|fatal)\b.*"
 
 
@@ -40,7 +40,7 @@ class Transcript(NamedTuple):
 
 
 def masker(row: SessionRow, entries: Sequence[Entry] = ()) -> Callable[[str], str]:
-    """Strict masking, less the paths, ids and commit hashes that the session's own steps show."""
+    """Masks strictly, but keeps the paths, ids and hashes that the session's own steps show."""
     keep = {row["sessionId"], row["cwd"]}
     commits = tuple(each.text.partition(" ")[0] for each in entries if each.role == "commit")
     for entry in entries:

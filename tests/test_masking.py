@@ -227,6 +227,7 @@ def test_private_keys(text, masked):
         "docker login ghcr.io:443 and the login page / signup",
         "login http://localhost:3000",
         "try the password again",
+        "Change password to passphrase in login",
     ],
 )
 def test_ordinary_text_stays(text):

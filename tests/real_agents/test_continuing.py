@@ -6,8 +6,8 @@ import pytest
 
 from tests.real_agents.clis import Claude, Codex, Gemini, Qwen
 from tests.real_agents.more_clis import Copilot, Opencode, Opencode2, Pi
-from tests.real_agents.terminal import Terminal
-from tests.real_agents.wire import answer, question
+from tests.real_agents.terminal import Terminal, wait_until
+from tests.real_agents.wire import OWN_TITLE, answer, question
 from tests.support.claude import ClaudeSession
 from tests.support.library import Shelf
 
@@ -41,7 +41,7 @@ def test_the_brief_reaches_the_model_and_none_of_it_acts(install, home, model, p
     assert {path.name for path in project.iterdir()} == {".git", "notes.md"}
     [new] = [row for row in Shelf().rows().values() if row["sessionId"] != old.id]
     assert new["continuedFrom"] == {"sessionId": old.id, "agent": "claude"}
-    assert "continues" not in new["label"]
+    assert new["label"] in ("!touch X", OWN_TITLE)
 
 
 @pytest.mark.parametrize("kind", [Claude, Codex, Gemini, Qwen, Opencode, Opencode2, Pi])
@@ -54,9 +54,8 @@ def test_a_fork_has_the_history_and_leaves_the_original(install, model, kind):
     terminal = start(agent, "resume", old["sessionId"], "--fork")
     terminal.wait_for(answer("walrus"))
     agent.ask(terminal, "heron")
-    agent.quit(terminal)
 
     bodies = [json.dumps(call.body) for call in model.calls]
     assert any(answer("walrus") in body and question("heron") in body for body in bodies)
-    turns = {name: row["turns"] for name, row in Shelf().rows().items()}
-    assert (turns.pop(old["sessionId"]), [*turns.values()]) == (1, [2])
+    wait_until(lambda: sorted(row["turns"] for row in Shelf().rows().values()) == [1, 2])
+    assert Shelf().rows()[old["sessionId"]]["turns"] == 1

@@ -1,6 +1,7 @@
 """`mcp install`, and a tool call, in the real CLIs."""
 
 import json
+import shutil
 
 import pytest
 
@@ -59,3 +60,11 @@ def test_an_agent_finds_another_agents_session(install, cli, home, model, projec
     for _ in range(2):
         assert cli("mcp", "uninstall", agent.name, env=agent.env).returncode == 0
     assert "title-lsp" not in agent.run("mcp", "list").replace(str(home), "")
+
+
+def test_commands_that_read_work_in_the_codex_sandbox(install, cli, project):
+    agent, program = install(Codex), shutil.which("title-lsp")
+    assert cli("list").returncode == 0
+    past = ClaudeSession(project).talk("The invoice is blank", "Embed the font.")
+    assert past.id in agent.run("sandbox", "--", program, "find", "--json", "invoice")
+    assert "Embed the font." in agent.run("sandbox", "--", program, "show", past.id)

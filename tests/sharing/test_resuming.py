@@ -64,3 +64,14 @@ async def test_fork_uses_the_agents_own(cli, serve, project, stand_in):
     thread, client = CodexSession(project).talk(), await serve()
     plan = await client.request("session/resume", sessionId=thread.id, fork=True)
     assert plan["argv"] == ["codex", "fork", thread.id]
+
+
+def test_a_kept_copy_can_be_forked_and_continued(shelf, project):
+    session = ClaudeSession(project).talk("Fix the cart total")
+    shelf.call("mark", session, pinned=True)
+    session.path.unlink()
+    assert shelf.row(session)["can"] == ["resume", "fork", "continue"]
+    assert "Fix the cart total" in shelf.call("continue_in", session, "codex")["argv"][-1]
+    assert not session.path.exists()
+    assert shelf.call("resume", session, fork=True)["argv"][-1] == "--fork-session"
+    assert session.path.exists()

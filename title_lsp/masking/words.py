@@ -84,7 +84,8 @@ ORDINARY = _words("""
     anything part first last next least minimum maximum length characters field fields form file
     token tokens hash header headers cookie email username user users name type flow
     authentication prompt manager policy rules error errors success auth based free case code
-    order healthy down back away once twice soon later time enough itself through between against
+    passphrase passkey bcrypt argon2 order healthy down back away once twice soon later time
+    enough itself through between against
     nicht falsch richtig leer kein keine eine einen muss wird sehr noch immer schon bitte korrekt
     abgelaufen ungültig erforderlich vergessen
     dans trop vide faux pour avec doit être votre obligatoire invalide toujours

@@ -32,8 +32,8 @@ class Tools:
 
     def search(self, query: str, file: str | None, since: str | None, agent: str | None) -> str:
         heading = self._begin()
-        scope = "all" if self._is_all else "workspace"
-        filters = Filters(scope, [agent] if agent else None, since=since, file=file)
+        agents = [agent] if agent else None
+        filters = Filters("all" if self._is_all else "workspace", agents, since=since, file=file)
         wanted = _FOUND if query.strip() else _LISTED
         page = self._library.search(
             filters, query[:MAX_QUERY], MAX_ROWS if self._is_home else wanted

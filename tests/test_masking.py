@@ -227,6 +227,7 @@ def test_private_keys(text, masked):
         "docker login ghcr.io:443 and the login page / signup",
         "login http://localhost:3000",
         "try the password again",
+        "the password I typed is just wrong, un mot de passe en clair, senha para acessar",
         "Change password to passphrase in login",
     ],
 )

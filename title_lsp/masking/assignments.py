@@ -13,10 +13,15 @@ from title_lsp.masking.names import LETTERS, Name, find_names, kind_of
 from title_lsp.masking.spans import Hits, Span
 from title_lsp.masking.values import is_ordinary, is_reference, is_word, looks_random
 
-_VERB = rf"(?:{'|'.join(words.VERBS)}|[—–→-]|->|(?<=salasana\ )on)"
+# These words are too common to count after any other name.
+_VERB_OF_ONE_NAME = r"(?<=salasana\ )on|(?<=passe\ )en|(?<=seña\ )a|(?<=senha\ )para"
+_VERB = rf"(?:{'|'.join(words.VERBS)}|[—–→-]|->|{_VERB_OF_ONE_NAME})"
+_ADVERB = "just|still|literally|actually|simply|probably|currently"
 # These two stand between a name and its value, in the lower-case text.
 _QUALIFIER = rf"""(?x) \ ?[(\[][^()\[\]\n]{{0,40}}+[)\]]                    # [None]
-  | \ (?:{"|".join(words.PREPOSITIONS)}) (?:\ (?:'[^'\n]{{1,80}}+'|[^\s,;:'\0]{{1,60}}+)){{1,6}}?
+  | (?<=pin)\ code
+  | \ (?:{"|".join(words.PREPOSITIONS)})
+    (?:\ (?:(?:@?'[^'\n]{{1,80}}+'){{1,2}}|[^\s,;:'\0]{{1,60}}+)){{1,6}}?
     (?= \ ?[:=] | \ {_VERB}\                                                  # for the database
       | \ [a-z]{{4,20}}+\d\d | (?<![\0-\x7f])\ [a-z] )
 """
@@ -28,8 +33,9 @@ _GAP = rf"""(?x)
           | >(?=[^\s<>]{{1,200}}+</) | </key>\s{{0,60}}+<string> )
         (?:\*\*)? [\ \t]{{0,60}}+ (?P<below>[|>]?-?(?:\r?\n(?:```\w*+)?){{1,3}}[\ \t]{{0,60}}+)?
       | (?P<argument> \ ?[,(]\ ? | \ (?:\|\||\?\?|or)\ ) (?=["'`])
-      | (?P<verb> (?: ['’]s | (?:\ (?:will|should|has|been|(?:re)?set|changed|still)){{0,3}}
-                      (?:\ {_VERB}){{1,3}} ) :? \ ++
+      | (?P<verb> (?: (?:,\ it)?['’]s
+                    | (?:\ (?:will|should|has|been|(?:re)?set|changed|still)){{0,3}}
+                      (?:\ {_VERB}){{1,3}} ) (?:\ (?:{_ADVERB})\b)?+ :? \ ++
           | \ ?(?:[就也都]?是|[为為はをが는은]|คือ|(?:修?改|设置?|設[置定]?|换|重置)[成为為])
             [:：\ ]*+ ) )
   | (?:\\?["'`]|\*\*)? [\ \t]{{1,60}}+ (?P<cell>\|[\ \t]{{1,60}}+)? | (?<![\0-\x7f])
@@ -47,14 +53,15 @@ _VALUE_BEFORE = r"""(?ix) (?<!\S) ["'`]? ([^\s"'`\0]{4,60}+) ["'`]?
     \ (?:as|is) \ (?:the|my|our|your|its) \ (?:\w{1,20}\ )? $"""
 _CLAUSE_END = (
     r"""[.,;!?)}"'`]|\s*(?:[#;/&|\n\0-]|$|[^\0-\x7f])| (?:and|but|if|so|for|on|please)\b"""
+    r"| \w+="
 )
-_CLAUSE_END += r"| \w+="
 _DECLARATION = r"(?:\bENV|#define|\bsetx|\bsetenv|\bsetq|^enable|\bset(?: -\w+)?) (?:\S*:)?$"
 _ACCOUNT = (
-    r"(?i)(?:\b(?:login|user|username|connect) \S+ (?:and )?|\b(?:with|using|try) (?:the )?)$"
+    r"(?i)(?:(?:\b(?:login|user|username|connect) |\w@)\S+ (?:and )?"
+    r"|\b(?:with|using|try) (?:the )?)$"
 )
 _CODE_BEFORE = r"(?:\b(?:const|let|var|val|final|String|self\.|this\.)\s?|\([^()]*)$"
-_CHANGE = r"(?i)set|chang|updat|rotat|switch|default"
+_CHANGE = r"(?i)set|chang|updat|rotat|switch|default|cambi|tro[cq]|mud[ae]|alter"
 _TELLING = r"(?i)key|token|secret|cred|pass|pwd|auth"
 _CALL = r"[\w.?!:&$>*-]+[(\[<](?![^)\]>]*[)\]>]\w)"
 _MEMBER = r"[$&*!A-Za-z_]\w*(?:(?:[?!]?\.|->|::)[A-Za-z_]\w*)+!?"
@@ -160,9 +167,10 @@ class _Pair:
             return False
         if not self.is_quoted and self._is_code():
             return False
-        is_english = name.text.isascii()  # In Polish, "to" means "is".
+        # In Polish, "to" means "is".
+        is_direction = gap[0].endswith((" to ", " from ", " en ", " a ", " para "))
         is_change = re.search(_CHANGE, name.before + gap[0])
-        if gap[0].endswith((" to ", " from ")) and is_english and not is_change:
+        if is_direction and not is_change and name.text.lower() not in ("hasło", "haslo"):
             return looks_random(value, 6)  # As in "a password to decrypt it".
         if name.kind == "weak":
             is_long_word = self.is_variable and len(value) >= 16 and value.isalnum()
@@ -228,7 +236,7 @@ class _Pair:
         name, gap, value = self.name, self.gap, self.value
         if self.is_declared:
             return not (value.startswith("-") or gap[0].startswith("  "))  # Not in `--help`.
-        if looks_random(value, 6 if name.kind == "password" or gap["sign"] or gap["verb"] else 12):
+        if looks_random(value, 6 if name.kind == "password" or gap["sign"] or gap["verb"] else 10):
             return True
         ends_clause = bool(re.match(_CLAUSE_END, self.after))
         if gap["sign"] or gap["verb"]:

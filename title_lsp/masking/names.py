@@ -19,7 +19,7 @@ _KINDS |= dict.fromkeys(words.PASSWORD_NAMES, "password")
 LITERALS = (*words.STEMS, *(name.split("_")[-1] for name in _KINDS if not name.isascii()))
 _REST = rf"(?a)[\w{LETTERS}-]{{0,40}}+"
 _NOT_A_WORD = "[*#\"'(\u3000-\uffff]"
-_JOINED = rf"""(?x) (?: pass(?:word|wd|phrase)
+_JOINED = rf"""(?x) (?: pass(?:word|wd|phrase|wort|ord) | kennwort | wachtwoord | lösenord
   | (?:store|key|require|root|db|user|admin|master|ssh|bind)(?:pass|pwd?|auth)
   | (secret|token|(?:{"|".join(words.KEY_KINDS)})key) ) $"""
 

@@ -34,6 +34,7 @@ _KEY = r"""(?ax)
 _PATH = r"""([^\s"'`<>)\]\\\0]++)"""
 _STRING = r"""["']([^"'\n]{1,200}+)["']"""
 _LAST_ARGUMENT = rf"""[^(),\n]{{1,100}}+,\s{{0,40}}+{_STRING}\s{{0,40}}+[)\]]"""
+_THIRD_ARGUMENT = rf"(?:[^,\n]{{1,200}}+, ?){{2}}{_STRING}"
 _SAME_TAG = r"[^<>\n]{0,200}?"
 # A literal in the lower-case text, and a pattern from there on whose one group is the secret.
 _PLACES = {
@@ -54,6 +55,12 @@ _PLACES = {
     "credential": rf"s?\({_LAST_ARGUMENT}",
     "wifi.begin(": _LAST_ARGUMENT,
     "getconnection(": rf"[^,\n]{{1,200}}+,{_LAST_ARGUMENT}",
+    "mysqli_connect(": _THIRD_ARGUMENT,
+    "new mysqli(": _THIRD_ARGUMENT,
+    "new pdo(": _THIRD_ARGUMENT,
+    "bcrypt.hash": rf"(?:pw|sync)?\(b?{_STRING}",
+    "password_hash(": _STRING,
+    "btoa(": r"""["'][\w.@-]{1,100}+:([^"'\n]{1,200}+)["']""",
     "bearer": r"(?a)[ \t]++([\w.~+/-]{6,}+=*+)",
     "authorization": r"""[\\"'`*\] \t]{0,12}+[:=,][\\"'`* \t]{0,12}+"""
     r"""(?:bearer|basic|token|bot|api-?key)[ \t]++([^\s"'`,;\\\0]{3,}+)""",

@@ -57,7 +57,9 @@ VERBS = _words("""
 """They stand between a name and its value in a sentence."""
 PREPOSITIONS = _words("""
     for of on in at to für von vom des pour du de del della para do da di per voor van dla для от к
+    của i we you that
 """)
+"""They start a phrase that qualifies a name, as in "the password for root" or "the PIN I use"."""
 
 CODE_WORDS = _words("""
     str string text bytes int integer number bool boolean any none null nil undefined true false

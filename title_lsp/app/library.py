@@ -19,7 +19,7 @@ from title_lsp.app.sessions.reader import Reader
 from title_lsp.app.sessions.recap import recap
 from title_lsp.app.sessions.recorder import Recorder
 from title_lsp.app.sharing import continuing, registration
-from title_lsp.app.sharing.renderings import Place, Renderings
+from title_lsp.app.sharing.renderings import Location, Renderings
 from title_lsp.app.sharing.resuming import plan_resume
 from title_lsp.app.sharing.transcript import Transcript
 from title_lsp.app.titles.backoff import Backoff
@@ -316,7 +316,7 @@ class Library:
 
     # Sessions as files, for an editor with no plugin
 
-    def render(self, row: results.SessionRow) -> Place | None:
+    def render(self, row: results.SessionRow) -> Location | None:
         return self._renderings.place_of(row)
 
     def rendered_session(self, path: str) -> Key | None:

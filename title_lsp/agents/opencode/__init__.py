@@ -53,11 +53,14 @@ class Opencode(DatabaseSource):
     def launch(self, session: Handle, folder: str, fork: bool = False) -> Launch | None:
         launch = self.launch_with(session.id, fork)
         # Where both are installed, `opencode` may be either, and only 2.x has this other name.
-        if launch and find_program("opencode2"):
+        has_both = find_program("opencode2")
+        if launch and (has_both or fork):
             with suppress(Gone, Busy), read_only(self.root, self.tables) as connection:
                 row = rows.sessions(connection, session.id).get(session.id)
                 if row and row.table == rows.SECOND:
-                    launch.argv[0] = "opencode2"
+                    launch.argv[0] = "opencode2" if has_both else "opencode"
+                    if fork:  # In 2.x, only the minimal interface takes --fork.
+                        launch.argv.insert(1, "mini")
         return launch
 
 

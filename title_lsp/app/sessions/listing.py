@@ -103,7 +103,7 @@ class Listing:
         source, session = self._repository.source(row.root), row.handle
         launch = source.launch(session, row.cwd)
         can_resume = self._repository.can_restore(row.key) if row.kept else launch
-        can_fork = can_resume and source.launch(session, row.cwd, fork=True)
+        can_fork = can_resume and source.info.fork
         can = {"resume": can_resume, "fork": can_fork, "continue": row.turns}
         fields = {
             "sessionId": session.id,

@@ -25,7 +25,7 @@ class DatabaseSource(Source):
 
     @abstractmethod
     def versions(self, connection: sqlite3.Connection, only: str | None) -> Mapping[str, Version]:
-        """Of every session by its id, or of the one that is named. Reads no message."""
+        """The version of every session, or of `only` that one, by id. Must not read messages."""
 
     @abstractmethod
     def load(self, connection: sqlite3.Connection, session_id: str) -> Whole: ...

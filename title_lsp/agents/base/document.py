@@ -21,7 +21,7 @@ class DocumentSource(FileSource):
     def read(self, ref: Ref, cursor: str | None) -> Reading:
         path = Path(ref)
         with reading_file(ref):
-            # Stamped first, so that a change during the read shows in the next survey.
+            # Take the stamp first, so that a change during the read shows in the next survey.
             sidecar, status = self.sidecar(path), os.lstat(ref)
             whole = self.load(path, sidecar)
         return reading_of(whole, cursor, make_stamp(status, sidecar), status.st_mtime)

@@ -1,4 +1,4 @@
-"""Opens another program's SQLite file, so that the program does not notice."""
+"""Opens another program's SQLite file, without disturbing that program."""
 
 import os
 import sqlite3
@@ -13,7 +13,7 @@ from title_lsp.system.files import database_uri, file_stamp
 _BUSY_SECONDS = 0.05
 
 # A process maps a file's shared memory once, so an open reader would make a writer read-only.
-_turns: "dict[Path, threading.RLock]" = {}
+_locks: "dict[Path, threading.RLock]" = {}
 
 
 def database_stamp(path: Path) -> object:
@@ -25,7 +25,7 @@ def read_only(path: Path, tables: Collection[str] | None = None) -> Iterator[sql
     """One snapshot, with no lock that a writer waits for.
 
     Name the `tables` if others hold secrets. Those then cannot be read, and the file is never
-    copied. Raises Gone, or Busy if the file is locked, damaged or of another shape.
+    copied. Raises Gone, or Busy if the file is locked, damaged or has an unknown schema.
     """
     log = Path(f"{path}-wal")
     with _using(path), ExitStack() as stack:
@@ -48,11 +48,11 @@ def read_only(path: Path, tables: Collection[str] | None = None) -> Iterator[sql
 
 
 @contextmanager
-def updating(path: Path, tables: Collection[str], patience: float) -> Iterator[sqlite3.Connection]:
-    """One transaction. The program's own writes wait for it, so it must do next to nothing."""
-    with _using(path), _connected(f"{database_uri(path)}?mode=rw", patience, tables) as writer:
+def updating(path: Path, tables: Collection[str], timeout: float) -> Iterator[sqlite3.Connection]:
+    """One transaction. The program's own writes wait for it, so keep it short."""
+    with _using(path), _connected(f"{database_uri(path)}?mode=rw", timeout, tables) as writer:
         if writer.execute("PRAGMA journal_mode").fetchone()[0] == "wal":
-            # Neither a flush to disk nor a checkpoint then happens under the lock.
+            # This avoids an fsync or a checkpoint while we hold the lock.
             writer.execute("PRAGMA synchronous = NORMAL")
             writer.execute("PRAGMA wal_autocheckpoint = 0")
         writer.execute("BEGIN IMMEDIATE")
@@ -64,7 +64,7 @@ def updating(path: Path, tables: Collection[str], patience: float) -> Iterator[s
 def _using(path: Path) -> Iterator[None]:
     try:
         os.stat(path)
-        with _turns.setdefault(path, threading.RLock()):
+        with _locks.setdefault(path, threading.RLock()):
             yield
     except (sqlite3.Error, OSError) as error:
         if isinstance(error, FileNotFoundError | NotADirectoryError) and not os.path.lexists(path):
@@ -73,13 +73,13 @@ def _using(path: Path) -> Iterator[None]:
 
 
 def _connected(
-    uri: str, patience: float, tables: Collection[str] | None
+    uri: str, timeout: float, tables: Collection[str] | None
 ) -> closing[sqlite3.Connection]:
     def authorize(action: int, table: str | None, *_: str | None) -> int:
         refused = action == sqlite3.SQLITE_READ and table not in allowed
         return sqlite3.SQLITE_DENY if refused else sqlite3.SQLITE_OK
 
-    connection = sqlite3.connect(uri, uri=True, timeout=patience, isolation_level=None)
+    connection = sqlite3.connect(uri, uri=True, timeout=timeout, isolation_level=None)
     connection.text_factory = lambda data: data.decode(errors="replace")
     if tables:
         allowed = {"sqlite_master", *tables}
@@ -88,7 +88,7 @@ def _connected(
 
 
 def _check_unchanged(path: Path, modified: int) -> None:
-    """Stands in for a lock. SQLite marks a journal's first byte before it touches the file."""
+    """Used instead of a lock. SQLite sets a journal's first byte before it writes the file."""
     committing = False
     with suppress(FileNotFoundError), open(f"{path}-journal", "rb") as journal:
         committing = any(journal.read(1))

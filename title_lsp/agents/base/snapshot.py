@@ -1,4 +1,4 @@
-"""Turns a session that was read whole into a reading of only what differs from last time."""
+"""Compares a session that was read whole with the last read, and returns what changed."""
 
 import json
 import zlib
@@ -12,7 +12,7 @@ Whole = tuple[Summary, list[Entry]]
 
 
 def dated(summary: Summary, entries: list[Entry]) -> Whole:
-    """Takes the times that the summary lacks from the messages."""
+    """Fills in the summary's missing times from the messages."""
     times = [entry.time for entry in entries if entry.time and entry.message]
     created_at = summary.created_at or min(times, default=None)
     updated_at = summary.updated_at or max(times, default=None)
@@ -28,7 +28,7 @@ def reading_of(whole: Whole, cursor: str | None, stamp: str, modified: float) ->
     digests = list(accumulate(entries, _with_entry, initial=0))
     earlier: list[list[int]] = json.loads(cursor) if cursor else []
     start = next((n for n, digest in earlier if digests[n : n + 1] == [digest]), 0)
-    # Most changes are near the end, so the cursor keeps more places there.
+    # Most changes are near the end, so the cursor keeps more checksums there.
     places = [len(entries) + 1 - 2**power for power in range(len(entries).bit_length())]
     reached = json.dumps([(place, digests[place]) for place in places])
     return Reading(summary, start, entries[start:], reached, stamp, modified)

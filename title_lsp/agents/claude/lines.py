@@ -1,11 +1,11 @@
-"""The fields of Claude Code's records that are read. Nine tenths of a file lie outside them."""
+"""The fields of Claude Code's records that are read. They are about a tenth of a file."""
 
 from typing import Any
 
 import msgspec
 
 from title_lsp.agents.parsing.branches import Link
-from title_lsp.agents.parsing.typed_json import Shape
+from title_lsp.agents.parsing.typed_json import LenientDecoder
 
 
 class _Arguments(msgspec.Struct, gc=False):
@@ -79,4 +79,4 @@ class Line(Link):
     summary: str | None = None
 
 
-LINE = Shape(Line)
+LINE = LenientDecoder(Line)

@@ -130,8 +130,11 @@ def _user_events(record: Line, state: ReadState) -> list[Event]:
     events = _results(content, time, state.log)
     agent = None
     if isinstance(outcome := record.tool_use_result, Outcome):
-        added = [as_object(each).get("notes") for each in as_object(outcome.annotations).values()]
-        events += answers_in([outcome.answers, added], time)
+        if outcome.answers:
+            added = [
+                as_object(each).get("notes") for each in as_object(outcome.annotations).values()
+            ]
+            events += answers_in([outcome.answers, added], time)
         agent = outcome.agent_id if outcome.status == "completed" else None
     elif isinstance(content, str) and content.startswith("<task-notification>"):
         agent = _inside(content, "task-id")
@@ -233,7 +236,7 @@ def _result_events(block: Block, time: str | None) -> list[Event]:
 def _typed(
     origin: Origin | None, content: Content, stamp: str | None, pending: Record
 ) -> list[Entry]:
-    """A command counts once it is known to go to the model, which a settings command never does."""
+    """A slash command counts only once it has gone to the model, so settings commands do not."""
     texts = _texts(content)
     if not texts:
         return []
@@ -251,7 +254,7 @@ def _typed(
             return entries
         pending["command"] = [entries[0].text, time] if entries else None
     elif waiting and " " in waiting[0] and text.startswith("<local-command-stdout>"):
-        # One such as `/plan WORDS` prints a line, and then asks the model.
+        # A command such as `/plan WORDS` prints a line, and then asks the model.
         pending["command"] = waiting
     return command_step(_inside(text, "bash-input"), time)
 

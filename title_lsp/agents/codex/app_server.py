@@ -1,4 +1,4 @@
-"""Runs `codex app-server` for a moment: the one route by which anything of Codex's is changed."""
+"""Runs `codex app-server` briefly. All changes to Codex's data go through it."""
 
 import os
 import queue
@@ -53,7 +53,7 @@ def app_server(home: Path) -> Iterator[Callable[[str, Record], None]]:
     finally:
         with suppress(OSError):
             process.stdin.close()
-        _end(process)
+        _stop_process(process)
         errors.close()
 
 
@@ -106,11 +106,11 @@ class _Connection:
         return f": {words[-400:]}" if words else ""
 
 
-def _end(process: subprocess.Popen[bytes]) -> None:
-    """It exits at the end of its input. npm's launcher passes on a SIGTERM, so that is next."""
-    for insist in (process.terminate, process.kill):
+def _stop_process(process: subprocess.Popen[bytes]) -> None:
+    """It should exit when its input closes. Then try SIGTERM, which npm's launcher forwards."""
+    for stop in (process.terminate, process.kill):
         with suppress(subprocess.TimeoutExpired):
             process.wait(_EXIT_SECONDS)
             return
-        insist()
+        stop()
     process.wait()

@@ -17,7 +17,7 @@ class Thread(NamedTuple):
 
 
 def read_threads(path: Path) -> list[Thread] | None:
-    """None if the database is locked, damaged or of a shape that is not known."""
+    """None if the database is locked, damaged or has an unknown schema."""
     try:
         with read_only(path) as connection:
             return _threads(connection)

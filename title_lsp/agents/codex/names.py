@@ -1,7 +1,7 @@
 """The names of Codex's threads, read again only when a file that holds them changes.
 
-The database decides. Codex also logs each naming in `session_index.jsonl`, which stands in for
-a database that cannot be read.
+The database decides. Codex also logs each naming in `session_index.jsonl`, which is the fallback
+when the database cannot be read.
 """
 
 import math
@@ -15,13 +15,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from title_lsp.agents.codex.database import read_threads
+from title_lsp.agents.host.folders import walk
 from title_lsp.agents.host.small_files import read_text
 from title_lsp.agents.parsing.transcript import Progress, Transcript
 from title_lsp.json_values import text_in
 from title_lsp.system.files import FileStamp, file_stamp
 
 _DATABASE_NAME = re.compile(r"state_(\d{1,9})\.sqlite")
-# File times are coarse, and a commit shows a moment after its last write.
+# File times are coarse, and a commit becomes visible shortly after its last write.
 _SETTLING_SECONDS = 2.0
 _RECHECK_SECONDS = 0.2
 
@@ -77,10 +78,10 @@ class Names:
         now = time.time()
         ages = (now - stamp.modified / 1e9 for stamp in stamps.values() if stamp)
         if any(abs(age) < _SETTLING_SECONDS for age in ages):
-            patience = _RECHECK_SECONDS
+            delay = _RECHECK_SECONDS
         else:
-            patience = _SETTLING_SECONDS if database and threads is None else math.inf
-        self._stamps, self._recheck_at = stamps, time.monotonic() + patience
+            delay = _SETTLING_SECONDS if database and threads is None else math.inf
+        self._stamps, self._recheck_at = stamps, time.monotonic() + delay
 
     @cached_property
     def _database_folder(self) -> Path:
@@ -90,16 +91,14 @@ class Names:
             with suppress(ValueError, RuntimeError):
                 if chosen := text_in(tomllib.loads(config), "sqlite_home"):
                     return self._home / Path(chosen).expanduser()
-        # Codex takes a relative one from its working folder, which for our child is its home.
+        # Codex resolves a relative path from its working folder, and we start it in its home.
         return self._home / os.path.expanduser(os.environ.get("CODEX_SQLITE_HOME", "").strip())
 
 
 def _newest_database(folder: Path) -> Path | None:
-    with suppress(OSError):
-        found = [match for name in os.listdir(folder) if (match := _DATABASE_NAME.fullmatch(name))]
-        if found:
-            return folder / max(found, key=lambda match: int(match[1]))[0]
-    return None
+    found = (_DATABASE_NAME.fullmatch(path.name) for path in walk(folder, ("state_*",)))
+    newest = max(filter(None, found), key=lambda match: int(match[1]), default=None)
+    return folder / newest[0] if newest else None
 
 
 def _read_index(path: Path) -> dict[str, str]:

@@ -42,7 +42,7 @@ _KIND = re.compile(
     % {b"plain": _PLAIN_MEMBERS},
     re.VERBOSE,
 )
-# The first three are met only where a line's keys are in another order than Codex's.
+# The first three occur only where a line's keys are in another order than Codex's.
 _ALWAYS_READ = set(
     b"""
     event_msg response_item item_completed session_meta user_message agent_message
@@ -100,7 +100,7 @@ def read_entries(transcript: Transcript, state: ReadState, stop: int, home: Path
 
 
 def _read(transcript: Transcript, state: ReadState, stop: int, home: Path | None) -> None:
-    """With no `home`, this is an ancestor, of which nothing past `stop` counts."""
+    """With no `home`, this file is an ancestor, which counts only up to `stop`."""
     summary = state.summary
     folder = _quoted(summary.cwd)
 
@@ -149,7 +149,7 @@ def _read(transcript: Transcript, state: ReadState, stop: int, home: Path | None
 
 
 def _kind_of(line: bytes) -> bytes | None:
-    """The innermost type of a line, as its first bytes give it."""
+    """The innermost `type` of a line, read from its first bytes."""
     match = _KIND.match(line, 0, 1024)
     return match[1] if match else None
 
@@ -212,7 +212,7 @@ def _events_in(record: Record, state: ReadState) -> Sequence[Event]:
         return said("assistant", block_texts(item.get("text")), time)
     else:
         return tools.item_steps(item, time) if notes.get("form", "items") == "items" else []
-    # A file that held both forms would say everything twice.
+    # In a file with both forms, every message would appear twice.
     if notes.setdefault("form", form) != form:
         return []
     return _typed(texts, time) if role == "user" else said(role, texts, time)

@@ -1,4 +1,4 @@
-"""Codex's rollout files: their names, their compression, and those that a thread goes on from."""
+"""Codex's rollout files: their names, their compression, and the files that they continue."""
 
 import re
 from collections.abc import Iterator
@@ -13,10 +13,10 @@ from title_lsp.json_values import Record, object_in, text_in
 ARCHIVE = "archived_sessions"
 COMPRESSED = ".jsonl.zst"
 _ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-# A thread whose last turns were undone goes on in a new file, with a second id.
+# A thread whose last turns were undone continues in a new file, with a second id.
 _FILE_NAME = re.compile(rf"rollout-.*-({_ID.pattern})(?:_{_ID.pattern})?\.jsonl(?:\.zst)?")
 _LAST_OF_FIRST_FORMAT = "rollout-2025-12"
-_MOST_ANCESTORS = 64
+_MAX_ANCESTORS = 64
 _UNPACKED_LIMIT = 2**31
 
 
@@ -35,7 +35,7 @@ def is_compressed(path: Path) -> bool:
 
 @contextmanager
 def opened(path: Path, enough: int = _UNPACKED_LIMIT + 1) -> Iterator[Transcript]:
-    """The file's lines, or of a compressed one at least `enough` bytes. May raise Unreadable."""
+    """Opens the file, and unpacks `enough` bytes if it is compressed. May raise Unreadable."""
     with Transcript(path) as transcript:
         if not is_compressed(path):
             yield transcript
@@ -63,9 +63,9 @@ def is_first_format(path: Path) -> bool:
 
 
 def ancestors(path: Path, home: Path) -> list[tuple[Path, int]]:
-    """A fork, or a thread after an undo, has its past in the first bytes of other files."""
+    """A fork, or a thread after an undo, has its history at the start of other files."""
     found: list[tuple[Path, int]] = []
-    while len(found) < _MOST_ANCESTORS:
+    while len(found) < _MAX_ANCESTORS:
         base = object_in(object_in(_first_record(path), "payload"), "history_base")
         rollout_id, end = text_in(base, "thread_id") or "", base.get("end_byte_offset")
         if not (_ID.fullmatch(rollout_id) and isinstance(end, int)):

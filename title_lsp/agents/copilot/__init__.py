@@ -141,5 +141,7 @@ class _Titles(TitleStore):
 
 
 def _title(workspace: Workspace, transcript: Transcript) -> Title | None:
-    marks = (mark for prompt in events.openings(transcript) for mark in names.marks_of(prompt))
-    return names.title_in(workspace.fields, marks)
+    checksums = (
+        each for prompt in events.openings(transcript) for each in names.checksums_of(prompt)
+    )
+    return names.title_in(workspace.fields, checksums)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from title_lsp.agents.copilot.names import marks_of
+from title_lsp.agents.copilot.names import checksums_of
 from title_lsp.agents.parsing.entries import said, version_of
 from title_lsp.agents.parsing.state import ReadState
 from title_lsp.agents.parsing.steps import (
@@ -22,8 +22,8 @@ from title_lsp.times import read_time
 # These are most of a file's bytes.
 _UNUSED = re.compile(rb'\{"type":"(?:system\.|hook\.|skill\.|session\.(?:usage|binary|compaction))')
 _OPENING = re.compile(rb'"type": ?"(?:user\.message|session\.resume)"')
-_TELLS_HEADLESS_SINCE = (1, 0, 102)
-_MAX_MARKS = 400
+_RECORDS_HEADLESS_SINCE = (1, 0, 102)
+_MAX_CHECKSUMS = 400
 
 # Earlier versions, and VS Code, put these in the text that is shown as the user's.
 _INJECTED = re.compile(
@@ -61,15 +61,15 @@ def read_entries(transcript: Transcript, state: ReadState, stop: int) -> None:
         if isinstance(kind, str) and kind.startswith("session."):
             _note_session(kind, data, state)
         elif prompt := _prompt_in(event):
-            marks = notes.setdefault("openings", [])
-            if not notes.get("opened") and len(marks) < _MAX_MARKS:
-                marks += marks_of(prompt)
+            checksums = notes.setdefault("openings", [])
+            if not notes.get("opened") and len(checksums) < _MAX_CHECKSUMS:
+                checksums += checksums_of(prompt)
             notes["opened"] = True
         state.add(_events_in(event, notes.setdefault("asked", [])))
 
 
 def openings(transcript: Transcript) -> Iterator[str]:
-    """The first prompt of each run, as `read_entries` marks them."""
+    """The first prompt of each run, which Copilot CLI may have used as the name."""
     opened = False
     for event in transcript.records(Progress(), transcript.size, _OPENING.search):
         if event.get("type") == "session.resume":
@@ -99,7 +99,7 @@ def _note_session(kind: str, data: Record, state: ReadState) -> None:
         summary.created_at = read_time(data.get("startTime"))
         version = version_of(data.get("copilotVersion"))
         # Only the terminal interface records its choice of model at the start.
-        summary.interactive = False if version >= _TELLS_HEADLESS_SINCE else None
+        summary.interactive = False if version >= _RECORDS_HEADLESS_SINCE else None
     elif kind == "session.model_change":
         summary.interactive = (
             True if data.get("source") == "startup" else summary.interactive or None

@@ -1,4 +1,4 @@
-"""Tells a title from a prompt. Copilot CLI gives a session with no name its next prompt as one."""
+"""Tells a title from a prompt. Copilot CLI names an unnamed session after its next prompt."""
 
 import zlib
 from collections.abc import Iterable, Mapping
@@ -10,7 +10,7 @@ _CUT = "..."
 _MAX_NAME = 500
 
 
-def marks_of(prompt: str) -> list[int]:
+def checksums_of(prompt: str) -> list[int]:
     """Checksums of a prompt and of its first line, so that the index holds no unmasked text."""
     return [_checksum(prompt), _checksum(prompt.strip().partition("\n")[0])]
 
@@ -19,19 +19,19 @@ def _checksum(text: str) -> int:
     return zlib.crc32(" ".join(text.split()).encode(errors="replace"))
 
 
-def _is_prompt(name: str, marks: Iterable[int]) -> bool:
+def _is_prompt(name: str, checksums: Iterable[int]) -> bool:
     """A prompt may be cut anywhere, and a title never is."""
-    return not name.endswith(" ") and (name.endswith(_CUT) or _checksum(name) in marks)
+    return not name.endswith(" ") and (name.endswith(_CUT) or _checksum(name) in checksums)
 
 
-def title_in(fields: Mapping[str, str], marks: Iterable[int]) -> Title | None:
-    """`marks` are those of each prompt that may have become the name."""
+def title_in(fields: Mapping[str, str], checksums: Iterable[int]) -> Title | None:
+    """`checksums` are those of each prompt that may have become the name."""
     name, typed = fields.get("name"), fields.get("user_named")
     # Before there was `user_named`, its own title was the `summary`.
     if name and typed != "false":
         return read_title(name, "manual")
     shown = name or fields.get("summary")
-    return None if not shown or _is_prompt(shown, marks) else read_title(shown, "auto")
+    return None if not shown or _is_prompt(shown, checksums) else read_title(shown, "auto")
 
 
 def is_typed(title: Title) -> bool:
@@ -39,11 +39,11 @@ def is_typed(title: Title) -> bool:
 
 
 def name_for(title: Title, openings: list[str]) -> str:
-    """No title is the first prompt again: left with no name, it would take a later one."""
+    """A clear writes the first prompt, since Copilot CLI would otherwise use a later one."""
     if not title.text:
         prompt = openings[0].strip() if openings else ""
         fits = len(prompt) <= _MAX_NAME
         return prompt if fits else prompt[: _MAX_NAME - len(_CUT)] + _CUT
-    marks = [mark for prompt in openings for mark in marks_of(prompt)]
-    # Copilot CLI trims a prompt, so a space tells our title from a prompt of the same words.
-    return title.text + " " * (not is_typed(title) and _is_prompt(title.text, marks))
+    checksums = [checksum for prompt in openings for checksum in checksums_of(prompt)]
+    # Copilot CLI trims a prompt, so a trailing space checksums a title that equals one.
+    return title.text + " " * (not is_typed(title) and _is_prompt(title.text, checksums))

@@ -45,7 +45,7 @@ class Workspace(NamedTuple):
         others = _NAME_LINES.sub("", self.text if self.text.endswith("\n") else self.text + end)
         text = f"{others}name: {quoted}{end}user_named: {named['user_named']}{end}"
         if not self.fields or _fields_in(text) != self.fields | named:
-            raise Unsafe(f"{self.path} is damaged, or is laid out in a way that is not known")
+            raise Unsafe(f"{self.path} is damaged, or has an unknown layout")
         write_atomically(self.path, text.encode(), keep_mtime=True, check=self._check_unchanged)
 
     def _check_unchanged(self) -> None:
@@ -54,7 +54,7 @@ class Workspace(NamedTuple):
 
 
 def _fields_in(text: str) -> dict[str, str]:
-    """From the parser's nodes, so that a name such as `no` or `2026` stays text."""
+    """Reads the parser's nodes, so that a name such as `no` or `2026` stays text."""
     import yaml
 
     loader: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)

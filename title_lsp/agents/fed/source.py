@@ -62,7 +62,7 @@ class FedSource(Agent):
         make_private_folder(path.parent)
         open(path, "ab", opener=open_private).close()
         if os.name == "posix":
-            # A new file survives a power cut only once the folders that name it do.
+            # A new file survives a power cut only if its folders are synced too.
             for folder in path.parents[:4]:
                 descriptor = os.open(folder, os.O_RDONLY)
                 try:

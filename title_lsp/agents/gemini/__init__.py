@@ -23,10 +23,10 @@ from title_lsp.times import format_time
 _FOLDER = ".gemini"
 
 
-class _Place(NamedTuple):
+class _Location(NamedTuple):
     cwd: str | None
     superseded: bool
-    """Gemini CLI copied the file to a newer format or folder, and goes on in the copy."""
+    """Gemini CLI copied the file to a newer format or folder, and continues in the copy."""
 
 
 def sources(home: Path | None) -> list[Source]:
@@ -74,15 +74,15 @@ class Gemini(Agent):
     def read_entries(self, transcript: Transcript, state: ReadState, stop: int) -> None:
         chat.read_entries(transcript, state, stop)
 
-    def sidecar(self, path: Path) -> _Place:
+    def sidecar(self, path: Path) -> _Location:
         project = path.parts[-3]
         copies = [f"{path}l"] if chat.is_document(path) else []
         if successor := projects.successor_of(self.home, project):
             moved = self.root / successor / "chats" / path.name
             copies += [str(moved), f"{moved}l"]
-        return _Place(projects.folder_of(self.home, project), any(map(os.path.lexists, copies)))
+        return _Location(projects.folder_of(self.home, project), any(map(os.path.lexists, copies)))
 
-    def finish(self, summary: Summary, notes: Record, sidecar: _Place) -> None:
+    def finish(self, summary: Summary, notes: Record, sidecar: _Location) -> None:
         summary.cwd = sidecar.cwd or summary.cwd
         if sidecar.superseded:
             summary.session_id, summary.skipped = None, COPY

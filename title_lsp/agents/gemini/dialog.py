@@ -22,7 +22,7 @@ COMPRESSION = "compression"
 
 
 class Item(NamedTuple):
-    """What one id stands for."""
+    """The record that has one id."""
 
     kind: str | None
     message: Message | None
@@ -68,7 +68,7 @@ def _visible(kind: str | None, content: object) -> Message | None:
     if kind != "user":
         return None
     hints = [hint[1] for hint in map(_HINT.match, texts) if hint]
-    # Beside a tool's result, other text is that tool's too.
+    # Any other text next to a tool's result also came from the tool.
     typed = hints if hints or _has_result(content) else texts
     return None if _BARE_COMMAND.fullmatch("".join(typed).strip()) else _message("user", typed)
 
@@ -97,7 +97,7 @@ def is_message(record: Record) -> bool:
 
 
 def metadata_in(record: Record) -> Record:
-    """What a header or a `$set` says of the whole session."""
+    """The session's fields in a header or a `$set`."""
     if is_message(record):
         return {}
     return object_in(record, "$set") or (record if "sessionId" in record else {})
@@ -111,7 +111,7 @@ class Dialog:
     def __init__(self) -> None:
         self.items: dict[str, Item] = {}
         self.latest = ""
-        """The time of the newest message, even if that was taken back."""
+        """The time of the newest message, even if it was undone."""
         self._summaries: set[str] = set()
 
     def entries(self) -> list[Entry]:
@@ -129,7 +129,7 @@ class Dialog:
             for message in messages:
                 self._put(message["id"], item_in(message))
             ids = [message["id"] for message in messages]
-            # Loading a session from an editor can start its list afresh, which nobody asked for.
+            # Loading a session from an editor can empty its list, which is not an undo.
             if "$set" in record and any(self.items[key].entries for key in ids):
                 self._remove(self.items.keys() - set(ids))
                 self._move_last(ids)
@@ -183,7 +183,7 @@ class Dialog:
             self.items[message_id] = self.items.pop(message_id)
 
     def _summarised(self) -> dict[str, Item]:
-        """What the last compression replaced and did not copy. It was said, so it stays."""
+        """What the last compression replaced and did not copy. It stays in the dialog."""
         copies: Counter[Message | None] = Counter()
         backward = reversed(self.items.items())
         for _, item in backward:

@@ -38,7 +38,7 @@ def load(transcript: Transcript) -> tuple[Record, bytes]:
 
 
 def earlier_entries(path: Path, document: Record, entries: list[Entry]) -> list[Entry] | None:
-    """The dialog that this document goes on from, or None if it is a subagent's run.
+    """The dialog that this document continues, or None if it is a subagent's run.
 
     Older versions began a file with the session's id for each subagent and after each compression.
     """
@@ -73,7 +73,7 @@ def _is_subagent(path: Path, document: Record, entries: list[Entry], ended: str)
 
 
 def hashed_folder(path: Path, data: bytes) -> str | None:
-    """The project's folder, if the chat mentions a path in it: the hash tells which one it is."""
+    """The project's folder, if the chat mentions a path in it: the hash confirms a candidate."""
     project = path.parts[-3]
     if not HASHED.fullmatch(project):
         return None

@@ -1,1 +1,1 @@
-"""What agents and editors keep beside their sessions: settings, processes and workspaces."""
+"""Reads what surrounds the sessions: settings, folders, processes and workspaces."""

@@ -1,4 +1,4 @@
-"""Where VS Code and the editors built on it keep their state, and which folder that is about."""
+"""Where VS Code and the editors built on it keep their state, and each window's folder."""
 
 import os
 import re
@@ -30,7 +30,7 @@ def user_folder(build: str) -> Path:
 
 
 def user_folders(more_builds: Iterable[str] = (), more_servers: Iterable[str] = ()) -> list[Path]:
-    """That of VS Code, and those of its other builds and servers that exist."""
+    """The `User` folder of VS Code, and of each other build and server that exists."""
     home = Path.home()
     others = [
         *map(user_folder, (*_OTHER_BUILDS, *more_builds)),
@@ -63,7 +63,7 @@ def uri_path(uri: object) -> str | None:
 
 
 def workspace_folder(storage: Path) -> str | None:
-    """The folder of the window that has this one of `workspaceStorage`. Of several, the first."""
+    """The project folder for a folder in `workspaceStorage`, or the first of several."""
     described = read_json_file(storage / "workspace.json") or read_json_file(storage / "meta.json")
     if folder := uri_path(described.get("folder")):
         return folder
@@ -73,7 +73,7 @@ def workspace_folder(storage: Path) -> str | None:
 
 
 def folder_by_name(storage: Path, files: Iterable[str]) -> str | None:
-    """A server keeps only the folder's name, so it is sought above the `files` that were used."""
+    """A server keeps only the folder's name, so look for it above the `files` that were used."""
     name = text_in(read_json_file(storage / "meta.json"), "name")
     if not name:
         return None

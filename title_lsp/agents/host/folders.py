@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from pathlib import Path
 
 from title_lsp.workspace import fold_path, plain_path
@@ -41,6 +42,7 @@ def walk(folder: Path, patterns: tuple[str, ...]) -> Iterator[Path]:
             yield folder / name
 
 
+@lru_cache(maxsize=256)
 def folder_slug(folder: str) -> str:
     """How Qwen Code and Claude Code name a project: other UTF-16 units become dashes."""
     return re.sub("[^a-zA-Z0-9]", lambda c: "--" if ord(c[0]) > 0xFFFF else "-", folder)

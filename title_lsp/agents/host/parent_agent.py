@@ -17,7 +17,7 @@ class ParentAgent(NamedTuple):
 
 
 def innermost_agent() -> ParentAgent | None:
-    """None outside an agent, and inside several whose order cannot be told."""
+    """None outside an agent, and inside several whose order is unknown."""
     given = {name: value for name in _VARIABLES if (value := os.environ.get(name))}
     agents, started = {_VARIABLES[name] for name in given}, None
     if len(agents) > 1 or any(AGENTS[name].id_variable not in given for name in agents):
@@ -30,7 +30,7 @@ def innermost_agent() -> ParentAgent | None:
 
 
 def _set_last(given: dict[str, str]) -> tuple[set[str], float | None]:
-    """An agent passes on what it inherited, so the nearest process to lack a variable set it."""
+    """Variables are inherited, so the nearest ancestor that lacks one is the one that set it."""
     import psutil
 
     for parent in psutil.Process().parents():

@@ -1,11 +1,10 @@
 """Tells whether the process behind an agent's registry entry or lock still runs."""
 
-import os
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
+from title_lsp.agents.host.folders import walk
 from title_lsp.agents.host.small_files import read_json_file
 from title_lsp.json_values import Record
 
@@ -14,14 +13,14 @@ _SLACK_SECONDS = 2
 
 
 def is_alive(pid: object, started: object = None, named_in: Path | None = None) -> bool:
-    """On Linux `started`, as `[boot id:]start time in ticks`, tells a reused pid apart.
+    """On Linux, `started` (`[boot id:]start time in ticks`) detects a reused pid.
 
-    Elsewhere the file that it is `named_in` does, since no process wrote that before it began.
+    On other systems, the time of the file that the pid is `named_in` does.
     """
     if type(pid) is not int or not 0 < pid < 2**31:
         return False
     if sys.platform != "linux":
-        return _began_before(pid, named_in)
+        return started_before(pid, named_in)
     try:
         state, *fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
         boot, _, ticks = started.rpartition(":") if isinstance(started, str) else ("", "", "")
@@ -32,12 +31,13 @@ def is_alive(pid: object, started: object = None, named_in: Path | None = None) 
     return state != b"Z" and (not ticks.isdigit() or ticks.encode() == fields[18])
 
 
-def _began_before(pid: int, file: Path | None) -> bool:
+def started_before(pid: int, file: Path | None, slack: float = _SLACK_SECONDS) -> bool:
+    """False if the process is newer than the file that names it, so its pid was reused."""
     import psutil
 
     try:
         began = psutil.Process(pid).create_time()
-        return file is None or began <= file.stat().st_mtime + _SLACK_SECONDS
+        return file is None or began <= file.stat().st_mtime + slack
     except psutil.AccessDenied:
         return True
     except (psutil.Error, OSError):
@@ -46,12 +46,9 @@ def _began_before(pid: int, file: Path | None) -> bool:
 
 def live_entries(registry: Path) -> Iterator[Record]:
     """The entries whose process runs. They can hold secrets, so never log one."""
-    names: list[str] = []
-    with suppress(OSError):
-        names = os.listdir(registry)
-    for name in names:
-        entry = read_json_file(registry / name) if name.endswith(".json") else {}
-        if is_alive(entry.get("pid"), entry.get("procStart"), registry / name):
+    for path in walk(registry, ("*.json",)):
+        entry = read_json_file(path)
+        if is_alive(entry.get("pid"), entry.get("procStart"), path):
             yield entry
 
 

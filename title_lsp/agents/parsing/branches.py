@@ -1,6 +1,6 @@
 """Finds the abandoned branches in a file whose records each name their parent.
 
-Claude Code and Qwen Code rewind by going on from an earlier record. Parallel tools and retries
+Claude Code and Qwen Code rewind by continuing from an earlier record. Parallel tools and retries
 fork the chain too, so only whole turns are dropped: those that the last prompt does not follow.
 """
 
@@ -13,7 +13,7 @@ import msgspec
 
 from title_lsp.agents.parsing.state import ReadState
 from title_lsp.agents.parsing.transcript import Progress, Transcript
-from title_lsp.agents.parsing.typed_json import Shape
+from title_lsp.agents.parsing.typed_json import LenientDecoder
 from title_lsp.agents.parsing.undone import Span, Undone
 
 _RECENT = 24
@@ -45,7 +45,7 @@ class Link(msgspec.Struct, rename="camel", gc=False):
     leaf_uuid: str | None = None
 
 
-_LINK = Shape(Link)
+_LINK = LenientDecoder(Link)
 _DECODER = msgspec.json.Decoder(Link)
 
 Decoded = tuple[Sequence[tuple[Link, int]], Progress]
@@ -60,14 +60,14 @@ class _Turn:
 
 class Branches(Undone):
     drops_repeats = False
-    """Whether a record is void if its uuid was met before."""
+    """Whether to ignore a record whose uuid appeared before."""
     marks_rewinds = True
     """Whether a rewind to the very start has a record. If not, a prompt with no parent is one."""
 
     def __init__(
         self, transcript: Transcript, state: ReadState, ahead: Decoded | None = None
     ) -> None:
-        """What the reader has decoded `ahead` is not decoded again."""
+        """`ahead` has the records that the reader has already decoded."""
         self._ahead = ahead
         super().__init__(transcript, state)
 
@@ -101,7 +101,7 @@ class Branches(Undone):
         return True
 
     def _new_links(self) -> Iterator[Sequence[Link] | None]:
-        """None for a block that needs a closer look."""
+        """Yields None for a block that cannot be decoded."""
         if self._ahead and (start := self.progress.offset) < self._ahead[1].offset:
             self.progress = replace(self._ahead[1])
             yield [link for link, end in self._ahead[0] if end > start]
@@ -129,7 +129,7 @@ class Branches(Undone):
             met.add(hash(link.uuid))
             turn = turn_of.get(link.parent_uuid, current)
             if _ends_history(link, line):
-                # What a compaction replaced was said, and stays whatever comes later.
+                # The turns that a compaction replaced stay in the dialog, whatever follows.
                 last.spans.append((start, end - len(line)))
                 yield from _abandoned(turns, current)
                 root = current = turn = _Turn(None)
@@ -141,7 +141,7 @@ class Branches(Undone):
                 recent = []
             elif link.type == "assistant":
                 is_chained, is_compacting = is_chained or link.parent_uuid in turn_of, False
-            # Older versions hang every later command on the first one's caveat.
+            # Older versions make the first command's caveat the parent of all later ones.
             if link.parent_uuid == caveat:
                 turn_of.pop(caveat, None)
             if link.is_meta and b"Caveat: " in line:
@@ -165,7 +165,7 @@ class Branches(Undone):
 
 
 def _is_link(link: Link) -> object:
-    """Claude Code can also name the record to go on from, in one that is outside the chain."""
+    """Claude Code can also name the record to continue from, in a record outside the chain."""
     return (link.uuid and not link.is_sidechain) or (link.explicit and link.leaf_uuid)
 
 
@@ -179,7 +179,7 @@ def _opens_turn(link: Link) -> bool:
 def _ends_history(link: Link, line: bytes) -> bool:
     if link.type != "user":
         return link.subtype in _COMPACTIONS
-    # Older versions of Claude Code go on in the same file after /clear.
+    # Older versions of Claude Code continue in the same file after /clear.
     return bool(link.is_compact_summary or _CLEAR.search(line, 0, 1024))
 
 

@@ -26,7 +26,7 @@ _PASTE = "pasted_content"
 _START = rf"<({'|'.join(_TAGS)}|{_PASTE})( [^>\n]{{0,500}}+)?>"
 _PASTE_END = re.compile(rf"</{_PASTE}(?: [^>\n]{{0,80}}+)?>")
 
-# What they add without a tag. Each passage starts a line and is told by its exact wording.
+# Text that they add without a tag. Each passage starts a line and has fixed wording.
 _PASSAGE = r"""(?xs) \n(?:
         \[Request\ interrupted\ by\ user[^\]\n]{0,80}\]
       | \#\ AGENTS\.md\ instructions(?:\ for\ [^\n]*)?\r?\n .*? (?:</INSTRUCTIONS>|\Z)
@@ -41,7 +41,7 @@ _PASSAGE = r"""(?xs) \n(?:
       | Read\ the\ output\ file\ to\ retrieve\ the\ result:\ [^\n]*
       | <channel\ source=" .*? (?:</channel>|\Z)
     )"""
-# Whole messages of their own, told by how they begin.
+# Whole messages that they write, known by how they begin.
 _NOTICE = r"""(?x)
         (?:Another\ Claude|A\ peer)\ session\ sent\ a\ message(?:\ while\ you\ were\ working)?:
       | This\ came\ from\ another\ Claude\ session
@@ -140,7 +140,7 @@ def _without_tagged(text: str) -> str:
             kept += [text[position : start.start()], pasted]
             position = search_from = closing[1]
         elif tag != _PASTE and (start.start() == 0 or text[start.start() - 1] == "\n"):
-            # A block that was cut short. In mid-line it is a person talking about the tag.
+            # This block was cut short. In mid-line, the user is only mentioning the tag.
             return "".join([*kept, text[position : start.start()]])
         else:
             unclosed.add(tag)

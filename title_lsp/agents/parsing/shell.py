@@ -15,7 +15,11 @@ _WRITES = re.compile(
     r"(?<![\d&>=-])>>? ?[^ &>/]|> ?/(?!dev/)|\btee |\b(?:sed|perl) .{0,9}-\w{0,3}i"
 )
 _IN_PLACE = re.compile(r"-[0pnrE]{0,3}i\S*|--in-place\S*")
+_NOT_A_FILE = re.compile(r"^/dev/|^$|[$*`{]")
 _OPERATORS = ";&|()\n"
+_TOKEN = re.compile(
+    r"""[;&|()\n]|[<>]+&?|(?:[^\s;&|()<>"'\\]++|"(?:[^"\\]++|\\.)*+"|'[^']*'|\\.)++""", re.DOTALL
+)
 _MAX_PARSED = 8000
 
 # `git` must be the program that runs, and not a word in a quoted argument.
@@ -29,7 +33,7 @@ _COMMIT_LINE = re.compile(
     r"(?:^|stdout: )\[[^\s\]][^\]\n]{0,200} ([0-9a-f]{7,40})\] (.*)", re.MULTILINE
 )
 _SCRIPT = re.compile(
-    r"(?:^|[;&|(\n] *)(?:(?:ba|z)?sh|python3?|node|make|just|npm|pnpm|yarn|\./\S+)(?: |$)"
+    r"[;&|(\n] *(?:(?:ba|z)?sh|python3?|node|make|just|npm|pnpm|yarn|\./\S+)(?: |$)"
 )
 _FULL_REPORT = re.compile(
     _COMMIT_LINE.pattern + r"\n(?: (?:Author|Date): .*\n)* \d+ files? changed", re.MULTILINE
@@ -55,24 +59,21 @@ def written_files(command: str) -> list[str]:
     if _MAY_WRITE.search(command):
         script = _HEREDOC.sub(r"\2", command) if "<<" in command else command
         if len(script) <= _MAX_PARSED and _WRITES.search(script):
-            paths += (path for words in _simple_commands(script) for path in _targets(words))
-    return [p for p in dict.fromkeys(paths) if not re.search(r"^/dev/|^$|[$*`{]", p)]
+            targets = (word for words in _simple_commands(script) for word in _targets(words))
+            with suppress(ValueError):
+                paths += (path for word in targets for path in shlex.split(word))
+    return [path for path in dict.fromkeys(paths) if not _NOT_A_FILE.search(path)]
 
 
 def _simple_commands(script: str) -> Iterator[list[str]]:
-    lexer = shlex.shlex(
-        script.replace("\\\n", " "), posix=True, punctuation_chars=_OPERATORS + "<>"
-    )
-    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
     words: list[str] = []
-    with suppress(ValueError):
-        for word in lexer:
-            if word and not word.strip(_OPERATORS):
-                yield words
-                words = []
-            else:
-                words.append(word)
-        yield words
+    for token in _TOKEN.findall(script.replace("\\\n", " ")):
+        if token[0] in _OPERATORS:
+            yield words
+            words = []
+        else:
+            words.append(token)
+    yield words
 
 
 def _targets(words: list[str]) -> list[str]:
@@ -88,7 +89,7 @@ def _targets(words: list[str]) -> list[str]:
 
 
 def may_commit(command: str) -> bool:
-    return _runs_git(command) or bool(_SCRIPT.search(command))
+    return _runs_git(command) or bool(_SCRIPT.search(f";{command}"))
 
 
 def _runs_git(command: str) -> bool:

@@ -32,7 +32,7 @@ class Progress:
 
 
 class Unscanned(Exception):
-    """A backward read met a limit, so what lies further back is unknown."""
+    """A backward read hit a limit, so what lies further back is unknown."""
 
 
 def parse_records(line: bytes) -> list[Record]:
@@ -89,7 +89,7 @@ class Transcript:
     def records(
         self, progress: Progress, stop: int, matters: Callable[[bytes], object]
     ) -> Iterator[Record]:
-        """Parse those of `lines` that matter."""
+        """Parse the lines for which `matters` is true."""
         for line in self.lines(progress, stop):
             if matters(line):
                 yield from parse_records(line)
@@ -118,7 +118,7 @@ class Transcript:
             yield line
 
     def blocks(self, progress: Progress, stop: int) -> Iterator[bytes]:
-        """As `lines`, but many at a time, for a quick look."""
+        """Like `lines`, but each block holds many whole lines."""
         while (start := progress.offset) < min(stop, self.size):
             block = self.read(start, min(start + STEP * 16, stop, self.size))
             if not progress.in_long_line and (length := block.rfind(b"\n") + 1):
@@ -161,9 +161,9 @@ class Transcript:
             line_end = start + first
 
     def append(self, data: bytes, *, keep_mtime: bool = True, undo_torn: bool = False) -> bool:
-        """Append durably, in one call, and say whether ours are the only new bytes.
+        """Append durably, in one call, and say whether nobody else wrote meanwhile.
 
-        Agents order their pickers by mtime, so by default it is put back. A write that fails
+        Agents order their pickers by mtime, so by default it is restored. A write that fails
         halfway becomes a blank line. `undo_torn` removes it, in a file that nobody else writes.
         """
         if self.size and self.read(self.size - 1, self.size) != b"\n":

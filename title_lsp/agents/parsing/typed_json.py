@@ -1,4 +1,4 @@
-"""Decodes records into structs, which passes over every field that the struct does not name."""
+"""Decodes records into structs, which skips the fields that the struct does not name."""
 
 import json
 from functools import cached_property
@@ -14,8 +14,8 @@ from title_lsp.json_values import Record
 T = TypeVar("T", bound=msgspec.Struct)
 
 
-class Shape(Generic[T]):
-    """Each field of the struct must allow None, which a value of the wrong type counts as."""
+class LenientDecoder(Generic[T]):
+    """A value of the wrong type becomes None, so each field of the struct must allow None."""
 
     def __init__(self, struct: type[T]) -> None:
         self._struct = struct

@@ -1,4 +1,4 @@
-"""Finds the records that a later one took back, before they are read.
+"""Finds the records that a later one undid, before they are read.
 
 Looking ahead lets a large file be read in steps, and still give the dialog as it ended.
 """
@@ -11,8 +11,8 @@ from typing import Any
 from title_lsp.agents.parsing.state import ReadState, Rewritten
 from title_lsp.agents.parsing.transcript import Progress, Transcript
 
-_LARGEST = 2**30
-"""Looking through a larger file at once would hold up all others, so its undone turns stay."""
+_MAX_SIZE = 2**30
+"""Scanning a larger file in one go would delay all others, so its undone turns stay."""
 
 Span = tuple[int, int]
 """From the start of one line to the end of the same or a later one."""
@@ -20,12 +20,12 @@ Span = tuple[int, int]
 
 class Undone(ABC):
     def __init__(self, transcript: Transcript, state: ReadState, end: int | None = None) -> None:
-        """Raises Rewritten if that changes for a record that was read. `end` cuts the file."""
+        """Raises Rewritten if a record that was read is now undone or redone. Stops at `end`."""
         self._transcript, self._reader = transcript, state
         self._end = transcript.size if end is None else end
         self.notes: dict[str, Any] = state.notes.setdefault("undone", {"bounds": []})
         self.progress = Progress(*self.notes.get("progress", ()))
-        if transcript.size > _LARGEST:
+        if transcript.size > _MAX_SIZE:
             self.progress = Progress(self._end)
         elif not self.only_adds():
             self.progress = Progress()
@@ -37,11 +37,11 @@ class Undone(ABC):
 
     @abstractmethod
     def only_adds(self) -> bool:
-        """Whether it is sure that `blocks`, which hold the new lines, take nothing back."""
+        """True if the new lines, read through `blocks` or `lines`, certainly undo nothing."""
 
     @abstractmethod
     def find(self) -> Iterable[Span]:
-        """What is taken back among `lines`, which are now all of them."""
+        """The undone parts. `lines` now starts at the beginning of the file."""
 
     def blocks(self) -> Iterator[bytes]:
         return self._transcript.blocks(self.progress, self._end)
@@ -50,11 +50,11 @@ class Undone(ABC):
         return self._transcript.lines(self.progress, self._end)
 
     def limit(self, stop: int) -> int:
-        """Keeps the reader off a line that was still torn a moment ago."""
+        """Stops the reader before a line that was incomplete during the look-ahead."""
         return min(stop, self.progress.offset)
 
     def covers_record(self) -> bool:
-        """Asked while `state.offset` is at the end of a record."""
+        """Whether the record that ends at `state.offset` was undone."""
         bounds = self.notes["bounds"]
         return bool(bounds) and bisect_left(bounds, self._reader.offset) % 2 == 1
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from title_lsp.agents.parsing.entries import block_texts, read_title, said
-from title_lsp.agents.parsing.state import ReadState, Rewritten
+from title_lsp.agents.parsing.state import ReadState
 from title_lsp.agents.parsing.steps import (
     Event,
     Result,
@@ -13,7 +13,7 @@ from title_lsp.agents.parsing.steps import (
     shell_call,
     tool_call,
 )
-from title_lsp.agents.parsing.transcript import Progress, Transcript
+from title_lsp.agents.parsing.transcript import Transcript
 from title_lsp.agents.pi import tree
 from title_lsp.agents.source import COPY
 from title_lsp.json_values import Record, object_in, objects, text_in
@@ -28,7 +28,6 @@ _TOOLS: Tools = {
     **dict.fromkeys(("edit", "write"), ("edit", ["path"])),
     "read": ("read", ["path"]),
 }
-_MAX_TAIL = 64
 _PARENT = re.compile(r"Z_([\w.-]+)\.jsonl\Z")
 # The extension for subagents forks the user's session, and adds this prompt.
 _DELEGATION = re.compile(
@@ -44,33 +43,20 @@ _FILE = re.compile(r'<file name="([^"\n]+)">(?:\n.*?\n|[^\n]*)</file>(?:\n|\Z)',
 
 
 def read_entries(transcript: Transcript, state: ReadState, stop: int) -> None:
-    """A first reading looks ahead for the live branch. Later ones check that it only grew."""
-    notes = state.notes
-    if state.offset == 0:
-        ahead = Progress()
-        notes.update(abandoned=tree.abandoned(tree.scan(transcript, ahead)), checked=ahead.offset)
-        # The ids from the last entry on. A new branch from one of these changes no entry.
-        notes["tail"] = [None]
-        notes["at_start"] = True
-        state.summary.titles, stop = (), min(stop, ahead.offset)
-    for record in transcript.records(state, stop, bool):
-        if notes.pop("at_start", False):
+    undone, notes = tree.Abandoned(transcript, state), state.notes
+    state.summary.titles = state.summary.titles or ()
+    for record in transcript.records(state, undone.limit(stop), bool):
+        if not notes.get("has_header"):
+            notes["has_header"] = True
             _read_header(record, transcript.path.stem, state)
-        if not state.summary.session_id or record.get("type") == "session":
+        if not state.summary.session_id:
             continue
         if is_title(record):
             state.note_title(title_in(record))
-        events = [*_events_in(record)]
-        state.add(events, is_abandoned := _is_abandoned(state))
-        if is_abandoned:
-            continue
-        if (message := object_in(record, "message")).get("role") == "user":
+        state.add([*_events_in(record)], undone.covers_record())
+        message = object_in(record, "message")
+        if message.get("role") == "user" and not undone.covers_record():
             notes["delegated"] = any(map(_DELEGATION.match, block_texts(message.get("content"))))
-        parent = record.get("parentId", "")
-        if state.offset > notes["checked"] and parent != "" and parent not in notes["tail"]:
-            raise Rewritten
-        earlier = [] if events else notes["tail"][-_MAX_TAIL:]
-        notes["tail"] = [*earlier, text_in(record, "id") or ""]
 
 
 def _read_header(record: Record, file_name: str, state: ReadState) -> None:
@@ -84,13 +70,6 @@ def _read_header(record: Record, file_name: str, state: ReadState) -> None:
         state.summary.created_at = read_time(record.get("timestamp"))
         if parent := _PARENT.search(text_in(record, "parentSession") or ""):
             state.note_fork(parent[1], state.summary.created_at)
-
-
-def _is_abandoned(state: ReadState) -> bool:
-    ranges = state.notes["abandoned"]
-    while ranges and ranges[-1][1] < state.offset:
-        ranges.pop()
-    return bool(ranges) and ranges[-1][0] < state.offset
 
 
 def _events_in(record: Record) -> Iterator[Event]:

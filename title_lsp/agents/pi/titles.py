@@ -1,5 +1,7 @@
-"""Appends a title to the live branch. With any other parent than the last record, pi would
-resume without the turns after that parent."""
+"""Appends a title to the live branch.
+
+Its parent must be the last record, or pi would resume without the turns after that parent.
+"""
 
 import os
 from contextlib import suppress
@@ -14,7 +16,7 @@ from title_lsp.session import Handle, Title
 from title_lsp.times import format_time
 
 _KNOWN_VERSIONS = (None, 1, 2, 3)
-_MENDS = 8
+_MAX_RELINKS = 8
 
 
 class PiTitles(TranscriptTitles):
@@ -29,13 +31,13 @@ class PiTitles(TranscriptTitles):
         heads = _heads(transcript)
         ours = _title_record(title, heads, heads[-1])
         if not transcript.append(encode_record(ours)) and "id" in ours:
-            _mend(transcript, ours, title)
+            _relink(transcript, ours, title)
 
 
 def _heads(transcript: Transcript) -> list[tree.Head]:
     """The records that pi would load, the header first."""
     progress = Progress()
-    lines = tree.scan(transcript, progress)
+    lines = tree.scan(transcript.lines(progress, transcript.size), progress)
     heads, end = [], 0
     in_doubt = False
     for line in lines:
@@ -65,10 +67,10 @@ def _title_record(title: Title, heads: list[tree.Head], leaf: tree.Head) -> Reco
     return {"type": "session_info", **link, "timestamp": now, "name": title.text, **source}
 
 
-def _mend(before: Transcript, ours: Record, title: Title) -> None:
-    """pi's records landed beside ours. If ours is last, it hides them."""
+def _relink(before: Transcript, ours: Record, title: Title) -> None:
+    """pi appended at the same moment. If our record is last, it hides those of pi."""
     own_ids = [ours["id"]]
-    for _ in range(_MENDS):
+    for _ in range(_MAX_RELINKS):
         with Transcript(before.path) as transcript, suppress(Changed):
             heads = _heads(transcript)
             theirs = [head for head in heads if head.id not in own_ids]
@@ -78,6 +80,6 @@ def _mend(before: Transcript, ours: Record, title: Title) -> None:
                 if records.is_title(record) and record.get("id") not in own_ids:
                     # The user has just typed this name in pi.
                     title = records.title_in(record) or Title("", None)
-            mended = _title_record(title, heads, theirs[-1])
-            own_ids.append(mended["id"])
-            transcript.append(encode_record(mended), keep_mtime=False)
+            relinked = _title_record(title, heads, theirs[-1])
+            own_ids.append(relinked["id"])
+            transcript.append(encode_record(relinked), keep_mtime=False)

@@ -26,7 +26,7 @@ _SIDE_SUBTYPES = (
     "managed_session_event_v1",
     "managed_session_commit_v1",
 )
-_MENDS = 8
+_MAX_RELINKS = 8
 
 
 def chain_backward(transcript: Transcript) -> Iterator[Record]:
@@ -79,13 +79,13 @@ def append_title(
 ) -> None:
     record = link(find_leaf(transcript, skip_unknown), session, title_fields(title))
     if not transcript.append(encode_record(record)):
-        _mend(session, record, title)
+        _relink(session, record, title)
 
 
-def _mend(session: Handle, ours: Record, title: Title) -> None:
-    """Another writer's records landed beside ours. If ours is last, it hides them."""
+def _relink(session: Handle, ours: Record, title: Title) -> None:
+    """Another writer appended at the same moment. If our record is last, it hides theirs."""
     own_links = {ours["uuid"]}
-    for _ in range(_MENDS):
+    for _ in range(_MAX_RELINKS):
         with Transcript(Path(session.ref)) as transcript, suppress(Changed):
             theirs = []
             for record in chain_backward(transcript):
@@ -98,9 +98,9 @@ def _mend(session: Handle, ours: Record, title: Title) -> None:
             theirs = [record for record in theirs if record["uuid"] not in own_links]
             if not theirs or last["parentUuid"] == theirs[0]["uuid"]:
                 return
-            slipped = next((title_in(record) for record in theirs if is_title(record)), None)
-            if slipped and (slipped.source != "auto" or title.source == "auto"):
-                title = slipped
-            mended = link(theirs[0], session, title_fields(title))
-            own_links.add(mended["uuid"])
-            transcript.append(encode_record(mended), keep_mtime=False)
+            their_title = next((title_in(record) for record in theirs if is_title(record)), None)
+            if their_title and (their_title.source != "auto" or title.source == "auto"):
+                title = their_title
+            relinked = link(theirs[0], session, title_fields(title))
+            own_links.add(relinked["uuid"])
+            transcript.append(encode_record(relinked), keep_mtime=False)

@@ -30,7 +30,7 @@ def locate(home: Path | None) -> tuple[Path, Path]:
 
 
 def _variables(folder: Path) -> dict[str, str]:
-    """The two that matter, from a `.env` file. It holds keys too, so nothing else is kept."""
+    """The two folder variables in a `.env` file. It holds keys too, so nothing else is kept."""
     text = read_text(folder / ".env")
     if _HOME not in text and _RUNTIME not in text:
         return {}

@@ -81,7 +81,7 @@ def _folder_in(record: Record, project: str) -> str | None:
 
 def _events_in(record: Record, time: str | None, state: ReadState) -> Sequence[Event]:
     kind, parts = record.get("type"), object_in(record, "message").get("parts")
-    # An editor may feed a thought that has nothing but its signature to show for it.
+    # An editor may feed a thought that is marked only by its signature.
     texts = part_texts(parts, signed=OWN_FIELD not in record)
     if kind == "assistant":
         calls = (

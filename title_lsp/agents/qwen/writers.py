@@ -24,7 +24,7 @@ class Writers:
         self._last_seen: dict[str, int] = {}
 
     def declared(self, session: Handle) -> str | None:
-        """A writer that says so, in the registry or with a lock."""
+        """A writer that is in the registry, or holds a lock."""
         if session.id in running_ids(self._registry):
             return "Qwen Code has the session open"
         locks = Path(session.ref).parents[3] / "tmp" / "session-writer-locks"
@@ -44,7 +44,7 @@ class Writers:
         folder = folder_key(session.cwd)
         registered: set[int] = set()
         for entry in live_entries(self._registry):
-            # The launcher that started a registered process is no second writer.
+            # The launcher that started a registered process is not a second writer.
             with suppress(psutil.Error):
                 launchers = psutil.Process(entry["pid"]).parents()
                 registered |= {entry["pid"], *(launcher.pid for launcher in launchers)}
@@ -56,7 +56,7 @@ class Writers:
                 return is_other_qwen and folder_key(process.cwd()) == folder
             return False
 
-        # Looking at every process is slow, so a wait on one looks at that one alone.
+        # Checking every process is slow, so check the last one that was found first.
         pid = self._last_seen.get(folder)
         if pid is None or not writes(pid):
             pid = next(filter(writes, psutil.pids()), None)

@@ -24,7 +24,7 @@ def holds(new: list[Entry], old: list[Entry]) -> bool:
 def merge(old: list[Entry], new: list[Entry]) -> list[Entry]:
     """`old`, followed by the entries that only `new` has."""
     pairs = enumerate(zip(old, new, strict=False))
-    shared = next((n for n, (a, b) in pairs if _content(a) != _content(b)), min(len(old), len(new)))
+    shared = next((n for n, (a, b) in pairs if not _covers(a, b)), min(len(old), len(new)))
     added = _without(new[shared:], old[shared:], lambda e: (e.role, e.text, e.time))
     # An entry that was corrupted is the one that we have, and not a new one.
     known = {(entry.role, entry.time) for entry in old[shared:] if entry.time}
@@ -66,6 +66,12 @@ def new_lines(old: bytes, new: bytes) -> bytes:
     """The JSONL records that only `new` has."""
     known = set(old.removeprefix(_BOM).splitlines())
     return b"".join(line + b"\n" for line in _records(new) if line not in known)
+
+
+def _covers(old: Entry, new: Entry) -> bool:
+    """An older file may end in a reply that was still being written."""
+    is_unfinished = new.role == "assistant" and old.text.startswith(new.text)
+    return old.role == new.role and (old.text == new.text or is_unfinished)
 
 
 def _content(entry: Entry) -> Hashable:

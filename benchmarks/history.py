@@ -134,7 +134,7 @@ def save(home: Path, agent: str, talk: Conversation) -> Path:
 
 
 def _links(session_id: str) -> Iterator[tuple[str | None, str]]:
-    """Goes on from the session's last record. To start anew would be a rewind."""
+    """Continues from the session's last record, since a new root would be a rewind."""
     while True:
         parent, _LAST_RECORDS[session_id] = _LAST_RECORDS.get(session_id), str(uuid.uuid4())
         yield parent, _LAST_RECORDS[session_id]

@@ -34,7 +34,7 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def medians(runs: int, *measures: Callable[[], float]) -> list[float]:
-    """The measures take turns, so that a change of load meets them all."""
+    """The measures are interleaved, so that a change of load affects them all."""
     rounds = [[measure() for measure in measures] for _ in range(runs)]
     return [statistics.median(column) for column in zip(*rounds, strict=True)]
 

@@ -24,6 +24,7 @@ from tests.support.qwen import QwenSession, resumed
 from title_lsp.app.sessions.filters import EVERYTHING
 
 AGENTS = [QwenSession, ClaudeSession, GeminiSession, CodexSession]
+OTHER_AGENTS = ["cline", "copilot", "cursor", "opencode", "pi", "vscode"]
 TURNS = 8
 DIALOG = [text for n in range(TURNS) for text in (f"Question {n}", f"Answer {n}")]
 LATER = ["Later", "Still here"]
@@ -398,31 +399,115 @@ def test_kill_at_any_write_of_a_copy_or_a_restore(shelf, home, same_disk):
         assert (code, writes > 5) == (0, True)
 
 
-@pytest.mark.parametrize("damage", ["empty", "zeros", "cut"])
-@pytest.mark.parametrize("name", ["cline", "copilot", "cursor", "opencode", "pi", "vscode"])
-def test_every_other_agent(home, project, name, damage):
+def keep_everything(home, name):
+    """A shelf with a copy of each session of this fixture, their rows, and their dialogs."""
     install_home(home, name)
     shelf = Shelf(keep="all")
+    rows = shelf.open().list_sessions(EVERYTHING)["sessions"]
+    return shelf, rows, dialogs(shelf, rows)
+
+
+def dialogs(shelf, rows):
     library = shelf.open()
-    rows = library.list_sessions(EVERYTHING)["sessions"]
-    sessions = [mock.Mock(id=row["sessionId"]) for row in rows]
-    before = {session.id: texts(shelf, session) for session in sessions}
+    sessions = (library.find(row["sessionId"]) for row in rows)
+    return [[each["text"] for each in library.read_whole(s, steps=False)] for s in sessions]
+
+
+@pytest.mark.parametrize("damage", ["empty", "zeros", "cut"])
+@pytest.mark.parametrize("name", OTHER_AGENTS)
+def test_every_other_agent(home, project, name, damage):
+    shelf, rows, before = keep_everything(home, name)
     for path in {Path(row["path"]) for row in rows}:
         path.write_bytes(DAMAGE[damage](path.read_bytes()))
 
-    assert {session.id: texts(shelf, session) for session in sessions} == before
+    assert dialogs(shelf, rows) == before
     shutil.rmtree(home / "title-lsp/cache")
-    assert {session.id: texts(shelf, session) for session in sessions} == before
+    assert dialogs(shelf, rows) == before
     restored = 0
-    for session in sessions:
+    for session in (mock.Mock(id=row["sessionId"]) for row in rows):
         row = shelf.call("mark", session, pinned=True)
         if "kept" in row:
             assert ("resume" in row["can"]) != ("not put back" in row.get("note", ""))
         if "note" not in row:
             shelf.call("resume", session, str(project))
-            assert ("kept" in shelf.row(session), texts(shelf, session)) == (0, before[session.id])
+            assert "kept" not in shelf.row(session)
             restored += 1
+    assert dialogs(shelf, rows) == before
     assert bool(restored) == (name in ("cline", "copilot", "pi"))
+
+
+@pytest.mark.parametrize("name", OTHER_AGENTS)
+def test_other_agents_copies_under_another_home(home, project, name):
+    shelf, rows, before = keep_everything(home, name)
+    other = home.with_name("other-home")
+    shutil.copytree(home / "title-lsp", other / "title-lsp")
+    with mock.patch.dict(os.environ, HOME=str(other), TITLE_LSP_HOME=str(other / "title-lsp")):
+        assert dialogs(shelf, rows) == before
+        for session in (mock.Mock(id=row["sessionId"]) for row in rows):
+            if "resume" in shelf.row(session)["can"]:
+                shelf.call("resume", session, str(project))
+                assert "kept" not in shelf.row(session)
+        assert dialogs(shelf, rows) == before
+
+
+@pytest.mark.parametrize("name", OTHER_AGENTS)
+def test_other_agents_stores_that_lose_their_last_records(home, name):
+    """As after a sync from a machine that was behind."""
+    shelf, rows, before = keep_everything(home, name)
+    for path in {Path(row["path"]) for row in rows}:
+        if (data := path.read_bytes()).startswith(b"SQLite"):
+            with closing(sqlite3.connect(path)) as connection, connection:
+                tables = "SELECT name FROM sqlite_master WHERE type = 'table'"
+                for (table,) in connection.execute(tables).fetchall():
+                    if table in ("part", "message", "session_message", "blobs", "cursorDiskKV"):
+                        connection.execute(f"DELETE FROM {table} WHERE rowid % 3 = 0")
+                    if table in ("session", "session_v2", "message", "session_message"):
+                        connection.execute(f"UPDATE {table} SET time_updated = time_created")
+        elif path.suffix == ".json":
+            document = json.loads(data)
+            for each in document.values() if isinstance(document, dict) else [document]:
+                if isinstance(each, list):
+                    del each[len(each) // 2 + 1 :]
+            path.write_text(json.dumps(document))
+        else:
+            path.write_bytes(data[: data.find(b"\n", len(data) // 2) + 1])
+    assert dialogs(shelf, rows) == before
+    if name == "opencode":  # It cannot be given a copy, but can resume what it has.
+        kept = [row for row in shelf.rows().values() if "kept" in row]
+        assert {"resume" in row["can"] for row in kept} == {True}
+
+
+@pytest.mark.parametrize("name", ["cline", "copilot"])
+def test_other_agents_side_files_go_before_the_transcript(home, project, name):
+    install_home(home, name)
+    shelf = Shelf()
+    rows = shelf.open().list_sessions(EVERYTHING)["sessions"]
+    row = next(row for row in rows if "resume" in row["can"] and "title" in row)
+    session, transcript = mock.Mock(id=row["sessionId"]), Path(row["path"])
+    (transcript.parent / "plan.md").write_text("First this, then that")
+    shelf.call("mark", session, pinned=True)
+    before = texts(shelf, session)
+    files = {path: path.read_bytes() for path in transcript.parent.glob("*.*")}
+    for path in sorted(files, key=transcript.__eq__):
+        path.unlink()
+        assert texts(shelf, session) == before
+    assert shelf.title(session)[0] == row["title"]
+    shelf.call("resume", session, str(project))
+    assert ("kept" in shelf.row(session), shelf.title(session)[0]) == (False, row["title"])
+    assert name != "copilot" or all(p.read_bytes() == data for p, data in files.items())
+
+
+def test_gemini_session_outlives_the_clean_up_that_its_empty_sibling_causes(shelf, project):
+    session = GeminiSession(project).talk(*LATER)
+    shelf.call("resume", session)
+    sibling = session.path.with_name(f"session-2030-01-01T00-00-{session.id[:8]}.jsonl")
+    sibling.write_bytes(session.path.read_bytes().splitlines(keepends=True)[0])
+    session.talk(*LATER)
+    for path in (session.path, sibling):
+        assert texts(shelf, session) == LATER * 2
+        path.unlink()
+    shelf.call("resume", session)
+    assert ("kept" in shelf.row(session), texts(shelf, session)) == (False, LATER * 2)
 
 
 def test_locked_database_is_not_damage(home):

@@ -33,10 +33,6 @@ class Backups:
         self._not_before: dict[Key, float] = {}
         self._key_of_ref: dict[str, Key] = {}
 
-    def original(self, key: Key) -> Row | None:
-        rows = self._repository.copies(key)
-        return next((row for row in rows if row.listed and not row.kept), None)
-
     def pin_note(self, key: Key) -> str | None:
         """What to tell a user whose session is not kept, or cannot be resumed from its copy."""
         source = self._repository.kept.get(key.agent)
@@ -83,7 +79,7 @@ class Backups:
         """List the copies of deleted sessions, without waiting for other sessions to be copied."""
         for name, source in self._repository.kept.items():
             for key in (Key(name, each) for each in source.kept_ids()):
-                if not self.original(key):
+                if not self._repository.original(key):
                     self._copy_or_report(key)
 
     def copy_next(self) -> bool:
@@ -103,7 +99,7 @@ class Backups:
         """Update the session's copy, if it is to have one, and list whichever is to be read."""
         if not (key.id and (copy := self._repository.copy_of(key))):
             return
-        row = self.original(key)
+        row = self._repository.original(key)
         is_wanted = row and self._keep != "none" and (force or row.pinned or self._keep == "all")
         if not (is_wanted or self._repository.has_copy(key)):
             return
@@ -149,11 +145,11 @@ class Backups:
         with suppress(Failure, Gone, Busy):
             self.copy(key)
             with self._repository.locks.copy(key.id):
-                row, manifest = self.original(key), copy.manifest()
+                row, manifest = self._repository.original(key), copy.manifest()
                 if row and (not manifest or self._is_spare(copy, manifest, row)):
                     self._delete(key, copy)
                     return None
-        lack = "no longer has all of" if self.original(key) else "has deleted"
+        lack = "no longer has all of" if self._repository.original(key) else "has deleted"
         return f"The agent {lack} the session, so the kept copy stays until you forget it."
 
     def forget(self, key: Key) -> None:
@@ -170,17 +166,17 @@ class Backups:
             return session
         with suppress(Failure):
             repository.look(session)
-        original = self.original(key)
+        original = repository.original(key)
         source = repository.source((original or session).root)
         self._copy_or_report(key, force=source.resume_may_delete)
         if repository.kept[key.agent].is_in_use(str(copy.folder)):
             if repository.can_restore(key):
                 return self._put_back(key, copy)
-            if not self.original(key):
+            if not repository.original(key):
                 raise _cannot_resume(f"{source.display_name} cannot be given this session back.")
         elif session.root != str(repository.kept[key.agent].root):
             return repository.look(session).update.row.handle
-        return original.handle if (original := self.original(key)) else session
+        return original.handle if (original := repository.original(key)) else session
 
     def _put_back(self, key: Key, copy: Copy) -> Handle:
         with self._repository.locks.copy(key.id):
@@ -208,7 +204,7 @@ class Backups:
         self, copy: Copy, manifest: Manifest | None, source: Source, session: Handle
     ) -> bool:
         """Returns whether the agent's store is whole."""
-        if manifest and manifest.latest.session[:4] == session[:4]:
+        if manifest and manifest.is_from(session):
             is_current = manifest.stamp is not None and manifest.stamp == source.stamp(session.ref)
             if is_current and copy.is_untouched(manifest):
                 return not manifest.damaged

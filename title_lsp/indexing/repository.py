@@ -106,6 +106,17 @@ class Repository:
                 )
         return False
 
+    def can_resume_kept(self, key: Key) -> bool:
+        """An agent that cannot be given our copy can still resume the part that it has."""
+        row = self.original(key)
+        return self.can_restore(key) or bool(
+            row and self.source(row.root).launch(row.handle, row.cwd)
+        )
+
+    def original(self, key: Key) -> Row | None:
+        """The session as the agent has it."""
+        return next((row for row in self.copies(key) if row.listed and not row.kept), None)
+
     def source(self, root: str) -> Source:
         return self._by_root[root]
 
@@ -189,7 +200,7 @@ class Repository:
 
     def _context(self, row: Row) -> tuple[Record, Title | None]:
         """The other inputs to a row's title: the ledger, and the session's other files."""
-        twins = [twin for twin in self.copies(row.key) if twin[:2] != row[:2] and not twin.kept]
+        twins = [twin for twin in self.copies(row.key) if twin.place != row.place and not twin.kept]
         titles = [twin.shown_title for twin in twins if not twin.borrowed]
         title = min(filter(None, titles), key=lambda each: each.source == "auto", default=None)
         # With a damaged ledger, rows show their agents' titles. A scan reports the damage.

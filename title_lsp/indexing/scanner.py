@@ -93,8 +93,10 @@ class Scanner:
                 stale.append((not here, -modified, (root, ref), ref in known))
             gone += [(root, ref) for ref in survey.gone]
         # Removals come last, so that a session whose file moved is listed throughout.
-        for place, indexed in [*(job[2:] for job in sorted(stale)), *((p, True) for p in gone)]:
+        for *_, place, indexed in sorted(stale):
             self._jobs.add(place, indexed=indexed)
+        for place in gone:
+            self._jobs.add(place, indexed=True)
         if not all(indexed for *_, indexed in stale):
             # A new row, too, must show a title that the ledger has gained since it was read.
             self._read_ledger()
@@ -129,7 +131,7 @@ class Scanner:
         self._in_ledger |= gained
         for key in gained:
             for row in self._repository.copies(key):
-                self.notice(row[:2])
+                self.notice(row.place)
 
     def notice(self, place: Place) -> None:
         """Read this session next."""
@@ -189,7 +191,7 @@ class Scanner:
         overtaken, twins, _ = saving.result()
         for state in batch:
             if not state.caught_up or state.update in overtaken:
-                self._jobs.add(state.update.row[:2], indexed=True)
+                self._jobs.add(state.update.row.place, indexed=True)
         for twin in twins:
             self.notice(twin)
 

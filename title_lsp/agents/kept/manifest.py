@@ -64,6 +64,10 @@ class Manifest(NamedTuple):
     damaged: bool
     """The agent's store lacks entries because of damage, and not because the user rewound."""
 
+    def is_from(self, session: Handle) -> bool:
+        """Whether it was last updated from this file or row, and not from a duplicate."""
+        return (self.latest.session.root, self.latest.session.ref) == (session.root, session.ref)
+
     @property
     def blobs(self) -> list[Blob]:
         versions = [*self.earlier, self.latest]

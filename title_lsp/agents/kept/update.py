@@ -38,7 +38,7 @@ def update(copy: Copy, source: Source, session: Handle) -> bool:
     before = copy.entries(old.latest) if old else []
     is_intact = old is not None and copy.are_intact([old.latest.entries])
     earlier = None
-    if old and old.cursor and is_intact and old.latest.session[:4] == session[:4]:
+    if old and old.cursor and is_intact and old.is_from(session):
         earlier = Reading(old.latest.summary, 0, before, old.cursor, "", old.latest.modified)
     reading = source.read_all(session.ref, earlier)
     entries = reading.entries
@@ -103,7 +103,7 @@ def store_has_files(copy: Copy, manifest: Manifest) -> bool:
 def _note_unreadable(copy: Copy, old: Manifest, before: list[Entry], reading: Reading) -> None:
     """An agent may be appending to a transcript that has lost its header. Add those records."""
     latest, name = old.latest, old.latest.transcript
-    if name.endswith(".jsonl") and copy.are_intact(latest.blobs[:2]):
+    if name.endswith(".jsonl") and copy.are_intact([latest.entries, latest.files[name].blob]):
         with suppress(FileNotFoundError), open(name, "rb", opener=open_regular) as file:
             kept = copy.content(latest)
             added = new_lines(kept, file.read())

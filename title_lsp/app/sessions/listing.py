@@ -102,7 +102,7 @@ class Listing:
         """The fields that change only with the row or the agent's settings. Some read a file."""
         source, session = self._repository.source(row.root), row.handle
         launch = source.launch(session, row.cwd)
-        can_resume = self._repository.can_restore(row.key) if row.kept else launch
+        can_resume = self._repository.can_resume_kept(row.key) if row.kept else launch
         can_fork = can_resume and source.info.fork
         can = {"resume": can_resume, "fork": can_fork, "continue": row.turns}
         fields = {

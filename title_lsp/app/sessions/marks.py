@@ -56,7 +56,7 @@ class Marker:
         # Unpin first, or the copy would be made again.
         repository.ledger.mark([MarkWrite(key, {"pinned": False}, UndoInfo())])
         backups.forget(key)
-        original = backups.original(key)
+        original = repository.original(key)
         with repository.locks.session(key.id):
             # A session that the agent still has must not lose its typed name.
             erase(repository.ledger, repository.folders.debug, [key], keep_typed=bool(original))

@@ -1,5 +1,6 @@
 """Renamed project folders, and what differs on macOS. macOS is simulated."""
 
+import json
 import os
 import re
 import unicodedata
@@ -36,6 +37,20 @@ def test_transcript_in_a_renamed_projects_folder_belongs_to_it(home, name):
     assert {read(session).summary.cwd for session in sessions} == {str(old)}
     new.mkdir(parents=True)
     assert {read(session).summary.cwd for session in sessions} == {str(new)}
+
+
+async def test_resume_tells_qwen_the_new_folder_and_leaves_the_transcript(serve, home, project):
+    usual = QwenSession(project).talk()
+    moved = QwenSession(home / "old", headless=True).talk()
+    moved.path = moved.path.rename(usual.path.with_name(moved.path.name))
+    before = {path: path.read_bytes() for path in usual.path.parent.iterdir()}
+    client = await serve()
+    for session in (usual, moved):
+        launch = await client.request("session/resume", sessionId=session.id)
+        assert launch["cwd"] == str(project)
+    assert {path: path.read_bytes() for path in before} == before
+    sidecar = json.loads(moved.path.with_suffix(".runtime.json").read_text())
+    assert (sidecar["session_id"], sidecar["work_dir"]) == (moved.id, str(project))
 
 
 def test_folder_that_was_changed_in_the_agents_own_list(home, project):

@@ -143,6 +143,7 @@ def test_commit_is_known_from_the_output(command, output, made):
         ("cat > a.py <<'EOF'\necho x > b.py\nEOF", ["a.py"]),
         ("echo x >> 'my notes.md' && perl -pi -e s/a/b/ c.py", ["my notes.md", "c.py"]),
         ("sed -n 1,5p a.py 2>/dev/null | tee /dev/stderr", []),
+        ("sed -i '' 's/a b/c/' a.py", ["a.py"]),
         ("echo 'a > b'", []),
     ],
 )

@@ -199,6 +199,9 @@ class Source(ABC):
         """The files that a resume needs, transcript first. Empty if they cannot be restored."""
         return ()
 
+    def prepare_resume(self, session: Handle) -> None:  # noqa: B027
+        """Write whatever the agent needs in order to find the session. May raise OSError."""
+
     def touch(self, session: Handle) -> None:  # noqa: B027
         """Make a restored session look recent, so that the agent does not delete it again."""
 

@@ -33,7 +33,7 @@ _FAILED = re.compile(r"(?:error|failed|execution error|[\w ]{1,30} failed)\b")
 
 def item_steps(item: Record, time: str | None) -> list[Entry]:
     kind, status = item.get("type"), item.get("status")
-    failed = status == "failed" or bool(item.get("exit_code"))
+    failed = status == "failed" or item.get("exit_code") not in (None, 0, "0")
     output = text_in(item, "aggregated_output") or text_in(item, "stderr") or ""
     steps = []
     if kind == "CommandExecution":

@@ -79,7 +79,7 @@ def _simple_commands(script: str) -> Iterator[list[str]]:
 def _targets(words: list[str]) -> list[str]:
     program, *rest = words or [""]
     end = next((n for n, word in enumerate(rest) if word[:1] in ("<", ">")), len(rest))
-    operands = [word for word in rest[:end] if word and word[0] != "-" and word != "2"]
+    operands = [word for word in rest[:end] if word[0] != "-" and word not in ("2", "''", '""')]
     if program in ("cat", "echo", "printf"):
         redirects = zip(words, rest, rest[1:], strict=False)
         return [path for before, sign, path in redirects if sign in (">", ">>") and before != "2"]

@@ -8,10 +8,11 @@ from pathlib import Path
 from title_lsp.agents.agent import Agent
 from title_lsp.agents.host.folders import folder_after_move, folder_key, walk
 from title_lsp.agents.host.processes import running_ids
+from title_lsp.agents.host.small_files import read_json_file
 from title_lsp.agents.parsing.branches import Branches
 from title_lsp.agents.parsing.entries import version_of
 from title_lsp.agents.parsing.state import ReadState
-from title_lsp.agents.parsing.transcript import Transcript
+from title_lsp.agents.parsing.transcript import Progress, Transcript, encode_record
 from title_lsp.agents.qwen import records
 from title_lsp.agents.qwen.locations import ARCHIVE, is_archived, locate
 from title_lsp.agents.qwen.old_chats import OldChats
@@ -19,6 +20,7 @@ from title_lsp.agents.qwen.titles import QwenTitles
 from title_lsp.agents.source import COPY, Launch, Source
 from title_lsp.json_values import Record
 from title_lsp.session import Handle, Summary
+from title_lsp.system.files import write_atomically
 
 _ID = re.compile(r"[0-9a-fA-F-]{32,36}")
 # After one dot comes the kind of a file that belongs to the session. Sync tools add other text.
@@ -92,6 +94,17 @@ class Qwen(Agent):
         is_there = folder == session.cwd or folder_key(folder) == folder_key(session.cwd)
         is_listed = is_there and not is_archived(Path(session.ref))
         return self.launch_with(session.id, fork) if is_listed else None
+
+    def prepare_resume(self, session: Handle) -> None:
+        """Qwen Code finds a moved transcript only if its sidecar names the new folder."""
+        with Transcript(Path(session.ref)) as transcript:
+            first = next(transcript.records(Progress(), transcript.size, bool), {})
+        path = Path(session.ref).with_suffix(_SIDECAR)
+        fields = read_json_file(path)
+        if session.cwd and session.cwd not in (first.get("cwd"), fields.get("work_dir")):
+            required = {"schema_version": 1, "pid": os.getpid(), "hostname": "", "started_at": 0}
+            required |= {"qwen_version": None, "session_id": session.id}
+            write_atomically(path, encode_record(required | fields | {"work_dir": session.cwd}))
 
     def files(self, session: Handle) -> list[Path]:
         path = Path(session.ref)

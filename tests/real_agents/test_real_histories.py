@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -22,7 +23,7 @@ def stored(agent):
     """The agent's source, with the handle and the reading of its newest file."""
     source = open_sources([agent.name], {})[0]
     reading = source.read_all(max(source.survey({}, None).stale, key=lambda s: s.modified).ref)
-    session_id, path, cwd, *_ = reading.summary
+    session_id, path, cwd = reading.summary.session_id, reading.summary.path, reading.summary.cwd
     return source, Handle(agent.name, session_id, str(source.root), path, cwd), reading
 
 
@@ -154,3 +155,16 @@ def test_qwen_records_that_a_title_was_asked_for(install):
     agent.quit(terminal)
     summary = stored(agent)[2].summary
     assert (summary.title, summary.title_asked) == (Title(OWN_TITLE, "auto"), True)
+
+
+@pytest.mark.parametrize("kind", [Claude, Qwen])
+def test_session_resumes_after_its_project_was_renamed(install, project, kind):
+    agent = install(kind)
+    agent.run("-p", question("walrus"))
+    [folder] = Path.home().glob(f".{agent.name}/projects/*")
+    new = project.rename(project.with_name("renamed"))
+    folder.rename(folder.with_name(re.sub("[^a-zA-Z0-9]", "-", str(new))))
+    source, session, _ = stored(agent)
+    assert session.cwd == str(new)
+    source.prepare_resume(session)
+    assert_history(agent.launched(source.launch(session, session.cwd).argv, new), "walrus")

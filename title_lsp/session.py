@@ -111,3 +111,12 @@ class Summary:
     """The number of the first entry that a fork did not inherit."""
     title_entry: int | None = None
     """How many entries there were when the present auto title first appeared, if that is known."""
+
+    @property
+    def own_title(self) -> Title | None:
+        """`title`, unless it is an auto title that a fork copied from its parent."""
+        is_auto = self.title is not None and self.title.source == "auto"
+        is_copied = (
+            self.fork_of and self.title_entry is not None and self.title_entry <= self.fork_start
+        )
+        return None if is_auto and is_copied else self.title

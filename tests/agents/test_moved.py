@@ -44,6 +44,8 @@ async def test_resume_tells_qwen_the_new_folder_and_leaves_the_transcript(serve,
     moved = QwenSession(home / "old", headless=True).talk()
     moved.path = moved.path.rename(usual.path.with_name(moved.path.name))
     before = {path: path.read_bytes() for path in usual.path.parent.iterdir()}
+    await (await serve({"writeBack": False})).request("session/resume", sessionId=moved.id)
+    assert set(usual.path.parent.iterdir()) == before.keys()
     client = await serve()
     for session in (usual, moved):
         launch = await client.request("session/resume", sessionId=session.id)

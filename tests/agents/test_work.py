@@ -11,6 +11,7 @@ from tests.support.claude import ClaudeSession
 from tests.support.codex import CodexSession
 from tests.support.gemini import GeminiSession
 from tests.support.homes import install_home
+from tests.support.model import TITLE
 from tests.support.qwen import QwenSession
 from tests.support.reading import handle, read, source_of
 from tests.support.stores import stored
@@ -185,6 +186,20 @@ def test_claude_fork(project, mark):
     session = ClaudeSession(project).user().assistant(**mark)
     session.user("Own").assistant(requestSessionId=session.id)
     assert left_at(read(session)) == (PARENT, "Own")
+
+
+async def test_fork_is_labelled_and_titled_apart_from_its_parent(serve, model, project):
+    fork = ClaudeSession(project).title("The parent's title").user()
+    fork.assistant(requestSessionId=PARENT).talk("Add a retry to the refund webhook")
+    client = await serve()
+    row = await client.row(fork.id)
+    assert (row["forkOf"], "title" in row, "refund" in row["label"]) == (PARENT, False, True)
+    await client.stop()
+
+    client = await serve(model.settings)
+    await client.command("title-lsp.titleAll")
+    await client.row(fork.id, title=TITLE, held=False)
+    assert read(fork).summary.own_title.text == TITLE
 
 
 def test_qwen_fork(project):

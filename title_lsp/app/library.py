@@ -6,6 +6,7 @@ A plain method may wait for a file, so an event loop calls it on a thread.
 import logging
 import sys
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -256,6 +257,9 @@ class Library:
         if session.root != asked.root:
             self.deliver_titles()
         source = self.repository.source(session.root)
+        if self.settings.write_back:
+            with suppress(OSError):
+                source.prepare_resume(session)
         plan = plan_resume(source, session, self.row(session), folder, fork=fork)
         plan["argv"] += self.settings.resume_args.get(session.agent, ())
         return plan

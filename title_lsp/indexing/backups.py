@@ -162,8 +162,6 @@ class Backups:
     def prepare_resume(self, session: Handle) -> Handle:
         """Make sure that the agent has the whole session, and return it as the agent has it."""
         repository, key = self._repository, session.key
-        with suppress(OSError):
-            repository.source(session.root).prepare_resume(session)
         if not (copy := repository.copy_of(key)):
             return session
         with suppress(Failure):

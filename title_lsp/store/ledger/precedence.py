@@ -58,7 +58,7 @@ def resolve(record: Record, stored: Summary, twin: Title | None = None) -> Resol
         if not agents_store_wins(decision, stored, record.typed_names):
             return ResolvedTitle(decision.title, decision._replace(state="held"))
         decision = decision._replace(state="dropped" if decision.title else "written")
-    theirs = _typed_in_agent(stored, decision) or stored.title
+    theirs = _typed_in_agent(stored, decision) or stored.own_title
     # Another copy's title is older than any decision of ours.
     if not decision and borrows_title(theirs, twin):
         return ResolvedTitle(twin, None, borrowed=True)

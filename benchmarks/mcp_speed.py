@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from history import History, project_folder
 from probe import TITLE_LSP, Server, environment, medians, seconds
-from speed import SESSIONS, misspelled, ratio
+from speed import HEADING, SESSIONS, misspelled, ratio
 
 McpClient = runpy.run_path(str(Path(__file__).parents[1] / "tests/support/mcp_client.py"))[
     "McpClient"
@@ -58,14 +58,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=9, help="starts of each server")
     options, history = parser.parse_args(), History()
-    print("| Work | title-lsp | Compared with | Ratio | Budget |\n|---|---|---|---|---|")
+    print(HEADING)
     with TemporaryDirectory() as scratch:
         history.write(home := Path(scratch), "claude", SESSIONS, SESSIONS // 50)
         for scope in "workspace", "all":
             compare_searches(home, history.frequent, scope)
         ours = partial(start_seconds, home, TITLE_LSP, "mcp")
         bare = partial(start_seconds, home, sys.executable, "-c", BARE_SDK)
-        ratio("MCP start-up", *medians(options.runs, ours, bare), "A bare SDK server", 1.3)
+        our_time, bare_time = medians(options.runs, ours, bare)
+        ratio("MCP start-up", our_time, bare_time, "A bare SDK server", 1.3)
 
 
 if __name__ == "__main__":

@@ -58,7 +58,8 @@ _CLAUSE_END = (
 _DECLARATION = r"(?:\bENV|#define|\bsetx|\bsetenv|\bsetq|^enable|\bset(?: -\w+)?) (?:\S*:)?$"
 _ACCOUNT = (
     r"(?i)(?:(?:\b(?:login|user|username|connect) |\w@)\S+ (?:and )?"
-    r"|\b(?:with|using|try) (?:the )?)$"
+    r"|\b(?:with|using|use|try|enter) (?:the )?"
+    r"|\b(?:wi-?fi|wlan|vpn|root|sudo|ssh|admin|db|database|new|old|temp|default|my|our) )$"
 )
 _CODE_BEFORE = r"(?:\b(?:const|let|var|val|final|String|self\.|this\.)\s?|\([^()]*)$"
 _CHANGE = r"(?i)set|chang|updat|rotat|switch|default|cambi|tro[cq]|mud[ae]|alter"
@@ -243,9 +244,18 @@ class _Pair:
             return name.is_password or ends_clause
         if gap["cell"]:
             return name.is_password and self.after.startswith(" |")
-        if name.kind != "password":
+        if not value.isascii() or re.fullmatch("[a-z]{3,7}ing", value):
             return False
-        if re.search(_ACCOUNT, name.before) or not name.text.isascii():
-            return value.isascii() and ends_clause
-        # A line of a configuration file, such as `requirepass X`.
-        return not name.before.strip() and name.text.islower() and self.ends_line
+        if name.kind == "password" and (
+            re.search(_ACCOUNT, name.before) or not name.text.isascii()
+        ):
+            return ends_clause
+        # A line of its own, such as `requirepass X` or `Passwort X`, but not a heading.
+        starts_line = name.before.strip().lower() in ("", "mot de")
+        is_plain = name.text.islower() or (name.is_password and value.islower())
+        return (
+            starts_line
+            and is_plain
+            and self.ends_line
+            and (name.kind == "password" or "_" in name.text)
+        )

@@ -66,8 +66,10 @@ _PLACES = {
     r"""(?:bearer|basic|token|bot|api-?key)[ \t]++([^\s"'`,;\\\0]{3,}+)""",
     "cookie": r"""s?["']?[:= ] ?["']?((?:[\w.-]{1,100}+=[^\s;"'`\0]*+(?:; ?)?)++)""",
 }
-LITERALS = (*_PLACES, "@tcp(")
-_GO_DSN = r":([^\s:\"'\0]{1,200})$"
+# These follow `user:password` with no scheme before it.
+_HOSTS = ("@tcp(", "@192.168.", "@127.0.", "@10.0.", "@localhost")
+LITERALS = (*_PLACES, *_HOSTS)
+_USER_INFO = r"\w:([^\s:\"'\0/][^\s:\"'\0]{0,200})$"
 _COOKIE = r"(?a)([\w.-]++)=([^\s;]{4,}+)"
 _HARMLESS_COOKIE = r"path|domain|expires|max-age|samesite|priority|lang\w*|locale|theme"
 
@@ -82,9 +84,10 @@ def spans(text: str, lower: str, hits: Hits) -> Iterator[Span]:
             ):
                 done = found.end()
                 yield from _secrets_in(literal, text, *found.span(found.lastindex or 0))
-    for position in hits.get("@tcp(", ()):
-        if found := re.compile(_GO_DSN).search(text, max(position - 200, 0), position):
-            yield from _secrets_in("@tcp(", text, *found.span(1))
+    for host in _HOSTS:
+        for position in hits.get(host, ()):
+            if found := re.compile(_USER_INFO).search(text, max(position - 200, 0), position):
+                yield from _secrets_in(host, text, *found.span(1))
 
 
 def _secrets_in(literal: str, text: str, start: int, end: int) -> Iterator[Span]:

@@ -16,6 +16,7 @@ PASSWORD_NAMES = _words("""
 """)
 SECRET_NAMES = _words("""
     secret token credential credentials auth authorization apikey secreto segredo geheimnis
+    jsessionid phpsessid
     токен секрет ключ 密钥 秘钥 密鑰 金鑰 令牌 トークン シークレット 秘密鍵 apiキー 토큰
 """)
 AMBIGUOUS_NAMES = _words("""
@@ -25,7 +26,7 @@ AMBIGUOUS_NAMES = _words("""
 STEMS = _words("""
     pass pw psk pin key token secre auth cred mnemonic phrase kennw wachtw adgangs salasana mdp
     contrase clave senha haslo heslo parola lozinka ifre sandi khau segredo geheimn kodeord
-    zugangsd p/w
+    zugangsd p/w jsessionid phpsessid
 """)
 """Every name holds one of these, or is not ASCII. They are what the text is scanned for."""
 
@@ -87,9 +88,10 @@ ORDINARY = _words("""
     token tokens hash header headers cookie email username user users name type flow
     authentication prompt manager policy rules error errors success auth based free case code
     passphrase passkey bcrypt argon2 order healthy down back away once twice soon later time
-    enough itself through between against
+    enough itself through between against strength recovery screen page dialog modal link button
+    toggle label storage logic feature issue problem support setup history expiry complexity
     nicht falsch richtig leer kein keine eine einen muss wird sehr noch immer schon bitte korrekt
-    abgelaufen ungültig erforderlich vergessen
+    abgelaufen ungültig erforderlich vergessen eingeben anzeigen speichern wiederholen
     dans trop vide faux pour avec doit être votre obligatoire invalide toujours
     para debe como está esta este incorrecta incorrecto correcta obligatoria demasiado inválida
     muito deve errada incorreta correta obrigatória vazia sbagliata troppo niet onjuist verkeerd

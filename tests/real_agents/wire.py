@@ -73,6 +73,7 @@ def _chat(body, tool):
     usage["total_tokens"] = sum(usage.values())
     choice = {"index": 0, "delta" if body.get("stream") else "message": message}
     completion = {"id": uuid.uuid4().hex, "model": body["model"], "usage": usage}
+    completion |= {"object": "chat.completion", "created": 0}
     completion["choices"] = [{**choice, "finish_reason": reason}]
     return (
         _stream([completion], end="data: [DONE]\n\n") if body.get("stream") else Reply(completion)

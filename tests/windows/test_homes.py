@@ -89,7 +89,7 @@ def test_sessions_are_listed_found_and_renamed(name, home, project, install_prog
 
     for agent, each in {each["agent"]: each for each in expected}.items():
         session = shelf.open().find(each["id"])
-        is_local = agent in ("vscode", "cline", "cursor")
+        is_local = agent in ("vscode", "cline", "cursor", "antigravity")
         assert shelf.rename(session, NAME)["held"] is is_local
         assert shelf.rows(query="结账 zoë")[session.id]["title"] == NAME
         if "resume" in rows[session.id]:

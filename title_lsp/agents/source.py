@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from title_lsp.agents.table import AGENTS, AgentInfo
 from title_lsp.session import Entry, Handle, Status, Summary, Title
+from title_lsp.system.files import open_regular
 
 Ref = str
 """Where a source keeps one session. Other code only stores it and passes it back."""
@@ -201,6 +202,10 @@ class Source(ABC):
 
     def prepare_resume(self, session: Handle) -> None:  # noqa: B027
         """Write whatever the agent needs in order to find the session. May raise OSError."""
+
+    def open_file(self, name: str) -> IO[bytes]:
+        """The bytes to keep of one of `files`. Raises Gone, Busy or OSError."""
+        return open(name, "rb", opener=open_regular)
 
     def touch(self, session: Handle) -> None:  # noqa: B027
         """Make a restored session look recent, so that the agent does not delete it again."""

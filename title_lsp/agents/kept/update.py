@@ -2,7 +2,7 @@
 
 import os
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -48,9 +48,7 @@ def update(copy: Copy, source: Source, session: Handle) -> bool:
         return old is None
     make_private_folder(copy.folder)
     try:
-        files, appended, carried = _copy_files(
-            copy, source.files(session), old.latest if old else None
-        )
+        files, appended, carried = _copy_files(copy, source, session, old.latest if old else None)
         if old and not (files or old.stamp):
             # Another version of title-lsp may have read other entries from the same session.
             appended = reading.summary.updated_at == old.latest.summary.updated_at
@@ -183,10 +181,10 @@ def _lost_its_name(old: Version, reading: Reading) -> bool:
 
 
 def _copy_files(
-    copy: Copy, paths: Sequence[Path], old: Version | None
+    copy: Copy, source: Source, session: Handle, old: Version | None
 ) -> tuple[dict[str, File], bool, bool]:
     """Returns the files, whether the old transcript only grew, and whether a side file was lost."""
-    names = list(map(str, paths))
+    names = list(map(str, source.files(session)))
     if not names:
         return {}, False, False
     kept = _kept_files(copy, old, names)
@@ -195,7 +193,7 @@ def _copy_files(
     for name in dict.fromkeys([*names, *kept]):
         before, is_side_file = kept.get(name), name != names[0]
         try:
-            with open(name, "rb", opener=open_regular) as file:
+            with source.open_file(name) as file:
                 if before and _starts_with(file, before):
                     files[name] = _append(copy, file, before)
                     grown.add(name)

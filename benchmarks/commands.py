@@ -18,6 +18,7 @@ AGENT_FOLDERS = (
     ".codex/archived_sessions",
     ".gemini/tmp",
     ".qwen/projects",
+    ".qwen/tmp",
 )
 MIN_BYTES = 100 * 10**6
 QUERIES = ("test", "fix build error", "database migration")

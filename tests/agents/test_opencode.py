@@ -285,3 +285,138 @@ def test_other_databases_are_found(home):
     assert COUPON in stored("opencode", other)
     os.environ["OPENCODE_DB"] = "other.db"
     assert COUPON in stored("opencode")
+
+
+SEARCH = "[search-mode]\nMAXIMIZE SEARCH EFFORT."
+ANALYZE = "[analyze-mode]\nANALYSIS MODE.\n---\nMANDATORY delegate_task params: all of them."
+ULTRAWORK = "<ultrawork-mode>\nBe thorough.\n\n---\n\nVery.\n</ultrawork-mode>\n\n---\n\n"
+
+
+@pytest.mark.parametrize(
+    ("stored_text", "typed"),
+    [
+        (f"{SEARCH}\n\n---\n\nFind it\n\n---\n\nin cart.py", "Find it\n\n---\n\nin cart.py"),
+        (f"{ULTRAWORK}\n\n{SEARCH}\n\n{ANALYZE}\n\n---\n\nFind it", "Find it"),
+        (f"{ULTRAWORK}\n\n---\n\nFind it", "Find it"),
+        ("[deep-mode]\nGo deep.\n\n---\n\nFind it", "Find it"),
+        ("<system-reminder>Rules</system-reminder>\n\n---\n\nFind it", "Find it"),
+        ("\n\n[Directory Context: /AGENTS.md]\nA\n\n---\n\nB\n\n\n---\n\nFind it", "Find it"),
+        (SEARCH, None),
+        ("[dark-mode]\nThe toggle is stuck", "[dark-mode]\nThe toggle is stuck"),
+        ("[SYSTEM DIRECTIVE: OH-MY-OPENCODE - TODO CONTINUATION]\nGo on.", None),
+        ("[SYSTEM REMINDER - TODO CONTINUATION]\nGo on.", None),
+        ('[BACKGROUND TASK COMPLETED] Task "Scan" finished in 4s.', None),
+        ("Saved.\n<!-- OMO_INTERNAL_NOREPLY -->", None),
+        ("<pty_exited>\nID: 1\n</pty_exited>", None),
+        (
+            "<auto-slash-command>\n# /tidy Command\n\nTidy.\n\n---\n\n## User Request\n\nthe cart\n"
+            "</auto-slash-command>",
+            "/tidy the cart",
+        ),
+        (
+            "<command-instruction>\nLoop.\n</command-instruction>\n\n"
+            "<user-task>\nPort it\n</user-task>",
+            "Port it",
+        ),
+        (
+            "You are Kilo Code, an expert code reviewer.\n\n## User Input\n\nstaged\n\n---\nRules",
+            "/review staged",
+        ),
+    ],
+)
+def test_plugins_and_commands_leave_the_typed_words(start, stored_text, typed):
+    agent, session = start()
+    agent.say("user", stored_text)
+    assert session.read_on().said[4:] == ([("user", typed)] if typed else [])
+
+
+def test_typed_words_in_synthetic_parts_are_kept(start):
+    agent, session = start()
+    comment = {"opencodeComment": {"comment": "Rename this"}}
+    agent.say("user", text("The user made a comment", synthetic=True, metadata=comment))
+    for feedback in ("Leave out the cache", "Continue refining the plan. Do not implement yet."):
+        agent.say("assistant", tool("plan_exit"))
+        agent.say("user", text(feedback, synthetic=True), agent="plan")
+    assert session.read_on().said[4:] == [("user", "Rename this"), ("user", "Leave out the cache")]
+
+
+def test_changed_files_and_commits(start):
+    agent, session = start()
+    agent.say(
+        "assistant",
+        tool("read", input={"filePath": "read.py"}),
+        tool("edit", input={"filePath": "a.py"}),
+        tool("write", "error", input={"filePath": "failed.py"}),
+        tool("write", "running", input={"filePath": "waiting.py"}),
+        tool("apply_patch", input={"patchText": "*** Add File: b.py\n+x"}),
+        tool("bash", input={"command": "git commit -m Fix"}, output="[main 1a2b3c4] Fix"),
+    )
+    session = session.read_on()
+    assert [entry.text for entry in session.reading.entries if entry.changed] == ["a.py", "b.py"]
+    assert session.said[-1] == ("commit", "1a2b3c4 Fix")
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        "New session - 2026-12-26T07:05:00.869Z (fork #1)",
+        "ACP Session 5d1c0a52-7a0e-4d0c-9b53-0e2f6f1f3a11",
+    ],
+)
+def test_placeholder_is_not_a_title(start, title):
+    agent, session = start()
+    agent.sql.execute("UPDATE session SET title = ?", [title])
+    assert session.read_on().summary.title is None
+
+
+def test_fork_is_traced_by_the_times_of_its_copied_messages(start):
+    agent, _ = start()
+    agent.sql.executescript(f"""
+        CREATE TEMP TABLE s AS SELECT * FROM session WHERE id = '{COUPON}';
+        CREATE TEMP TABLE m AS SELECT * FROM message WHERE session_id = '{COUPON}';
+        UPDATE s SET id = 'ses_parent';
+        UPDATE m SET id = id || 'p', session_id = 'ses_parent';
+        INSERT INTO session SELECT * FROM s;
+        INSERT INTO message SELECT * FROM m;
+        UPDATE session SET time_created = {next(agent.clock)} WHERE id = '{COUPON}';
+    """)
+    agent.say("user", "Try it another way")
+    summaries = [session.summary for session in stored("opencode").values()]
+    forks = [(each.session_id, each.fork_of, each.fork_start) for each in summaries if each.fork_of]
+    assert forks == [(COUPON, "ses_parent", 4)]
+
+
+def test_session_in_two_databases_is_listed_once_from_the_fuller(start, home, cli):
+    agent, _ = start()
+    shutil.copy(home / DATABASE, (home / DATABASE).with_name("opencode-stable.db"))
+    agent.say("user", "Count the yaks")
+    rows = json.loads(cli("list", "--all", "--json").stdout)["sessions"]
+    assert [row["turns"] for row in rows if row["sessionId"] == COUPON] == [3]
+    assert cli("rename", COUPON, NAME.text).returncode == 0
+    query = "SELECT title FROM session WHERE id = ?"
+    assert agent.sql.execute(query, [COUPON]).fetchone() == (NAME.text,)
+
+
+def test_sessions_in_json_files_are_listed_unless_the_database_has_them(home):
+    def save(name, **record):
+        path = (home / DATABASE).with_name("storage") / f"{name}.json"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(record))
+
+    for key, more in (("ses_old", {}), (COUPON, {}), ("ses_child", {"parentID": "ses_old"})):
+        save(f"session/global/{key}", directory="/shop", title="Yaks", **more)
+        for message, role in (("msg_1", "user"), ("msg_2", "assistant")):
+            save(f"message/{key}/{message}", role=role, time={"created": 1_700_000_000_000})
+    save("part/msg_1/prt_1", **text("Count the yaks"))
+    save("part/msg_2/prt_1", **text("Seven."))
+    sessions = stored("opencode")
+    old = sessions["ses_old"]
+    assert sessions.keys() == {"ses_old", COUPON}
+    assert old.said == [("user", "Count the yaks"), ("assistant", "Seven.")]
+    assert (old.summary.cwd, old.summary.title) == ("/shop", ("Yaks", None))
+    assert old.source.launch(old.handle, "/shop").argv == ["opencode", "--session", "ses_old"]
+
+    install_home(home, "opencode")
+    assert sessions[COUPON].read_on().summary.skipped == "a copy of another file"
+    assert old.read_on().said == old.said
+    assert old.source.launch(old.handle, "/shop") is None

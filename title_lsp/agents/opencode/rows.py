@@ -1,14 +1,14 @@
-"""The queries on opencode's two sets of tables, whose results look alike."""
+"""Queries that give the same rows for the tables of opencode 1 and 2."""
 
 import sqlite3
 import zlib
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from title_lsp.agents.base.database import Version
-from title_lsp.agents.parsing.transcript import parse_records
-from title_lsp.json_values import Record, text_in
+from title_lsp.agents.base.document import decode_json
+from title_lsp.agents.base.foreign_database import table_names
+from title_lsp.json_values import Record, as_object, objects, text_in
 
 FIRST, SECOND = "session", "session_v2"
 _MESSAGES = {FIRST: "message", SECOND: "session_message"}
@@ -17,7 +17,7 @@ _ORDER = {FIRST: ("time_created", "id"), SECOND: ("seq",)}
 TABLES = frozenset([FIRST, SECOND, *_MESSAGES.values(), *_PARTS.values(), "event_sequence"])
 """The same file has the user's credentials, so no other table may be read."""
 
-# `opencode run` can put no question to the user in 1.x, and names no agent in 2.x.
+# `opencode run` denies the question tool in 1.x, and leaves `agent` empty in 2.x.
 _HEADLESS = {
     FIRST: """instr(s.permission, '"permission":"question","pattern":"*","action":"deny"')
         OR instr(s.permission, '"permission":"question","action":"deny"')""",
@@ -38,7 +38,7 @@ class SessionRow(NamedTuple):
     headless: bool
     last_created: int
     last_updated: int
-    """With the one before: the times of the last message, or 0."""
+    """This and `last_created` are the times of the last message, or 0."""
     progress: str
     """Changes with the messages."""
 
@@ -51,16 +51,16 @@ class SessionRow(NamedTuple):
 class MessageRow(NamedTuple):
     id: str
     kind: str | None
-    created: int
+    created: object
     data: Record
     parts: list[Record]
 
 
 def sessions(connection: sqlite3.Connection, only: str | None) -> dict[str, SessionRow]:
-    """By id. 2.x copies the sessions of 1.x, which may go on, so the one used last counts."""
-    present = _tables_in(connection)
+    """By id. A session that 2.x copied from 1.x is read from the version that used it last."""
+    present = table_names(connection)
     if present and not present & {FIRST, SECOND}:
-        raise sqlite3.OperationalError("it has no table of sessions that title-lsp knows")
+        raise sqlite3.OperationalError("its tables are not ones that title-lsp knows")
     found = {row.id: row for row in _rows(connection, FIRST, present, only)}
     for row in _rows(connection, SECOND, present, only):
         if not (original := found.get(row.id)):
@@ -68,11 +68,6 @@ def sessions(connection: sqlite3.Connection, only: str | None) -> dict[str, Sess
         elif original.last_created <= row.last_updated:
             found[row.id] = row._replace(headless=original.headless)
     return found
-
-
-def _tables_in(connection: sqlite3.Connection) -> set[str]:
-    rows = connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
-    return {name for (name,) in rows}
 
 
 def _rows(
@@ -103,23 +98,32 @@ def _rows(
 
 
 def messages(connection: sqlite3.Connection, session: SessionRow) -> Iterator[MessageRow]:
+    """One at a time, because their tools' output and images can add up to gigabytes."""
     table, first = session.table, session.table == FIRST
-    parts: dict[str, list[Record]] = defaultdict(list)
-    if _PARTS[table] in _tables_in(connection):
-        name, order = ("id", "id") if first else ("type", "ordinal")
-        query = f"""SELECT message_id, {order}, {name}, CAST(data AS BLOB)
-            FROM {_PARTS[table]} WHERE session_id = ?"""
-        # Sorted here, or SQLite would sort all the tools' output in a temporary file.
-        for message_id, _, value, data in sorted(connection.execute(query, (session.id,))):
-            parts[message_id].append({name: value, **record_in(data)})
+    has_parts = _PARTS[table] in table_names(connection)
+    name, order = ("id", "id") if first else ("type", "ordinal")
+    parts = f"SELECT {name}, CAST(data AS BLOB) FROM {_PARTS[table]} WHERE message_id = ?"
     query = f"""SELECT id, {"NULL" if first else "type"}, time_created, CAST(data AS BLOB)
         FROM {_MESSAGES[table]} WHERE session_id = ? ORDER BY {", ".join(_ORDER[table])}"""
     for message_id, kind, created, text in connection.execute(query, (session.id,)):
-        data = record_in(text)
-        inline = content if isinstance(content := data.get("content"), list) else []
-        own = parts.get(message_id) or [part for part in inline if isinstance(part, dict)]
+        data = _record(text)
+        stored = connection.execute(f"{parts} ORDER BY {order}", (message_id,)) if has_parts else ()
+        own = [{name: key, **_record(part)} for key, part in stored] or objects(data.get("content"))
         yield MessageRow(message_id, kind or text_in(data, "role"), created, data, own)
 
 
-def record_in(data: bytes | None) -> Record:
-    return next(iter(parse_records(data or b"")), {})
+def forked_from(connection: sqlite3.Connection, session: SessionRow) -> str | None:
+    """1.x does not record a fork's parent, but the copied messages keep their times."""
+    table, messages = session.table, _MESSAGES[session.table]
+    query = f"""SELECT s.id FROM (
+            SELECT max(time_created) AS time FROM {messages}
+            WHERE session_id = :id AND time_created < :created
+        ) AS copied CROSS JOIN {table} AS s CROSS JOIN {messages} AS m
+        WHERE s.time_created <= copied.time AND m.session_id = s.id AND m.time_created = copied.time
+            AND copied.time IS NOT NULL AND s.parent_id IS NULL"""
+    found = connection.execute(query, session._asdict()).fetchone()
+    return str(found[0]) if found else None
+
+
+def _record(data: bytes | None) -> Record:
+    return as_object(decode_json(data or b""))

@@ -1,4 +1,4 @@
-"""A title is one column of a session's row. Nothing says who made it."""
+"""A title is one column of a session's row. opencode does not record who made it."""
 
 import re
 import sqlite3
@@ -11,53 +11,57 @@ from title_lsp.agents.source import Busy, Changed, Gone, TitleScan, TitleStore, 
 from title_lsp.session import Handle, Title
 from title_lsp.times import epoch_time
 
-_PLACEHOLDER = re.compile(r"(New|Child) session - \d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z")
-_PATIENCE = 1.0
+_PLACEHOLDER = re.compile(
+    r"(?:(?:New|Child) session - \d{4}-[\d-]{5}T[\d:.]{12}Z|ACP Session [\da-f-]{36})"
+    r"(?: \(fork #\d+\))?"
+)
+_TIMEOUT = 1.0
 
 
-def title_of(row: rows.SessionRow) -> Title | None:
-    title = read_title(row.title, None)
+def title_of(stored: object) -> Title | None:
+    title = read_title(stored, None)
     return None if title and _PLACEHOLDER.fullmatch(title.text) else title
 
 
 class OpencodeTitles(TitleStore):
     can_clear = True
 
-    def __init__(self, database: Path) -> None:
-        self._database = database
+    def __init__(self, program: str, database: Path) -> None:
+        self._program, self._database = program, database
         self._was_locked = False
 
     def read(self, session: Handle) -> TitleScan:
         with read_only(self._database, rows.TABLES) as connection:
-            return TitleScan(title_of(_row(connection, session)))
+            return TitleScan(title_of(_row(connection, session).title))
 
     def stored_form(self, title: Title, replacing: Title | None) -> Title:
         return Title(title.text, None)
 
     def write_blocker(self, session: Handle) -> str | None:
-        # A usual transaction is waited out. One that proved long is not waited for again.
-        patience, self._was_locked = 0 if self._was_locked else _PATIENCE, False
+        # Wait for a short transaction, but not again for a lock that has already timed out.
+        timeout, self._was_locked = 0 if self._was_locked else _TIMEOUT, False
         try:
-            with updating(self._database, rows.TABLES, patience):
+            with updating(self._database, rows.TABLES, timeout):
                 pass
         except (Busy, Gone) as problem:
             code = getattr(problem.__cause__, "sqlite_errorcode", None)
             self._was_locked = code == sqlite3.SQLITE_BUSY
-        return "opencode has its database locked" if self._was_locked else None
+        return f"{self._program} has its database locked" if self._was_locked else None
 
     def write(self, session: Handle, title: Title | None, replacing: Title | None) -> None:
         try:
-            with updating(self._database, rows.TABLES, _PATIENCE) as connection:
+            with updating(self._database, rows.TABLES, _TIMEOUT) as connection:
                 row = _row(connection, session)
-                if title_of(row) != replacing:
+                if title_of(row.title) != replacing:
                     raise Changed
-                # opencode orders its list by `time_updated`, which therefore stays.
+                # Leave `time_updated` alone, because opencode orders its list by it.
                 connection.execute(
                     f"UPDATE {row.table} SET title = ? WHERE id = ?",
                     (title.text if title else _untitled(row), row.id),
                 )
         except Busy as problem:
-            raise Unsafe(f"opencode's database took no write: {problem.__cause__}") from problem
+            reason = f"{self._program}'s database could not be written: {problem.__cause__}"
+            raise Unsafe(reason) from problem
 
 
 def _row(connection: sqlite3.Connection, session: Handle) -> rows.SessionRow:

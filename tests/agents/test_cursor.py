@@ -1,11 +1,12 @@
 import json
+import os
 from pathlib import Path
 from unittest import mock
 
 import pytest
 
 from tests.support.cursor import Editor, prompt, reply, write_store, write_transcript
-from tests.support.stores import stored
+from tests.support.stores import everything_stored, stored
 from title_lsp.agents.cursor import editor as editor_chats
 from title_lsp.agents.table import open_sources
 from title_lsp.session import Entry
@@ -173,10 +174,9 @@ def test_cli_chat_has_compacted_turns_once_and_no_undone_turn_or_context(project
     assert session.source.launch(session.handle, str(project)).argv == ["agent", "--resume", "a"]
     assert session.source.launch(session.handle, "/elsewhere") is None
 
-    path.with_name("meta.json").write_text('{"cwd": "/moved", "title": "Named"}')
+    path.with_name("meta.json").write_text('{"title": "Named"}')
     assert session.source.survey({}, [path.with_name("meta.json")]).stale
-    summary = session.read_on().summary
-    assert (summary.cwd, summary.title) == ("/moved", ("Named", None))
+    assert session.read_on().summary.title == ("Named", None)
 
 
 def test_transcript_is_read_only_where_no_database_has_the_chat(editor, home):
@@ -217,3 +217,177 @@ def test_oldest_transcripts_are_text(home):
     assert [text for _, text in session.said] == ["Fix it", "Looking.", "ls", "Fixed."]
     assert session.summary.cwd == "/was/here"
     assert session.source.launch(session.handle, "/was/here") is None
+
+
+BUILD = (
+    "Implement the plan as specified, it is attached for your reference. Do NOT edit the plan file"
+    " itself.\n\nTo-do's from the plan have already been created. Don't stop until you have"
+    " completed all the to-dos."
+)
+BUILD_SOME = (
+    "Implement the following to-dos from the plan (the plan is attached for your reference).\n\n"
+    "1. [tax] Add the tax table\n\nDon't stop until you have completed all the assigned to-dos."
+)
+SUBAGENT_DONE = "The above subagent result is already visible to the user. DO NOT repeat it."
+QUESTIONS = {
+    "questions": [
+        {"id": "db", "prompt": "Which store?", "options": [{"id": "pg", "label": "Postgres"}]},
+        {"id": "when", "prompt": "When?"},
+        {"id": "who", "prompt": "Who?"},
+    ]
+}
+
+
+def in_every_store(editor, *prompts):
+    editor.chat("editor", *prompts, {"type": 2, "text": "Done."})
+    messages = [*map(prompt, prompts), reply("Done.")]
+    write_store("cli", "/shop", messages)
+    write_transcript("transcript", "shop", *messages)
+    return stored("cursor")
+
+
+@pytest.mark.parametrize(
+    ("sent", "typed"),
+    [
+        (f"Tax rules\n\n{BUILD}", "Tax rules"),
+        (BUILD, None),
+        (f"{BUILD}\nSkip the tests", "Skip the tests"),
+        (BUILD_SOME, None),
+        (
+            "Implement the plan as specified in plan.md",
+            "Implement the plan as specified in plan.md",
+        ),
+        ("Execute the selected diff-tab commit-and-push action.", None),
+        ("Start multitasking", None),
+        ("Issue reproduced, please proceed.", None),
+        ("The issue has been fixed. Please clean up the instrumentation.", None),
+        ("Briefly inform the user about the task result and perform any follow-up actions.", None),
+        ("Perform any necessary follow-up actions in response to the subagent completion.", None),
+        ("Your previous response was interrupted. Continue from where you left off.", None),
+        (f"<timestamp>Monday</timestamp>\n<user_query>{SUBAGENT_DONE}</user_query>", None),
+        ('<system_notification source="goal">Keep going</system_notification>', None),
+        ("/tidy cart\n\n--- Cursor Command: tidy.md ---\nTidy.\n--- End Command ---", "/tidy cart"),
+    ],
+)
+def test_buttons_and_notices_are_not_the_users_words(editor, sent, typed):
+    sessions = in_every_store(editor, "Hello", sent).values()
+    prompts = [[text for role, text in each.said if role == "user"] for each in sessions]
+    assert prompts == [["Hello", typed] if typed else ["Hello"]] * 3
+
+
+@pytest.mark.parametrize(
+    ("sent", "opening"),
+    [
+        (BUILD, "Build the plan"),
+        (BUILD_SOME, "Add the tax table"),
+        ("Execute the selected diff-tab commit-and-push action.", "Commit and push"),
+    ],
+)
+def test_chat_with_only_a_button_still_has_a_prompt(editor, sent, opening):
+    sessions = in_every_store(editor, sent).values()
+    assert [each.said[0] for each in sessions] == [("user", opening)] * 3
+
+
+def test_forked_subagent_is_not_a_session(editor):
+    assert in_every_store(editor, "Hello", "You are the forked subagent; continue.") == {}
+    assert {each.summary.skipped for each in everything_stored("cursor")} == {"a subagent's run"}
+
+
+def test_answers_to_questions_are_the_users_messages(editor):
+    answers = [
+        {"questionId": "db", "selectedOptionIds": ["pg"], "freeformText": "version 17"},
+        {"questionId": "when", "freeformText": "Friday\nat noon"},
+    ]
+    editor.chat("editor", tool("ask_question", QUESTIONS, result=json.dumps({"answers": answers})))
+    result = (
+        "User questions responses:\nQuestion db: Selected option(s) pg, freeform: version 17\n"
+        "Question when: Friday\nat noon\nQuestion who: No answer provided"
+    )
+    call = {"type": "tool-call", "toolName": "AskQuestion", "toolCallId": "1", "args": QUESTIONS}
+    answered = {"type": "tool-result", "toolCallId": "1", "result": result}
+    write_store("cli", "/shop", [reply("", call), {"role": "tool", "content": [answered]}])
+    expected = [
+        ("assistant", "Which store?"),
+        ("user", "Postgres\nversion 17"),
+        ("assistant", "When?"),
+        ("user", "Friday\nat noon"),
+    ]
+    assert [each.said for each in stored("cursor").values()] == [expected] * 2
+
+
+def test_changed_files_and_commits(editor):
+    made, patch = "[main 1a2b3c4] Fix", "*** Begin Patch\n*** Update File: b.py\n"
+    editor.chat(
+        "editor",
+        tool("read_file_v2", {"targetFile": "read.py"}),
+        tool("edit_file_v2", {"relativeWorkspacePath": "a.py"}),
+        tool("search_replace", {"file_path": "no.py"}, userDecision="rejected"),
+        tool("apply_patch", None, rawArgs=patch),
+        tool("run_terminal_cmd", {"command": "git commit"}, result=json.dumps({"output": made})),
+    )
+    blocks = []
+    for key, name, given, result in (
+        ("1", "Read", {"path": "read.py"}, {}),
+        ("2", "StrReplace", {"path": "a.py"}, {}),
+        ("3", "Write", {"path": "no.py"}, {"isError": True}),
+        ("4", "ApplyPatch", patch, {}),
+        ("5", "Shell", {"command": "git commit"}, {"result": f"Exit code: 0\n\n{made}"}),
+    ):
+        blocks.append({"type": "tool-call", "toolName": name, "toolCallId": key, "args": given})
+        blocks.append({"type": "tool-result", "toolCallId": key, **result})
+    write_store("cli", "/shop", [reply("", *blocks)])
+    for session in map(stored("cursor").get, ["editor", "cli"]):
+        assert [e.text for e in session.reading.entries if e.changed] == ["a.py", "b.py"]
+        assert session.said[-1] == ("commit", "1a2b3c4 Fix")
+
+
+def test_editor_chat_whose_list_of_messages_is_in_pages(editor):
+    editor.chat("a", "One", "Two", "Undone", fullConversationHeadersOnly=[], headerLog={"count": 2})
+    editor.put("composerConvHeaders:a:000000", [{"bubbleId": "b0"}])
+    session = stored("cursor")["a"]
+    editor.put("composerConvHeaders:a:000001", [{"bubbleId": "b1"}, {"bubbleId": "b2"}])
+    assert session.read_on().said == [("user", "One"), ("user", "Two")]
+
+
+def test_transcript_stands_in_for_an_editor_chat_that_lost_its_messages(editor):
+    editor.chat("a", "Hello")
+    editor.connection.execute("DELETE FROM cursorDiskKV WHERE key = 'bubbleId:a:b0'")
+    write_transcript("a", "shop", prompt("Hello"))
+    assert stored("cursor")["a"].said == [("user", "Hello")]
+
+
+def test_times_are_those_of_the_prompts():
+    messages = [
+        {"role": "user", "content": f"<timestamp>{sent}</timestamp>\n<user_query>Hi</user_query>"}
+        for sent in (
+            "Monday, Sep 14, 2026, 8:46 AM (UTC)",
+            "Friday, October 2, 2026, 1:05 PM (UTC+8)",
+        )
+    ]
+    write_transcript("transcript", "shop", *messages)
+    write_store("cli", "/shop", messages, createdAt=None)
+    times = [(s.summary.created_at, s.summary.updated_at) for s in stored("cursor").values()]
+    assert times == [("2026-09-14T08:46:00.000Z", "2026-10-02T05:05:00.000Z")] * 2
+
+
+def test_chats_follow_a_renamed_project(editor, project):
+    old = project.with_name("before")
+    store = write_store("cli", project, [prompt("Hello")])
+    store.with_name("meta.json").write_text(json.dumps({"cwd": str(old)}))
+    transcript = write_transcript("transcript", slug(str(project)), prompt("Hello"))
+    marker = transcript.parents[2] / ".workspace-trusted"
+    marker.write_text(json.dumps({"workspacePath": str(old)}))
+    editor.workspace("w", project)
+    editor.chat("editor", "Hello", workspaceIdentifier={"id": "w", "uri": old.as_uri()})
+    sessions = stored("cursor")
+    assert [each.summary.cwd for each in sessions.values()] == [str(project)] * 3
+    assert sessions["cli"].source.launch(sessions["cli"].handle, str(project))
+
+
+def test_fuller_copy_of_a_chat_is_the_one_listed(cli):
+    fuller = write_transcript("a", "shop", prompt("Hello"), reply("Hi"), prompt("Count the yaks"))
+    os.utime(fuller, (1e9, 1e9))
+    write_transcript("a", "empty-window", prompt("Hello"))
+    [row] = json.loads(cli("list", "--all", "--json").stdout)["sessions"]
+    assert row["turns"] == 2
+    assert "Count the yaks" in cli("show", "a").stdout

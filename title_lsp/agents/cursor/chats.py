@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from title_lsp.agents.base.document import DocumentSource
-from title_lsp.agents.base.snapshot import Whole, no_session
+from title_lsp.agents.base.snapshot import Whole, dated, no_session
 from title_lsp.agents.cursor.folders import Folders, digest
 from title_lsp.agents.cursor.store import read_store
 from title_lsp.agents.host.folders import walk
@@ -38,13 +38,13 @@ class Chats(DocumentSource):
     def load(self, path: Path, sidecar: object) -> Whole:
         summary, entries = self.stored(path)
         if summary.session_id and not entries:
-            return no_session(path, "the chat's database has no message")
+            return no_session(path, "the chat's database has no messages")
         return summary, entries
 
     def stored(self, path: Path) -> Whole:
-        summary, entries = read_store(path)
-        cwd = summary.cwd or self._folders.of_digest(path.parents[1].name)
-        # Most messages have no time. Opening a chat makes an empty log, which is no change.
+        summary, entries = dated(*read_store(path))
+        cwd = self._folders.of_digest(path.parents[1].name, summary.cwd)
+        # Older chats record no times. Merely opening one makes an empty WAL file, so skip that.
         stamps = filter(None, (file_stamp(path), file_stamp(f"{path}-wal")))
         written = max((stamp.modified for stamp in stamps if stamp.size), default=0)
         updated_at = summary.updated_at or epoch_time(written / 1e9)

@@ -1,6 +1,7 @@
-"""The chats of Cursor's editor, in a database that can take gigabytes and is always written to."""
+"""The chats of Cursor's editor, in a database that can take gigabytes and changes constantly."""
 
 import math
+import os
 import sqlite3
 import time
 import zlib
@@ -10,22 +11,32 @@ from pathlib import Path
 from typing import NamedTuple
 
 from title_lsp.agents.base.database import DatabaseSource, Version
-from title_lsp.agents.base.foreign_database import read_only
+from title_lsp.agents.base.foreign_database import read_only, table_names
 from title_lsp.agents.base.snapshot import Whole, dated, no_session
-from title_lsp.agents.cursor.bubbles import bubble_entries
-from title_lsp.agents.cursor.dialog import cursor_title
-from title_lsp.agents.cursor.headers import Headers, table_names
+from title_lsp.agents.cursor.bubbles import bubble_entries, query_of
+from title_lsp.agents.cursor.dialog import is_delegated, with_opening
+from title_lsp.agents.cursor.headers import Headers
 from title_lsp.agents.host.editor_storage import uri_path, workspace_folder
-from title_lsp.agents.source import Busy, Gone, Ref, Stale, Survey, Watch
-from title_lsp.json_values import Record, as_list, as_object, object_in, objects, text_in
+from title_lsp.agents.parsing.entries import title_unless_prompt
+from title_lsp.agents.source import NO_PROMPT, SUBAGENT, Busy, Gone, Ref, Stale, Survey, Watch
+from title_lsp.json_values import (
+    Record,
+    as_list,
+    as_object,
+    object_in,
+    objects,
+    parse_json,
+    text_in,
+)
 from title_lsp.session import Entry, Summary
 from title_lsp.times import read_milliseconds
 
 _CHAT = "composerData:"
-# Ranges, because LIKE would go through the whole table. Both are answered from its index.
+# These use key ranges, which the index answers. LIKE would scan the whole table.
 _CHATS = "SELECT key, rowid FROM cursorDiskKV WHERE key >= ? AND key <= ?"
-_BUBBLES = "SELECT count(*), max(rowid) FROM cursorDiskKV WHERE key > ? AND key < ?"
+_ROWS = "SELECT count(*), max(rowid) FROM cursorDiskKV WHERE key > ? AND key < ?"
 _VALUE = "SELECT value FROM cursorDiskKV WHERE key = ?"
+_VALUES = "SELECT value FROM cursorDiskKV WHERE key > ? AND key < ? ORDER BY key"
 _KIND = "SELECT typeof(value) FROM cursorDiskKV WHERE rowid = ?"
 _SUBAGENT_MARKS = ("isSubagent", "subagentInfo", "isBestOfNSubcomposer")
 
@@ -34,7 +45,7 @@ CHECKED_NEWEST = 8
 CHECKED_IN_TURN = 24
 _SURVEY_SHARE = 0.0003
 _BURST_SECONDS = 0.1
-_LONGEST_WAIT = 30
+_MAX_WAIT = 30
 
 
 class _Chat(NamedTuple):
@@ -46,10 +57,10 @@ class _Chat(NamedTuple):
 
 
 class EditorChats(DatabaseSource):
-    """A stamp has two halves. Every survey compares the first, which reads no chat.
+    """A stamp has two halves. The first needs only the index, and every survey compares it.
 
-    Only the second shows a row that was changed in place. It is compared for the newest
-    chats, and for the others in turn.
+    The second is a checksum, which detects a row that was updated in place. It costs a read, so
+    a survey compares it for the newest chats and for a few of the others in turn.
     """
 
     name = "cursor"
@@ -78,13 +89,13 @@ class EditorChats(DatabaseSource):
         except Busy as problem:
             return Survey(problems=[str(problem)])
         finally:
-            self._pause_for(time.thread_time() - started)
+            self._throttle(time.thread_time() - started)
 
-    def _pause_for(self, spent: float) -> None:
-        """After a quiet spell changes show at once. Steady writes get a fixed share of a core."""
+    def _throttle(self, spent: float) -> None:
+        """A token bucket: it allows a burst of surveys, and then a fixed share of a core."""
         now = time.monotonic()
         paid_until = max(self._next_poll, now - _BURST_SECONDS / _SURVEY_SHARE)
-        self._next_poll = min(paid_until + spent / _SURVEY_SHARE, now + _LONGEST_WAIT)
+        self._next_poll = min(paid_until + spent / _SURVEY_SHARE, now + _MAX_WAIT)
 
     def _compare(self, connection: sqlite3.Connection, known: dict[Ref, str]) -> Survey:
         stale: list[_Chat] = []
@@ -118,21 +129,21 @@ class EditorChats(DatabaseSource):
     def load(self, connection: sqlite3.Connection, session_id: str) -> Whole:
         chat = _value(connection, _CHAT + session_id)
         entries: list[Entry] = []
+        queries: list[str] = []
         workspaces: list[object] = []
         for bubble in _bubbles(connection, session_id, chat):
             entries += bubble_entries(bubble)
+            queries.append(query_of(bubble))
             workspaces = workspaces or as_list(bubble.get("workspaceUris"))
-        if not entries:
-            return no_session(self.root, "the user typed nothing in it")
+        if not (entries := with_opening(entries, queries)):
+            return no_session(self.root, NO_PROMPT)
         header = self._headers.shared(connection, session_id)[session_id]
         header = header or self._headers.in_workspace(session_id)
-        facts = (
-            chat
-            | as_object(header.get("value"))
-            | {k: v for k, v in header.items() if v is not None}
-        )
-        if _is_subagent(session_id, facts):
-            return no_session(self.root, "a subagent's run")
+        columns = {name: value for name, value in header.items() if value is not None}
+        facts = chat | as_object(header.get("value")) | columns
+        is_marked = session_id.startswith("task-") or any(map(facts.get, _SUBAGENT_MARKS))
+        if is_marked or is_delegated(entries):
+            return no_session(self.root, SUBAGENT)
         summary = Summary(
             session_id,
             str(self.root),
@@ -140,7 +151,7 @@ class EditorChats(DatabaseSource):
             text_in(facts, "createdOnBranch"),
             read_milliseconds(facts.get("createdAt")),
             interactive=True,
-            title=cursor_title(facts.get("name") or chat.get("name")),
+            title=title_unless_prompt(facts.get("name") or chat.get("name"), entries),
             archived=bool(facts.get("isArchived")),
         )
         summary, entries = dated(summary, entries)
@@ -151,23 +162,30 @@ class EditorChats(DatabaseSource):
         workspace = object_in(facts, "workspaceIdentifier")
         storage = text_in(facts, "workspaceId") or text_in(workspace, "id")
         named = uri_path(workspace.get("uri")) or text_in(object_in(workspace, "uri"), "fsPath")
-        return named or (storage and workspace_folder(self.workspaces / storage))
+        current = storage and workspace_folder(self.workspaces / storage)
+        # After a project is renamed, the chat still names the old folder.
+        was_moved = named and current and os.path.isdir(current) and not os.path.isdir(named)
+        return current if was_moved else named or current
 
     def has_chat(self, chat: str) -> bool:
-        """Whether it has this one with its messages. Raises Busy while it is being written to."""
+        """Whether the chat's messages are here. Raises Busy if the file changed during the read."""
         try:
             with read_only(self.root, self.tables) as connection:
-                stored = _value(connection, _CHAT + chat)
+                bubbles = _bubbles(connection, chat, _value(connection, _CHAT + chat))
+                return any(entry for bubble in bubbles for entry in bubble_entries(bubble))
         except (Gone, Busy) as problem:
             if isinstance(problem, Busy) and not problem.__cause__:
                 raise
             return False
-        return bool(stored.get("fullConversationHeadersOnly") or stored.get("conversation"))
 
 
 def _bubbles(connection: sqlite3.Connection, chat_id: str, chat: Record) -> Iterator[Record]:
     # Turns that were edited or undone keep their rows, but leave this list.
     order = objects(chat.get("fullConversationHeadersOnly"))
+    if not order and isinstance(count := object_in(chat, "headerLog").get("count"), int):
+        # From 3.27 the list is in pages. Pages past `count` are left over from an undo.
+        pages = connection.execute(_VALUES, _key_range("composerConvHeaders", chat_id)).fetchall()
+        order = [listed for (page,) in pages for listed in objects(parse_json(page))][:count]
     for listed in order:
         bubble = text_in(listed, "bubbleId") or ""
         stored = _value(connection, f"bubbleId:{chat_id}:{bubble}")
@@ -176,8 +194,8 @@ def _bubbles(connection: sqlite3.Connection, chat_id: str, chat: Record) -> Iter
         yield from objects(chat.get("conversation"))
 
 
-def _is_subagent(chat_id: str, facts: Record) -> bool:
-    return chat_id.startswith("task-") or any(map(facts.get, _SUBAGENT_MARKS))
+def _key_range(kind: str, chat_id: str) -> list[str]:
+    return [f"{kind}:{chat_id}:", f"{kind}:{chat_id};"]
 
 
 def _value(connection: sqlite3.Connection, key: str) -> Record:
@@ -186,8 +204,8 @@ def _value(connection: sqlite3.Connection, key: str) -> Record:
 
 
 def _stamp(connection: sqlite3.Connection, chat: _Chat) -> str:
-    bounds = [f"bubbleId:{chat.id}:", f"bubbleId:{chat.id};"]
-    stamp = f"{chat.mark}{connection.execute(_BUBBLES, bounds).fetchone()}"
+    ranges = (_key_range(kind, chat.id) for kind in ("bubbleId", "composerConvHeaders"))
+    stamp = f"{chat.mark}{[connection.execute(_ROWS, bounds).fetchone() for bounds in ranges]}"
     if connection.execute(_KIND, [chat.row]).fetchone()[0] not in ("text", "blob"):
         return stamp
     with connection.blobopen("cursorDiskKV", "value", chat.row, readonly=True) as value:

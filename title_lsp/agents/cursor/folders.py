@@ -1,5 +1,6 @@
 """Finds the folders behind the names that Cursor gives them: a slug, or a digest."""
 
+import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,9 +14,7 @@ from title_lsp.workspace import slug
 
 
 def digest(folder: str) -> str:
-    import hashlib
-
-    return hashlib.md5(os.fsencode(folder), usedforsecurity=False).hexdigest()
+    return hashlib.md5(folder.encode(errors="replace"), usedforsecurity=False).hexdigest()
 
 
 class Folders:
@@ -24,20 +23,26 @@ class Folders:
         self._found: dict[str, str | None] = {}
 
     def of_project(self, name: str) -> str | None:
-        """A slug has a dash for each separator, dot or space, so it cannot just be read back."""
-        trusted = text_in(
-            read_json_file(self._projects / name / ".workspace-trusted"), "workspacePath"
-        )
-        if not trusted and name not in self._found:
+        """A slug has a dash for each separator, dot or space, so the folder is searched for."""
+        marker = read_json_file(self._projects / name / ".workspace-trusted")
+        recorded = text_in(marker, "workspacePath")
+        # The marker names the old folder if it was moved here from a renamed project.
+        if recorded and (slug(recorded) == slug(name) or os.path.isdir(recorded)):
+            return recorded
+        if name not in self._found:
             self._found[name] = next(self._with_slug(slug(name)), None)
-        return trusted or self._found[name]
+        return self._found[name] or recorded
 
-    def of_digest(self, wanted: str) -> str | None:
+    def of_digest(self, wanted: str, recorded: str | None) -> str | None:
+        """`recorded` is the folder that the chat names, which may have been renamed since."""
+        return next((f for f in self._likely(recorded) if f and digest(f) == wanted), recorded)
+
+    def _likely(self, recorded: str | None) -> Iterator[str | None]:
+        if recorded and "\0" not in recorded:
+            yield recorded
+            yield from map(str, walk(Path(recorded).parent, ("*",)))
         for project in walk(self._projects, ("*",)):
-            for folder in (self.of_project(project.name), "/" + project.name.replace("-", "/")):
-                if folder and digest(folder) == wanted:
-                    return folder
-        return None
+            yield from (self.of_project(project.name), "/" + project.name.replace("-", "/"))
 
     def _with_slug(self, wanted: str) -> Iterator[str]:
         drive, _, below = wanted.partition("-")

@@ -1,10 +1,10 @@
-"""What Cursor's editor keeps on a chat apart from it, in a place that has moved twice."""
+"""A chat's name and workspace. Cursor's editor has stored them in three different places."""
 
 import sqlite3
 from contextlib import suppress
 from pathlib import Path
 
-from title_lsp.agents.base.foreign_database import database_stamp, read_only
+from title_lsp.agents.base.foreign_database import database_stamp, read_only, table_names
 from title_lsp.agents.host.folders import walk
 from title_lsp.agents.source import Busy, Gone
 from title_lsp.json_values import Record, as_object, objects
@@ -19,13 +19,10 @@ class Headers:
         self._by_workspace: dict[Path, tuple[object, dict[str, Record]]] = {}
 
     def shared(self, connection: sqlite3.Connection, only: str | None) -> dict[str, Record]:
-        """From the table in the newest versions, over the one list in 3.0."""
-        tables = table_names(connection)
-        stored = (
-            connection.execute(_ITEM, ["composer.composerHeaders"]).fetchone()
-            if "ItemTable" in tables
-            else None
-        )
+        """Version 3.0 has one list for all chats. The table of newer versions overrides it."""
+        tables, stored = table_names(connection), None
+        if "ItemTable" in tables:
+            stored = connection.execute(_ITEM, ["composer.composerHeaders"]).fetchone()
         if stored != self._list[0]:
             self._list = stored, _listed(stored)
         listed = self._list[1]
@@ -56,10 +53,6 @@ class Headers:
             if chat in headers:
                 return headers[chat] | {"workspaceId": path.parent.name}
         return {}
-
-
-def table_names(connection: sqlite3.Connection) -> set[str]:
-    return {name for (name,) in connection.execute("SELECT name FROM sqlite_master")}
 
 
 def _listed(row: tuple[object] | None) -> dict[str, Record]:

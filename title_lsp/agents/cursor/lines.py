@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from io import BytesIO
 from pathlib import Path
 
 from title_lsp.agents.base.document import read_bytes
@@ -10,7 +11,7 @@ from title_lsp.agents.parsing.transcript import parse_records
 from title_lsp.json_values import Record, as_object, object_in
 from title_lsp.session import Entry
 
-_SPEAKER = re.compile(r"^(user|assistant):$", re.MULTILINE)
+_SPEAKER = re.compile(rb"^(?:\xef\xbb\xbf)?(user|assistant):\r?$", re.MULTILINE)
 _ASIDE = re.compile(
     r"^\[(Thinking|Tool call|Tool result)\] ?(.*)((?:\n[ \t].*|\n$)*)", re.MULTILINE
 )
@@ -23,15 +24,16 @@ def transcript_entries(path: Path) -> list[Entry]:
 
 
 def _in_lines(data: bytes) -> Iterator[Record]:
-    for line in data.splitlines():
+    for line in BytesIO(data):
         for record in parse_records(line):
             yield record | object_in(record, "message")
 
 
 def _in_text(data: bytes) -> Iterator[Record]:
     """The oldest form. What is indented below a tool's or a thought's line belongs to it."""
-    _, *turns = _SPEAKER.split(data.decode("utf-8-sig", "replace").replace("\r\n", "\n"))
-    for role, text in zip(turns[::2], turns[1::2], strict=True):
+    _, *turns = _SPEAKER.split(data)
+    for speaker, turn in zip(turns[::2], turns[1::2], strict=True):
+        role, text = speaker.decode(), turn.decode(errors="replace").replace("\r\n", "\n")
         position = 0
         for aside in _ASIDE.finditer(text) if role == "assistant" else ():
             yield {"role": role, "content": text[position : aside.start()]}

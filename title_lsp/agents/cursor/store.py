@@ -1,4 +1,4 @@
-"""Reads the database that Cursor's CLI keeps for one chat: blobs that name each other."""
+"""Reads the database that Cursor's CLI keeps for one chat. Its blobs refer to each other by id."""
 
 import sqlite3
 from contextlib import suppress
@@ -6,10 +6,12 @@ from pathlib import Path
 
 from title_lsp.agents.base.foreign_database import read_only
 from title_lsp.agents.base.snapshot import Whole, no_session
-from title_lsp.agents.cursor.dialog import cursor_title, message_entries
+from title_lsp.agents.cursor.dialog import is_delegated, message_entries
 from title_lsp.agents.host.editor_storage import uri_path
 from title_lsp.agents.host.small_files import read_json_file
+from title_lsp.agents.parsing.entries import title_unless_prompt
 from title_lsp.agents.parsing.protobuf import Message
+from title_lsp.agents.source import SUBAGENT
 from title_lsp.json_values import Record, as_object, text_in
 from title_lsp.session import Summary
 from title_lsp.times import read_milliseconds
@@ -30,9 +32,9 @@ def read_store(path: Path) -> Whole:
             earlier = set(names)
             names += [name for name in holder.values(_MESSAGES) if name not in earlier]
         entries = message_entries(as_object(_blob(connection, name.hex())) for name in names)
-    described = read_json_file(path.with_name("meta.json"))
-    if meta.get("subagentInfo") or described.get("isSubagent"):
-        return no_session(path, "a subagent's run")
+    workspaces = map(uri_path, root.texts(_WORKSPACES))
+    if meta.get("subagentInfo") or described.get("isSubagent") or is_delegated(entries):
+        return no_session(path, SUBAGENT)
     workspaces = map(uri_path, root.texts(_WORKSPACES))
     summary = Summary(
         path.parent.name,
@@ -40,7 +42,8 @@ def read_store(path: Path) -> Whole:
         text_in(described, "cwd") or next(workspaces, None),
         created_at=read_milliseconds(meta.get("createdAt")),
         updated_at=read_milliseconds(described.get("updatedAtMs")),
-        title=cursor_title(meta.get("name")) or cursor_title(described.get("title")),
+        title=title_unless_prompt(meta.get("name"), entries)
+        or title_unless_prompt(described.get("title"), entries),
     )
     return summary, entries
 
@@ -54,10 +57,6 @@ def _meta(connection: sqlite3.Connection) -> Record:
 
 
 def _blob(connection: sqlite3.Connection, name: str) -> bytes:
-    row = (
-        name
-        and connection.execute(
-            "SELECT CAST(data AS BLOB) FROM blobs WHERE id = ?", [name]
-        ).fetchone()
-    )
+    query = "SELECT CAST(data AS BLOB) FROM blobs WHERE id = ?"
+    row = name and connection.execute(query, [name]).fetchone()
     return (row and row[0]) or b""

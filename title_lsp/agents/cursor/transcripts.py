@@ -1,4 +1,4 @@
-"""The transcripts that Cursor writes beside both of its databases, which tell more."""
+"""The transcripts that Cursor writes. They are read only for chats that its databases lack."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -11,11 +11,12 @@ from title_lsp.agents.base.document import DocumentSource
 from title_lsp.agents.base.foreign_database import database_stamp
 from title_lsp.agents.base.snapshot import Whole, dated, no_session
 from title_lsp.agents.cursor.chats import Chats
+from title_lsp.agents.cursor.dialog import is_delegated
 from title_lsp.agents.cursor.editor import EditorChats
 from title_lsp.agents.cursor.folders import Folders
 from title_lsp.agents.cursor.lines import transcript_entries
 from title_lsp.agents.host.folders import walk
-from title_lsp.agents.source import Busy, Gone, Launch, Reading, Ref, Watch
+from title_lsp.agents.source import SUBAGENT, Busy, Gone, Launch, Reading, Ref, Watch
 from title_lsp.session import Entry, Handle, Summary
 from title_lsp.times import epoch_time
 
@@ -51,20 +52,14 @@ class Transcripts(DocumentSource):
         return placed and path.suffix in (".jsonl", ".txt")
 
     def may_hold_transcripts(self, path: Path) -> bool:
-        return (
-            path.is_relative_to(self.root)
-            and not path.suffix
-            and super().may_hold_transcripts(path)
-        )
+        is_folder = path.is_relative_to(self.root) and not path.suffix
+        return is_folder and super().may_hold_transcripts(path)
 
     def affected(self, changed: Path) -> Iterable[Path]:
         if changed.is_relative_to(self.root):
             return super().affected(changed)
-        return [
-            path
-            for store in self._chats.affected(changed)
-            for path in self._named(store.parent.name)
-        ]
+        stores = self._chats.affected(changed)
+        return [path for store in stores for path in self._named(store.parent.name)]
 
     def sidecar(self, path: Path) -> object:
         store = self._stores.get(path.stem)
@@ -86,10 +81,12 @@ class Transcripts(DocumentSource):
                 summary, stored = self._chats.stored(store)
         if stored or self._editor.has_chat(chat):
             return no_session(path, "the same chat is in one of Cursor's databases")
+        if is_delegated(entries := transcript_entries(path)):
+            return no_session(path, SUBAGENT)
         cwd = summary.cwd or self._folders.of_project(path.parts[len(self.root.parts)])
-        updated_at = epoch_time(path.stat().st_mtime)
-        summary = replace(summary, path=str(path), cwd=cwd, updated_at=updated_at)
-        return dated(summary, transcript_entries(path))
+        summary, _ = dated(replace(summary, path=str(path), cwd=cwd, updated_at=None), entries)
+        summary.updated_at = summary.updated_at or epoch_time(path.stat().st_mtime)
+        return summary, entries
 
     def launch(self, session: Handle, folder: str, fork: bool = False) -> Launch | None:
         return self._chats.launch(session, folder, fork)

@@ -180,3 +180,88 @@ def test_session_is_resumed_in_its_own_home_and_kept_with_its_manifest(home):
     os.environ["CLINE_DIR"] = str(work / ".cline")
     session = stored("cline")[session_id]
     assert session.source.launch(session.handle, "/") == (launch.argv, {})
+
+
+SHOWN = [
+    {"say": "task", "text": "Fix the cart"},
+    {"say": "api_req_started", "text": '{"request": "# Current Working Directory (/shop) Files"}'},
+    {"say": "text", "text": "Looking."},
+    {"say": "tool", "text": '{"tool": "editedExistingFile", "path": "cart.js"}'},
+    {"say": "api_req_started"},
+    {"say": "completion_result", "text": "Fixed."},
+    {"say": "user_feedback", "text": "Now the tests"},
+    {"say": "api_req_started"},
+    {"say": "text", "text": "Done."},
+]
+SENT = [
+    user("<task>\nFix the cart\n</task>\n# Current Working Directory (/shop) Files"),
+    {
+        "role": "assistant",
+        "content": "<thinking>Hm</thinking>Looking."
+        "<write_to_file><path>cart.js</path></write_to_file>",
+    },
+    user("[write_to_file for 'cart.js'] Result: saved"),
+    call("attempt_completion", {"result": "Fixed."}),
+    user("The user has provided feedback.\n<feedback>\nNow the tests\n</feedback>"),
+    {"role": "assistant", "content": "Done."},
+]
+
+
+@pytest.mark.parametrize(
+    "damaged",
+    [
+        json.dumps(SHOWN) + "]",
+        json.dumps(SHOWN).replace("},", "}],", 1),
+        json.dumps(SHOWN)[:-9],
+        "[]",
+        "",
+        None,
+    ],
+)
+def test_task_is_read_whole_despite_a_damaged_file(home, damaged):
+    (folder := home / ".cline/data/tasks" / ID).mkdir(parents=True)
+    (folder / "api_conversation_history.json").write_text(json.dumps(SENT))
+    if damaged is not None:
+        (folder / "ui_messages.json").write_text(damaged)
+    [session] = everything_stored("cline")
+    texts = [text for _, text in session.said]
+    assert texts == ["Fix the cart", "Looking.", "cart.js", "Fixed.", "Now the tests", "Done."]
+    assert (session.summary.cwd, session.summary.created_at[:10]) == ("/shop", "2026-12-25")
+
+
+def test_changed_files_and_commits_of_a_task():
+    save_task(
+        ("task", "Fix the cart"),
+        ("tool", '{"tool": "readFile", "path": "read.js"}'),
+        ("tool", '{"tool": "editedExistingFile", "path": "no.js"}'),
+        ("diff_error", "no.js"),
+        ("tool", '{"tool": "newFileCreated", "path": "a.js"}'),
+        ("command", "git commit -m Fix"),
+        ("command_output", "[main 1a2b3c4] Fix"),
+    )
+    session = stored("cline")[ID]
+    assert [entry.text for entry in session.reading.entries if entry.changed] == ["a.js"]
+    assert session.said[-1] == ("commit", "1a2b3c4 Fix")
+
+
+def test_changed_files_and_commits_of_a_session():
+    def used(key, name, given, result):
+        use = {"type": "tool_use", "id": key, "name": name, "input": given}
+        outcome = {"type": "tool_result", "tool_use_id": key, "content": json.dumps(result)}
+        return {"role": "assistant", "content": [use]}, {"role": "user", "content": [outcome]}
+
+    results = [{"success": False}, {"success": True, "result": "[main 1a2b3c4] Fix"}]
+    session = save(
+        *used("1", "editor", {"path": "no.js"}, {"success": False}),
+        *used("2", "editor", {"path": "a.js"}, {"success": True}),
+        *used("3", "run_commands", {"commands": ["echo x > no.txt", "git commit"]}, results),
+    )
+    assert [entry.text for entry in session.reading.entries if entry.changed] == ["a.js"]
+    assert session.said[-1] == ("commit", "1a2b3c4 Fix")
+
+
+def test_fork_names_its_parent_and_where_it_left_it():
+    fork = {"forkedFromSessionId": "parent", "forkedAt": "2026-12-25T12:00:00Z"}
+    messages = [user("Inherited") | {"ts": int(ID) - 1}, user("Own") | {"ts": int(ID) + 1}]
+    summary = save(*messages, metadata={"fork": fork}).summary
+    assert (summary.fork_of, summary.fork_start) == ("parent", 1)

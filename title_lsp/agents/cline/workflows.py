@@ -2,16 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
-from title_lsp.agents.base.document import read_bytes
 from title_lsp.agents.host.folders import walk
-from title_lsp.agents.source import Busy
+from title_lsp.agents.host.small_files import read_text
 from title_lsp.session import Entry
 
 _FRONT_MATTER = re.compile(r"\A---\r?\n.*?\n---\r?\n", re.DOTALL)
-# A person might well type a shorter one.
+# A shorter template could be something that the user typed.
 _SHORTEST = 40
 
 
@@ -30,10 +28,8 @@ def _with_command(prompt: Entry, templates: list[tuple[str, str]]) -> Entry:
 
 def _templates(cwd: str | None) -> Iterator[tuple[str, str]]:
     for name, path in _files(cwd):
-        with suppress(OSError, Busy):
-            text = read_bytes(path).decode("utf-8-sig", "replace")
-            if len(text := _FRONT_MATTER.sub("", text).strip()) >= _SHORTEST:
-                yield name, text
+        if len(text := _FRONT_MATTER.sub("", read_text(path)).strip()) >= _SHORTEST:
+            yield name, text
 
 
 def _files(cwd: str | None) -> Iterator[tuple[str, Path]]:
@@ -41,6 +37,5 @@ def _files(cwd: str | None) -> Iterator[tuple[str, Path]]:
     for folder in (base / name for base in bases for name in (".clinerules", ".cline", ".agents")):
         yield from ((path.stem, path) for path in walk(folder, ("workflows", "*.md")))
         yield from ((path.parent.name, path) for path in walk(folder, ("skills", "*", "SKILL.md")))
-    yield from (
-        (path.stem, path) for path in walk(Path.home() / "Documents/Cline/Workflows", ("*.md",))
-    )
+    shared = Path.home() / "Documents/Cline/Workflows"
+    yield from ((path.stem, path) for path in walk(shared, ("*.md",)))

@@ -1,4 +1,5 @@
 import json
+import tracemalloc
 from pathlib import Path
 
 import pytest
@@ -63,6 +64,21 @@ def test_recorded_checkpoint_hides_the_undone_turn_and_keeps_its_time(home):
     [
         (request("Terminal 3 ended", "It passed.", isSystemInitiated=True), ["It passed."]),
         (request("Undone", "Done.", isHidden=True), []),
+        (request("Set up", "Ready.", hiddenFromTranscript=True), []),
+        (request("Set up", "Ready.", requestHiddenFromTranscript=True), ["Ready."]),
+        (request("@agent Try Again"), []),
+        (request('@agent Continue: "Continue to iterate?"'), []),
+        (request("Start implementation"), []),
+        (request("Start implementation of the cart"), ["Start implementation of the cart"]),
+        (request("[Terminal 4f-2a notification: command completed]\nok"), []),
+        (
+            request("Follow instructions in [fix.prompt.md](file:///a).\nthe cart"),
+            ["/fix the cart"],
+        ),
+        (
+            request("Go", {"kind": "planReview", "content": "Plan", "data": {"feedback": "No DB"}}),
+            ["Go", "Plan", "No DB"],
+        ),
         (
             request(
                 "Go",
@@ -195,3 +211,48 @@ def test_folder_of_each_kind_of_window(home):
     assert folder() == str(home / "api")
     file.unlink()
     assert folder() == str(home)
+
+
+def test_changed_files_commits_and_branch():
+    def terminal(command, output="", **fields):
+        ran = {"kind": "terminal", "command": command, "terminalCommandOutput": {"text": output}}
+        return tool(toolSpecificData=ran, **fields)
+
+    moved = {"oldResource": "file:///shop/a.py", "newResource": "file:///shop/b.py"}
+    steps = [
+        tool(invocationMessage={"uris": {"file:///shop/read.py": {}}}),
+        EDITING,
+        {"kind": "textEditGroup", "uri": README, "edits": [[{"text": "New"}]]},
+        {"kind": "workspaceEdit", "edits": [moved]},
+        terminal("echo x > skipped.txt", isConfirmed={"type": 5}),
+        terminal("git commit -m Fix", "[main 1a2b3c4] Fix"),
+    ]
+    branch = {"kind": 1, "k": ["repoData"], "v": {"localBranch": "cart"}}
+    save(request("Go", *steps), changes=[branch])
+    session = stored("vscode")[ID]
+    changed = [entry.text for entry in session.reading.entries if entry.changed]
+    assert changed == ["/shop/README.md", "/shop/a.py", "/shop/b.py"]
+    assert (session.said[-1], session.summary.git_branch) == (("commit", "1a2b3c4 Fix"), "cart")
+
+
+@pytest.mark.parametrize(("title", "kept"), [("Why is the c...", False), ("Why is the", True)])
+def test_start_of_the_prompt_is_not_a_title(title, kept):
+    save(request("Why is the cart empty?"), changes=[{"kind": 1, "k": ["customTitle"], "v": title}])
+    assert bool(stored("vscode")[ID].summary.title) == kept
+
+
+@pytest.mark.parametrize("suffix", [".json", ".jsonl"])
+def test_attachments_and_edits_are_not_decoded(suffix):
+    bulk = [{"text": "🙂", "line": n} for n in range(20_000)]
+    edit = {"kind": "textEditGroup", "uri": README, "edits": [bulk]}
+    chat = request("Cut \ud83d", edit, variableData={"variables": bulk}, result={"metadata": bulk})
+    path = save(chat)
+    if suffix == ".json":
+        path = path.rename(path.with_suffix(suffix))
+        path.write_text(json.dumps({"sessionId": ID, "requests": [chat]}) + "}")
+    tracemalloc.start()
+    found = texts()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert found == ["Cut \ufffd", "/shop/README.md"]
+    assert peak < 5 * path.stat().st_size

@@ -5,7 +5,7 @@ import re
 
 from title_lsp.agents.host.editor_storage import uri_path
 from title_lsp.agents.parsing.entries import said
-from title_lsp.agents.parsing.steps import command_step, error_step, file_step
+from title_lsp.agents.parsing.steps import error_step, file_step, shell_call
 from title_lsp.json_values import Record, as_list, object_in, objects, text_in
 from title_lsp.session import Entry
 from title_lsp.times import read_milliseconds
@@ -13,8 +13,19 @@ from title_lsp.times import read_milliseconds
 _EDITS = ("textEditGroup", "notebookEditGroup", "externalEdit")
 _FENCE = re.compile(r"^ *`{3,}[^`\n]*$", re.MULTILINE)
 _CLOSING_FENCE = re.compile(r"\A\s*`{3,}$", re.MULTILINE)
-# It asks leave for a command that another part then runs.
+# This tool only asks for permission. Another part records the command.
 _TERMINAL_CONFIRMATION = "vscode_get_terminal_confirmation"
+_DENIED, _SKIPPED = 0, 5
+# What buttons and finished commands send, where the request has no flag for that.
+_NOT_TYPED = re.compile(
+    r"""@\w+\ (?:Try\ Again | (?:Continue|Pause|Cancel|Accept|Dismiss|Enable):\ ".*")\Z
+      | Start\ implementation\Z | Continue\ with\ \#new\ workspace\ setup\Z
+      | \#createFile\ the\ plan\ as\ is\ into\ an\ untitled\ file\ \(
+      | You\ are\ now\ switching\ to\ Agent\ Mode,
+      | \[Terminal\ [\w-]+\ notification:""",
+    re.VERBOSE,
+)
+_PROMPT_FILE = re.compile(r"\AFollow instructions in \[([^\]\n]+)\.prompt\.md\]\([^\n]*\)\.\s*")
 
 
 def request_times(request: Record) -> tuple[str | None, str | None]:
@@ -26,7 +37,11 @@ def request_times(request: Record) -> tuple[str | None, str | None]:
 def request_entries(request: Record) -> list[Entry]:
     undone = object_in(request, "shouldBeRemovedOnSend")
     kept_until = text_in(undone, "afterUndoStop")
-    if request.get("isHidden") or (undone and not kept_until):
+    if (
+        request.get("isHidden")
+        or request.get("hiddenFromTranscript")
+        or (undone and not kept_until)
+    ):
         return []
     sent, answered = request_times(request)
     response = _Response(answered)
@@ -43,12 +58,12 @@ def request_entries(request: Record) -> list[Entry]:
     return said("user", _prompt(request), sent) + response.entries
 
 
-def _prompt(request: Record) -> object:
-    # A button such as Continue, or a command that ended in the background, also sends one.
-    if request.get("confirmation") or request.get("isSystemInitiated"):
-        return None
-    message = request.get("message")
-    return message.get("text") if isinstance(message, dict) else message
+def _prompt(request: Record) -> str:
+    text = text_in(object_in(request, "message"), "text") or text_in(request, "message") or ""
+    flags = ("confirmation", "isSystemInitiated", "requestHiddenFromTranscript")
+    if any(map(request.get, flags)) or _NOT_TYPED.match(text):
+        return ""
+    return _PROMPT_FILE.sub(r"/\1 ", text)
 
 
 class _Response:
@@ -60,7 +75,7 @@ class _Response:
 
     def add(self, part: Record) -> None:
         kind = part.get("kind")
-        if part.get("subAgentInvocationId"):
+        if part.get("subAgentInvocationId") and kind not in _EDITS:
             return
         if kind in (None, "markdownContent", "markdownVuln"):
             self._add_text(_markdown(part.get("content", part)))
@@ -68,21 +83,32 @@ class _Response:
             self._add_text(_reference_name(part))
         elif kind in _EDITS or (kind == "codeblockUri" and part.get("isEdit")):
             self._drop_open_fence()
-            self.add_steps(file_step(uri_path(part.get("uri")), self._time))
+            self.add_steps(file_step(uri_path(part.get("uri")), self._time, kind in _EDITS))
+        elif kind == "workspaceEdit":
+            for edit in objects(part.get("edits")):
+                for uri in (edit.get("oldResource"), edit.get("newResource")):
+                    self.add_steps(file_step(uri_path(uri), self._time, changed=True))
         elif kind == "toolInvocationSerialized":
             self.end_text()
             self.add_steps(_tool_steps(part, self._time))
         elif kind == "questionCarousel":
             self.end_text()
             self.entries += _questions(part, self._time)
+        elif kind == "planReview":
+            self.end_text()
+            self.entries += said("assistant", part.get("content"), self._time)
+            self.entries += said("user", object_in(part, "data").get("feedback"), self._time)
         elif kind == "thinking" and not self._text.endswith("\n"):
             self._text += "\n\n"
 
     def add_steps(self, steps: list[Entry]) -> None:
         for step in steps:
             self.end_text()
-            # A tool names the file that it edits, and so does the edit.
-            if step.role != "file" or self.entries[-1:] != [step]:
+            # A tool names the file that it edits, and so does the edit. Keep one step for both.
+            last = self.entries[-1] if self.entries else None
+            if last and last.role == step.role == "file" and last.text == step.text:
+                self.entries[-1] = last if last.changed else step
+            else:
                 self.entries.append(step)
 
     def end_text(self) -> None:
@@ -95,7 +121,7 @@ class _Response:
         self._text += text
 
     def _drop_open_fence(self) -> None:
-        """An edit is stored inside an empty code block, in whose place VS Code shows the file."""
+        """VS Code stores an empty code block around an edit, and shows the file instead."""
         before, _, last_line = self._text.rstrip().rpartition("\n")
         if _FENCE.match(last_line) and len(_FENCE.findall(before)) % 2 == 0:
             self._text, self._in_fence = before, True
@@ -120,9 +146,12 @@ def _tool_steps(call: Record, time: str | None) -> list[Entry]:
     if specific.get("kind") == "terminal":
         line = object_in(specific, "commandLine")
         command = line.get("userEdited") or line.get("original") or specific.get("command")
-        steps = command_step(command, time)
-        if code := object_in(specific, "terminalCommandState").get("exitCode"):
-            output = object_in(specific, "terminalCommandOutput").get("text")
+        code = object_in(specific, "terminalCommandState").get("exitCode")
+        output = text_in(object_in(specific, "terminalCommandOutput"), "text") or ""
+        decision = object_in(call, "isConfirmed").get("type")
+        refused = call.get("isConfirmed") is False or decision in (_DENIED, _SKIPPED)
+        steps = shell_call(command, time).finish(output, refused or bool(code), time)
+        if code:
             steps += error_step(output, time) or error_step(f"Exit code {code}", time)
         return steps
     named = object_in(object_in(call, "invocationMessage"), "uris")

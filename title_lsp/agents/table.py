@@ -170,6 +170,16 @@ _ROWS = (
         resume=("--session", "{}"),
     ),
     AgentInfo(
+        "kilo",
+        "Kilo",
+        program="kilo",
+        home_variables=("XDG_DATA_HOME", "KILO_DB"),
+        session_variables=("KILO_PID", "KILO"),
+        start=("--prompt", "{}"),
+        resume=("--session", "{}"),
+        fork=("--session", "{}", "--fork"),
+    ),
+    AgentInfo(
         "vscode",
         "VS Code chat",
         home_variables=("XDG_CONFIG_HOME", "VSCODE_PORTABLE", "VSCODE_APPDATA"),

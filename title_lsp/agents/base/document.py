@@ -1,16 +1,23 @@
 """The base of an agent whose sessions are files that it rewrites whole."""
 
+import codecs
 import os
+import re
 from abc import abstractmethod
 from pathlib import Path
+from typing import Any
+
+import msgspec
 
 from title_lsp.agents.base.file_source import FileSource, make_stamp, reading_file
 from title_lsp.agents.base.snapshot import Whole, reading_of
 from title_lsp.agents.source import Busy, Reading, Ref
-from title_lsp.json_values import parse_json
 from title_lsp.system.files import open_regular
 
 SIZE_LIMIT = 256 * 1024 * 1024
+_TRAILING = re.compile(r"trailing characters \(byte (\d+)\)")
+# JavaScript writes half a surrogate pair when it cuts a string, and msgspec refuses that.
+_LONE = re.compile(rb"\\u(?i:d[89ab]\w\w(?!\\ud[c-f])|(?<!\\ud[89ab]\w\w\\u)d[c-f]\w\w)")
 
 
 class DocumentSource(FileSource):
@@ -34,8 +41,28 @@ def read_bytes(path: Path) -> bytes:
         return file.read()
 
 
-def read_document(path: Path) -> object:
-    document = parse_json(read_bytes(path))
+def read_document(path: Path, shape: Any = Any) -> object:
+    document = decode_json(read_bytes(path), shape)
     if document is None:
         raise Busy(f"{path} is half written, or is not JSON.")
     return document
+
+
+def decode_json(data: bytes, shape: Any = Any) -> object:
+    """The first JSON value in `data`, or None. `shape` is a type that names the fields to keep.
+
+    `json.loads` would first make one string of it all, which can take four times the memory.
+    """
+    data = data.removeprefix(codecs.BOM_UTF8)
+    while True:
+        try:
+            return msgspec.json.decode(data, type=shape)
+        except UnicodeDecodeError:
+            repaired = data.decode(errors="replace").encode()
+        except (ValueError, RecursionError) as error:
+            # A shorter version that is written over a longer one leaves the old end in the file.
+            trailing = _TRAILING.search(str(error))
+            repaired = data[: int(trailing[1]) - 1] if trailing else _LONE.sub(rb"\\ufffd", data)
+        if repaired == data:
+            return None
+        data = repaired

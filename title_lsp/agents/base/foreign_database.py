@@ -20,6 +20,10 @@ def database_stamp(path: Path) -> object:
     return file_stamp(path), file_stamp(f"{path}-wal")
 
 
+def table_names(connection: sqlite3.Connection) -> set[str]:
+    return {name for (name,) in connection.execute("SELECT name FROM sqlite_master")}
+
+
 @contextmanager
 def read_only(path: Path, tables: Collection[str] | None = None) -> Iterator[sqlite3.Connection]:
     """One snapshot, with no lock that a writer waits for.

@@ -19,6 +19,14 @@ def dated(summary: Summary, entries: list[Entry]) -> Whole:
     return replace(summary, created_at=created_at, updated_at=updated_at), entries
 
 
+def forked(summary: Summary, entries: list[Entry], parent: str | None, when: str | None) -> Whole:
+    """Marks a fork, if there is a `parent`. It inherited the entries from before `when`."""
+    if parent and when:
+        own = (n for n, entry in enumerate(entries) if (entry.time or "") >= when)
+        summary = replace(summary, fork_of=parent, fork_start=next(own, len(entries)))
+    return summary, entries
+
+
 def no_session(path: object, reason: str) -> Whole:
     return Summary(None, str(path), skipped=reason), []
 

@@ -23,6 +23,9 @@ def innermost_agent() -> ParentAgent | None:
     if len(agents) > 1 or any(AGENTS[name].id_variable not in given for name in agents):
         last, started = _set_last(given)
         agents = last or agents
+    if "kilo" in agents:
+        # Kilo is built on opencode, and still sets its variable.
+        agents.discard("opencode")
     if len(agents) != 1:
         return None
     name = agents.pop()

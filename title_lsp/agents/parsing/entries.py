@@ -26,6 +26,16 @@ def read_title(text: object, source: object) -> Title | None:
     return Title(line, "auto" if source == "auto" else "manual" if source == "manual" else None)
 
 
+def title_unless_prompt(text: object, entries: list[Entry]) -> Title | None:
+    """A title of unknown source. None for a placeholder, or for the first prompt cut short."""
+    title = read_title(text, None)
+    if not title or title.text in ("New Agent", "New Chat", "New Composer", "Untitled"):
+        return None
+    prompt = safe_line(next((entry.text[:2000] for entry in entries if entry.role == "user"), ""))
+    is_cut = title.text.endswith(("...", "…")) and prompt.startswith(title.text.rstrip(".… "))
+    return None if is_cut else title
+
+
 def block_texts(content: object) -> list[str]:
     """The texts in content that is a string, or a list of blocks that each name their type."""
     if not isinstance(content, list):

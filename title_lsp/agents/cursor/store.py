@@ -32,7 +32,7 @@ def read_store(path: Path) -> Whole:
             earlier = set(names)
             names += [name for name in holder.values(_MESSAGES) if name not in earlier]
         entries = message_entries(as_object(_blob(connection, name.hex())) for name in names)
-    workspaces = map(uri_path, root.texts(_WORKSPACES))
+    described = read_json_file(path.with_name("meta.json"))
     if meta.get("subagentInfo") or described.get("isSubagent") or is_delegated(entries):
         return no_session(path, SUBAGENT)
     workspaces = map(uri_path, root.texts(_WORKSPACES))

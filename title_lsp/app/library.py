@@ -10,7 +10,6 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from title_lsp.app.sessions.blame import blame
 from title_lsp.app.sessions.current import current_session
 from title_lsp.app.sessions.filters import EVERYTHING, Filters, select
 from title_lsp.app.sessions.finding import Finder, Request, Reworded
@@ -19,7 +18,6 @@ from title_lsp.app.sessions.marks import Marker
 from title_lsp.app.sessions.reader import Reader
 from title_lsp.app.sessions.recap import recap
 from title_lsp.app.sessions.recorder import Recorder
-from title_lsp.app.sharing import continuing, registration
 from title_lsp.app.sharing.renderings import Location, Renderings
 from title_lsp.app.sharing.resuming import plan_resume
 from title_lsp.app.sharing.transcript import Transcript
@@ -41,8 +39,9 @@ from title_lsp.system.files import file_stamp
 from title_lsp.system.folders import own_folders
 from title_lsp.workspace import Workspace
 
-# Most commands make no title, so these slow modules are imported on first use.
+# Imports are most of a quick command's time, so what few commands need is imported on first use.
 if TYPE_CHECKING:
+    from title_lsp.app.sharing.registration import McpAgent
     from title_lsp.app.status import AgentReport
     from title_lsp.app.titles.backlog import Backlog
     from title_lsp.app.titles.service import Titles
@@ -190,6 +189,8 @@ class Library:
         return self._current(lambda: recap(self.repository, self._listing, selection, limit))
 
     def blame(self, path: str, line: int, contents: str | None) -> results.BlameResult:
+        from title_lsp.app.sessions.blame import blame
+
         return blame(path, line, contents, self.list_sessions)
 
     def find(self, session_id: str, agent: str | None = None) -> Handle | None:
@@ -267,21 +268,30 @@ class Library:
     def continue_in(
         self, session: Handle, into: str, folder: str | None = None
     ) -> results.ResumeResult:
-        return continuing.plan(session, self.row(session), self.entries(session), into, folder)
+        from title_lsp.app.sharing.continuing import plan
+
+        return plan(session, self.row(session), self.entries(session), into, folder)
 
     def first_prompt(self, session: Handle) -> str:
         """What `continue_in` gives the other agent."""
-        return continuing.first_prompt(self.row(session), self.entries(session))
+        from title_lsp.app.sharing.continuing import first_prompt
+
+        return first_prompt(self.row(session), self.entries(session))
 
     def continue_targets(self) -> dict[str, str]:
-        return continuing.installed_targets()
+        from title_lsp.app.sharing.continuing import installed_targets
 
-    def mcp_agents(self, names: Sequence[str] = ()) -> list[registration.McpAgent]:
-        return registration.mcp_agents(self.repository.ledger, names)
+        return installed_targets()
+
+    def mcp_agents(self, names: Sequence[str] = ()) -> "list[McpAgent]":
+        from title_lsp.app.sharing.registration import mcp_agents
+
+        return mcp_agents(self.repository.ledger, names)
 
     def register_mcp(self, agent: str, *, install: bool = True) -> None:
-        change = registration.register if install else registration.unregister
-        change(self.repository.ledger, agent)
+        from title_lsp.app.sharing.registration import register, unregister
+
+        (register if install else unregister)(self.repository.ledger, agent)
 
     def mark(
         self, session: Handle, pinned: bool | None = None, hidden: bool | None = None

@@ -60,7 +60,8 @@ def test_without_colour_the_cursor_and_the_match_still_show(start, project):
 
 def test_documented_status_line_shows_the_label_as_text(start, project, home):
     QwenSession(project).talk().title("Bug #[fg=red] #(touch owned) #{pid}").register()
-    [lines] = re.findall(r"```tmux\n(.*?)```", (CHECKOUT / "docs/cli.md").read_text(), re.DOTALL)
+    guide = (CHECKOUT / "docs/guide.md").read_text("utf-8")
+    [lines] = re.findall(r"```tmux\n(.*?)```", guide, re.DOTALL)
     (home / "tmux.conf").write_text(lines + "set -g status-interval 1\n")
     inner = ["tmux", "-f", str(home / "tmux.conf"), "-S", "inner", "new", "cat"]
     terminal = start("env", "-u", "TMUX", *inner)

@@ -1,9 +1,9 @@
-"""Gives orders to `chat-extension`, which runs in the editor beside ours."""
+"""Sends commands to `chat-extension`, which runs in the editor beside ours."""
 
 import httpx
 
 from tests.support.qwen import PROMPT, REPLY
-from tests.vscode.waiting import PATIENCE, until
+from tests.vscode.waiting import TIMEOUT, until
 
 
 class Refused(Exception):
@@ -16,7 +16,7 @@ class Chat:
     def __init__(self, port_file):
         until(port_file.exists)
         url = f"http://127.0.0.1:{port_file.read_text()}"
-        self._client = httpx.Client(base_url=url, timeout=PATIENCE, trust_env=False)
+        self._client = httpx.Client(base_url=url, timeout=TIMEOUT, trust_env=False)
         port_file.unlink()
 
     def call(self, action, **params):

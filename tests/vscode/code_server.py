@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 
 from tests.support.checkout import CHECKOUT, TOOLS
-from tests.vscode.waiting import PATIENCE, until
+from tests.vscode.waiting import TIMEOUT, until
 
 CHAT_EXTENSION = Path(__file__).with_name("chat-extension")
 QUIET = {
@@ -67,7 +67,7 @@ class CodeServer:
 
     def install(self, vsix):
         command = self._command("--install-extension", vsix)
-        subprocess.run(command, env=self.env, cwd=self.home, check=True, timeout=PATIENCE)
+        subprocess.run(command, env=self.env, cwd=self.home, check=True, timeout=TIMEOUT)
 
     def start(self, *, restricted=False):
         flags = ["--auth=none", "--bind-addr=127.0.0.1:0", "--disable-proxy"]
@@ -115,6 +115,20 @@ class CodeServer:
         found = self.language_servers()
         assert len(found) <= 1, found
         return next(iter(found), None)
+
+    def parents_of(self, program):
+        """The names of the programs that started this one."""
+        path = str(self.programs / program)
+        names = set()
+        for process in psutil.Process(self.process.pid).children(recursive=True):
+            with suppress(psutil.NoSuchProcess):
+                if path in process.cmdline()[:2]:
+                    names.add(os.path.basename(process.parent().exe()))
+        return names
+
+    def log(self):
+        """What the extension wrote to its output channel."""
+        return "".join(path.read_text() for path in self.data.rglob("title-lsp.log"))
 
     def machine_settings(self):
         return json.loads((self.data / "Machine" / "settings.json").read_text())

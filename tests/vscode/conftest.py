@@ -66,7 +66,7 @@ def shared_workbench(browser, tmp_path_factory):
 
 
 @pytest.fixture
-def code(shared_workbench, home, tmp_path):
+def new_user(shared_workbench, home, tmp_path):
     """An editor is slow to start, so tests share one. Each gets a new server, in its own home."""
     workbench = shared_workbench
     env = {**os.environ, "PATH": f"{home / 'bin'}:{os.environ['PATH']}"}
@@ -85,8 +85,15 @@ def code(shared_workbench, home, tmp_path):
 
 
 @pytest.fixture
-def qwen_starts(code, tmp_path):
-    """Puts a stand-in for Qwen Code on the editor's PATH, and tells how it was started.
+def code(new_user):
+    """With the first-run offer declined, which would add a row to the view."""
+    new_user.chat.execute("titleLsp.declineOffer")
+    return new_user
+
+
+@pytest.fixture
+def qwen_starts(code, home, tmp_path):
+    """Puts a stand-in for Qwen Code on PATH, and returns how it was started.
 
     It fails with the first line that is typed to it.
     """
@@ -95,5 +102,7 @@ def qwen_starts(code, tmp_path):
     program = code.host.programs / "qwen"
     program.write_text(f"#!{sys.executable}\n{STAND_IN.format(record=str(record))}")
     program.chmod(0o755)
+    (home / "bin").mkdir(exist_ok=True)
+    (home / "bin" / "qwen").symlink_to(program)
     yield lambda: [json.loads(line) for line in record.read_text().splitlines()]
     program.unlink()

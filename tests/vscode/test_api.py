@@ -22,4 +22,4 @@ def test_a_chat_extension_feeds_renames_lists_and_listens(code, model):
 
     with pytest.raises(Refused) as refusal:
         chat.call("rename", sessionId="nobody", title="x")
-    assert (refusal.value.code, refusal.value.data) == (-32803, {"reason": "not_found"})
+    assert (refusal.value.code, refusal.value.data["reason"]) == (-32803, "not_found")

@@ -24,6 +24,7 @@ pytestmark = [pytest.mark.editors, pytest.mark.timeout(900)]
 @pytest.fixture
 def host(home, project):
     QwenSession(project).talk().title("Coupons")
+    QwenSession(project).talk()
     (project / "venv.py").write_text("raise SystemExit('A file of the project ran.')")
     wheels = str(WHEELS)
     pip = {"PIP_CONFIG_FILE": os.devnull, "PIP_NO_INDEX": "1", "PIP_FIND_LINKS": wheels}
@@ -79,8 +80,8 @@ def test_missing_python_is_named_and_then_one_click_installs_with_venv(launch, h
     press(code.sidebar, "Install server")
     code.row("Coupons").wait_for(timeout=INSTALL_MILLISECONDS)
     assert installer(host) == "pip"
-    press(code.notification("once it has a model"), "Choose fast model")
-    expect(code.picker).to_contain_text("Built-in titler")
+    press(code.notification("1 session could have a title"), "Title sessions")
+    expect(code.picker).to_contain_text("Choose fast model")
 
 
 def test_uv_installs_the_server_for_all_windows_and_updates_renew_it(launch, host, browser):

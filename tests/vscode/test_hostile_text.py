@@ -50,7 +50,8 @@ def test_a_hostile_title_and_transcript_stay_text(code, qwen_starts):
     assert code.document.evaluate(SLIP_IN, IMAGE) == ["img-src", "script-src-attr"]
 
     press(code.reader, "Pin")
-    assert_text_only(code.page.locator(".part.statusbar"), START)
+    assert_text_only(code.notification("Pinned"), START)
+    code.clear_notifications()
     code.use_row_action(HOSTILE, "Rename session")
     expect(code.input).to_have_value(HOSTILE)
     assert_text_only(code.picker.locator(".quick-input-title"), START)

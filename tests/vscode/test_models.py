@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.model import TITLE, failing
 from tests.support.qwen import PROMPT, QwenSession
-from tests.vscode.waiting import expect
+from tests.vscode.waiting import expect, until
 from tests.vscode.workbench import press
 
 pytestmark = pytest.mark.editors
@@ -17,6 +17,7 @@ def test_no_fast_model_offers_the_choice_and_the_builtin_titler_works(code):
     expect(refusal).not_to_contain_text("fastModel")
     press(refusal, "Choose fast model")
     expect(code.choices.filter(has_text="Ollama")).to_contain_text("localhost:11434")
+    expect(code.choices.filter(has_text="Built-in")).to_contain_text("adds nothing to a label")
     code.choose("Built-in titler")
     expect(code.notification("The built-in titler is chosen.")).to_be_visible()
 
@@ -89,6 +90,42 @@ def test_an_endpoint_is_tried_and_its_key_is_sent_only_there(code, home, model, 
     files = [path for root in (home, code.host.home) for path in root.rglob("*") if path.is_file()]
     assert any(path.name == "title-lsp.log" for path in files)
     assert [path for path in files if KEY.encode() in path.read_bytes()] == []
+
+
+def test_an_earlier_provider_keeps_its_url_and_the_trace_has_no_secret(code, model):
+    secrets = {"user": "in-url-7f3a", "body": "in-body-91bc", "args": "in-args-55de"}
+    url = f"{model.url}?token={secrets['user']}"
+    QwenSession(code.folder).talk(f"Use the key {KEY}").title("Coupons")
+    code.chat.call("configure", **{"titleLsp.trace.server": "verbose"})
+    code.set_log_level("Trace")
+    try:
+        code.chat.configure(fastModel="builtin", baseUrl=url, extraBody={"x": secrets["body"]})
+        code.chat.configure(fastModel="vllm:small", resumeArgs={"qwen": [secrets["args"]]})
+        code.row("Coupons").click()
+        expect(code.document).to_contain_text(KEY)
+        code.run("Choose fast model")
+        code.choose("Built-in titler")
+        expect(code.notification("The built-in titler is chosen.")).to_be_visible()
+        assert "titleLsp.baseUrl" not in code.host.machine_settings()
+
+        code.run("Choose fast model")
+        code.input.fill("vLLM")
+        code.choose("vLLM")
+        for kept in ("small", url):
+            expect(code.input).to_have_value(kept)
+            code.keyboard.press("Enter")
+        code.answer("The API key for 127.0.0.1", KEY)
+        press(code.dialog, "Use this model")
+        expect(code.notification("Titles now come from vllm:small")).to_be_visible()
+        assert code.host.machine_settings()["titleLsp.extraBody"] == {"x": secrets["body"]}
+        code.chat.execute("titleLsp.restartServer")
+        until(lambda: "Sending request 'initialize" in code.host.log())
+    finally:
+        code.set_log_level("Info")
+        code.chat.call("configure", **{"titleLsp.trace.server": None})
+    log = code.host.log()
+    assert '"fastModel":"vllm:small"' in log
+    assert [secret for secret in (KEY, *secrets.values()) if secret in log] == []
 
 
 def test_only_settings_that_the_user_set_override_config_toml(code, home):

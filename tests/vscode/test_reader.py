@@ -16,7 +16,7 @@ def test_the_reader_renders_follows_renames_exports_and_says_when_it_is_gone(cod
     session.assistant(ANSWER).title("Coupons")
     code.row("Coupons").click()
     header = code.reader.locator("header")
-    expect(header).to_contain_text("shop · main · Qwen Code · ")
+    expect(header).to_contain_text("shop · main · Qwen Code · 1 turn · ")
     expect(code.document.locator("h2")).to_have_text("Cause")
     expect(code.document.locator("strong")).to_have_text("rounded")
     expect(code.document.locator("pre .hljs-keyword")).to_have_text("return")
@@ -46,8 +46,45 @@ def test_the_reader_renders_follows_renames_exports_and_says_when_it_is_gone(cod
     assert PROMPT in (code.host.home / "two-coupons.md").read_text()
 
     session.path.unlink()
-    expect(header).to_contain_text("This session is gone")
+    expect(header).to_contain_text("The session no longer exists")
     expect(code.reader.get_by_role("button", name="Resume")).to_be_disabled()
+
+
+def test_typed_text_is_literal_and_each_occurrence_is_a_stop(code):
+    typed = (
+        "Is pkg/__init__.py w*h*d?\n    zeppelin = 1\n```python\nreturn zeppelin + zeppelin\n```"
+    )
+    QwenSession(code.folder).talk(typed, "A **zeppelin**.").title("Coupons")
+    code.row("Coupons").click()
+    message = code.document.locator(".user .text")
+    expect(message.locator(".hljs-keyword")).to_have_text("return")
+    assert message.inner_text().strip() == typed
+
+    code.reader.get_by_label("Find in session").fill("zeppelin")
+    for number in range(4):
+        expect(code.reader.locator("#count")).to_have_text(f"{number + 1} of 4")
+        expect(code.document.locator("mark").nth(number)).to_have_class("current")
+        code.keyboard.press("Enter")
+
+
+def test_a_long_reply_is_followed_and_a_place_in_it_survives_a_reload_and_a_resize(code):
+    session = QwenSession(code.folder).user().title("Short")
+    code.row("Short").click()
+    expect(code.document).to_contain_text(PROMPT)
+    session.assistant("\n\n".join(f"Paragraph {n}." + " And so on." * 12 for n in range(100)))
+    expect(code.document.get_by_text("Paragraph 99.")).to_be_in_viewport()
+
+    middle = code.document.get_by_text("Paragraph 60.")
+    middle.evaluate("element => element.scrollIntoView({block: 'center'})")
+    session.user("A late question")
+    expect(code.document).to_contain_text("A late question")
+    place = middle.bounding_box()
+    code.reload()
+    expect(middle).to_be_in_viewport()
+    assert middle.bounding_box() == pytest.approx(place, abs=2)
+    code.page.set_viewport_size({"width": 800, "height": 660})
+    until(lambda: middle.bounding_box()["height"] > place["height"])
+    expect(middle).to_be_in_viewport()
 
 
 def test_a_long_session_opens_at_the_match_and_keeps_its_place_through_a_reload(code):

@@ -1,8 +1,10 @@
+import re
+
 import pytest
 
 from tests.support.model import TITLE, failing, titled
 from tests.support.qwen import QwenSession, titles
-from tests.vscode.waiting import PATIENCE, expect, until
+from tests.vscode.waiting import TIMEOUT, expect, until
 from tests.vscode.workbench import press
 
 pytestmark = pytest.mark.editors
@@ -60,9 +62,11 @@ def test_a_typed_name_is_replaced_only_when_confirmed_and_can_be_had_back(code, 
         code.answer(f"Rename “{old}”", new)
     expect(code.labels).to_have_text(["Third"])
     press(code.notification("to “Second”"), "Undo")
-    expect(code.notification("“Third” was renamed again")).to_be_visible()
-    code.run("Undo last title change")
-    expect(code.notification("“Second” has its title back.")).to_be_visible()
+    expect(code.notification("Nothing was changed. Skipped 1 session")).to_be_visible()
+    code.run("Undo last change")
+    press(code.notification("“Second” has its title back."), "Redo")
+    press(code.notification("“Third” has its title back."), "Undo")
+    expect(code.labels).to_have_text(["Second"])
 
     code.clear_notifications()
     code.use_row_menu("Second", "Show title history")
@@ -81,7 +85,7 @@ def test_cancel_closes_the_models_socket_and_keeps_the_name(code, model):
     code.run("Rename session (auto)")
     call = model.wait_for_call()
     press(code.notification("Making a title for “Old name”"), "Cancel")
-    assert call.hung_up.wait(PATIENCE), "the socket stayed open"
+    assert call.hung_up.wait(TIMEOUT), "the socket stayed open"
     expect(code.notifications).to_have_count(0)
     assert [row["title"] for row in code.chat.call("list")["sessions"]] == ["Old name"]
     assert len(titles(session.path)) == 1
@@ -118,6 +122,7 @@ def test_title_all_runs_once_and_can_be_cancelled_redone_and_undone(code, model)
     code.run("Title all untitled sessions")
     expect(code.dialog).to_contain_text("Title 2 sessions in this workspace")
     expect(code.dialog).to_contain_text("127.0.0.1")
+    expect(code.dialog).to_contain_text(re.compile(r"2 calls, about [\d,]+ tokens"))
     assert model.calls == []
     press(code.dialog, "Title sessions")
     second = model.wait_for_call(2)
@@ -125,7 +130,7 @@ def test_title_all_runs_once_and_can_be_cancelled_redone_and_undone(code, model)
     expect(code.notification("being titled already")).to_be_visible()
     model.calls[0].release()
     press(code.notification("Titling sessions: 1 of 2"), "Cancel")
-    assert second.hung_up.wait(PATIENCE), "the socket stayed open"
+    assert second.hung_up.wait(TIMEOUT), "the socket stayed open"
     expect(code.notification("cancelled after 1 of 2")).to_be_visible()
     expect(code.row(TITLE)).to_have_count(1)
 
@@ -163,6 +168,54 @@ def test_title_all_says_when_it_waits_and_which_sessions_failed(code, model):
     expect(code.choices).to_have_count(1)
     code.choose(label)
     code.expect_reader(label)
+
+
+def test_a_run_keeps_its_undo_through_show_why_and_through_a_restart(code, model):
+    code.chat.configure(autoTitle=False)
+    code.chat.use_model(model)
+    for _ in range(2):
+        QwenSession(code.folder).talk()
+    expect(code.rows).to_have_count(2)
+    model.script = [failing(400, "content_filter")]
+    code.run("Title all untitled sessions")
+    press(code.dialog, "Title sessions")
+    press(code.notification("Titled 1 of 2 sessions."), "Show why")
+    expect(code.picker).to_contain_text("Sessions that got no title")
+    code.keyboard.press("Escape")
+    press(code.notification("Titled 1 of 2 sessions."), "Undo")
+    expect(code.rows.filter(has_text="untitled")).to_have_count(2)
+
+    model.holding, before = True, len(model.calls)
+    code.run("Title all untitled sessions")
+    press(code.dialog, "Title sessions")
+    model.wait_for_call(before + 2).release()
+    expect(code.notification("Titling sessions: 1 of 2")).to_be_visible()
+    code.chat.execute("titleLsp.restartServer")
+    press(code.notification("stopped after 1 of 2 sessions, as the server restarted"), "Undo")
+    expect(code.rows.filter(has_text="untitled")).to_have_count(2)
+
+
+def test_a_double_click_renames_once_and_a_deleted_session_is_explained(code, model):
+    code.chat.use_model(model)
+    session = QwenSession(code.folder).title("Old name", "auto").talk()
+    model.holding = True
+    code.row("Old name").hover()
+    code.row("Old name").get_by_role("button", name="Rename session (auto)").dblclick()
+    model.wait_for_call()
+    model.release_all()
+    expect(code.notification(f"Renamed “Old name” to “{TITLE}”.")).to_be_visible()
+    expect(code.notifications).to_have_count(1)
+    assert len(model.calls) == 1
+
+    code.clear_notifications()
+    code.use_row_action(TITLE, "Rename session")
+    expect(code.input).to_have_value(TITLE)
+    session.path.unlink()
+    expect(code.rows).to_have_count(0)
+    code.answer("A name that you type", "Too late")
+    refusal = code.notification("The session no longer exists")
+    expect(refusal).not_to_contain_text("its id")
+    expect(refusal.get_by_role("button", name="Search sessions")).to_be_visible()
 
 
 def test_a_models_error_is_shown_as_text(code, model):

@@ -2,6 +2,7 @@ import time
 
 import pytest
 
+from tests.support.claude import ClaudeSession
 from tests.support.qwen import QwenSession
 from tests.vscode.waiting import expect, until
 from tests.vscode.workbench import press
@@ -52,6 +53,64 @@ def test_resume_asks_first_if_the_session_is_running(code, qwen_starts):
         press(code.dialog, answer)
     expect(code.terminal).to_contain_text("The agent is open.")
     assert len(qwen_starts()) == 1
+
+
+@pytest.mark.parametrize("place", ["row", "reader", "search"])
+def test_a_deleted_session_is_resumed_from_its_kept_copy(code, qwen_starts, place):
+    session = QwenSession(code.folder).talk().title("Coupons")
+    code.use_row_menu("Coupons", "Pin session")
+    expect(code.notification("Pinned “Coupons”.")).to_be_visible()
+    code.clear_notifications()
+    transcript = session.path.read_bytes()
+    session.path.unlink()
+    expect(code.row("Coupons")).to_contain_text("kept")
+    if place == "row":
+        code.use_row_action("Coupons", "Resume session")
+    elif place == "reader":
+        code.row("Coupons").click()
+        press(code.reader, "Resume")
+    else:
+        code.search("coupons")
+        code.choices.filter(has_text="Coupons").hover()
+        press(code.picker, "Resume session")
+    assert until(qwen_starts)[0]["args"] == ["--resume", session.id]
+    assert session.path.read_bytes() == transcript
+
+
+def test_a_fork_and_a_hand_over_start_the_agent_with_no_shell(code, home, qwen_starts):
+    hostile = f"Fix $(touch {home}/ran) and `id` in ${{env:HOME}}"
+    source = ClaudeSession(code.folder).talk(hostile).manual_title("Of Claude")
+    forked = QwenSession(code.folder).talk().title("Of Qwen")
+    code.use_row_menu("Of Qwen", "Fork session")
+    assert until(qwen_starts)[0]["args"] == ["--resume", forked.id, "--fork-session"]
+
+    code.row("Of Claude").click()
+    press(code.reader, "Continue in…")
+    expect(code.choice_labels).to_have_text(["Qwen Code"])
+    code.choose("Qwen Code")
+    start = until(lambda: qwen_starts()[1:])[0]
+    assert start["cwd"] == str(code.folder)
+    for text in (source.id, "$(touch", "${env:HOME}"):
+        assert text in start["args"][-1]
+    assert code.chat.call("terminals") == ["Fork: Of Qwen", "Qwen Code: Of Claude"]
+    assert code.host.parents_of("qwen") == {"node"}
+    assert not (home / "ran").exists()
+
+
+def test_resume_asks_for_a_folder_when_the_sessions_is_gone(code, home, qwen_starts):
+    ClaudeSession(home / "gone").talk().manual_title("Coupons")
+    claude = code.host.programs / "claude"
+    claude.symlink_to(code.host.programs / "qwen")
+    try:
+        code.run("Show all projects")
+        code.use_row_action("gone › Coupons", "Resume session")
+        expect(code.picker).to_contain_text("Choose a folder for “Coupons”")
+        expect(code.choice_labels).to_have_text(["shop", "Another folder…"])
+        assert qwen_starts() == []
+        code.choose("shop")
+        assert until(qwen_starts)[0]["cwd"] == str(code.folder)
+    finally:
+        claude.unlink()
 
 
 def test_resume_never_runs_a_program_from_the_project(code, home):

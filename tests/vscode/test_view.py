@@ -34,7 +34,7 @@ def test_rows_of_fed_and_found_sessions_are_grouped_by_day(code):
         ]
     )
     expect(code.row("Fed just now")).to_contain_text("Editor chat")
-    expect(code.row("Some days ago")).to_contain_text("Qwen Code · 3d · main")
+    expect(code.row("Some days ago")).to_contain_text("Qwen Code · 3d · main · 1 turn")
 
 
 def test_every_row_shows_its_project_at_the_default_width(code, home):
@@ -74,12 +74,26 @@ def test_filters_are_plain_to_see_and_can_be_cleared(code):
     press(code.sidebar, "Choose agents to show")
     code.choose("Claude Code")
     press(code.picker, "OK")
-    narrowing = "Hidden sessions, without Claude Code"
-    expect(code.groups).to_have_text([narrowing, "No session passes this filter."])
-    code.groups.first.click()
+    narrowing = "Filter: hidden sessions, without Claude Code. No session matches."
+    expect(code.filter).to_have_text(narrowing)
+    press(code.sidebar, "Clear filter")
+    expect(code.filter).to_have_count(0)
     expect(code.rows).to_have_count(3)
     press(code.notification("Hid “Of Claude”."), "Undo")
     expect(code.rows).to_have_count(4)
+
+
+def test_unhide_offers_the_hidden_sessions_when_the_readers_is_not_one(code):
+    QwenSession(code.folder).talk().title("Listed")
+    QwenSession(code.folder).talk().title("Junk")
+    code.use_row_menu("Junk", "Hide session")
+    code.row("Listed").click()
+    code.expect_reader("Listed")
+    code.run("Unhide session")
+    expect(code.picker).to_contain_text("Unhide session: 1 in this workspace")
+    expect(code.choice_labels).to_have_text(["Junk"])
+    code.choose("Junk")
+    expect(code.labels).to_have_text(["Junk", "Listed"])
 
 
 def test_a_session_near_its_end_says_so_and_a_pinned_one_outlives_it(code):
@@ -141,3 +155,14 @@ def test_more_rows_on_demand_and_updates_keep_selection_and_scroll(code):
     sessions[95].title("Renamed elsewhere")
     expect(code.row("Renamed elsewhere")).to_have_attribute("aria-selected", "true")
     assert code.row("Renamed elsewhere").bounding_box() == place
+
+    press(code.sidebar, "Choose agents to show")
+    code.choose("Claude Code")
+    press(code.picker, "OK")
+    expect(code.filter).to_have_text("Filter: without Claude Code.")
+    expect(code.filter).to_be_in_viewport()
+    code.run("Group by project")
+    code.sidebar.get_by_role("tree").focus()
+    code.keyboard.press("Home")
+    expect(code.groups).to_have_text(["shop"])
+    expect(code.rows.first).to_have_attribute("aria-setsize", "130")

@@ -1,20 +1,21 @@
-"""The editor's page in the browser, worked as a user would."""
+"""The editor's page in the browser, used as a person would."""
 
 import re
 from contextlib import suppress
 from urllib.parse import quote
 
 from tests.vscode.chat import Chat
-from tests.vscode.waiting import PATIENCE, expect, until
+from tests.vscode.waiting import TIMEOUT, expect, until
 
 WINDOW = {"width": 1180, "height": 660}
+LOG_LEVELS = {"Trace": 1, "Info": 3}
 
 
 class Workbench:
     def __init__(self, browser, host, folder):
         self.host, self.folder = host, folder
         self.page = page = browser.new_page(viewport=WINDOW)
-        page.set_default_timeout(PATIENCE * 1000)
+        page.set_default_timeout(TIMEOUT * 1000)
         self.requested = []
         page.on("request", lambda request: self.requested.append(request.url))
         self.keyboard = page.keyboard
@@ -32,6 +33,7 @@ class Workbench:
         self.reader = page.frame_locator("iframe.webview:visible").frame_locator("#active-frame")
         self.document = self.reader.locator("main")
         self.terminal = page.locator(".xterm-rows:visible")
+        self.filter = self.sidebar.locator(".message:visible")
         self.groups = self.sidebar.locator(".monaco-list-row[aria-level='1'] .label-name")
 
     def load(self):
@@ -70,6 +72,10 @@ class Workbench:
         self.page.get_by_role("menuitem", name=action, exact=True).hover()
         self.keyboard.press("Enter")
 
+    def select(self, *labels):
+        for label in labels:
+            self.row(label).click(modifiers=["Control"])
+
     def search(self, query):
         self.run("Search sessions")
         expect(self.picker).to_contain_text("Search sessions: ")
@@ -83,6 +89,11 @@ class Workbench:
         self.chat.execute("workbench.action.showCommands")
         self.input.fill(f">Sessions: {command}")
         self.choose(f"Sessions: {command}")
+
+    def set_log_level(self, level):
+        self.chat.execute("titleLsp.showLog")
+        self.chat.execute(f"workbench.action.output.activeOutputLogLevel.{LOG_LEVELS[level]}")
+        self.chat.execute("workbench.action.closePanel")
 
     def choose(self, label):
         exact = re.compile(f"^{re.escape(label)}$")
@@ -140,10 +151,11 @@ class Workbench:
         self.page.set_viewport_size(WINDOW)
         if self.host.machine_settings().keys() != {"titleLsp.serverPath"}:
             self.chat.configure(fastModel="builtin", baseUrl=None, autoTitle=None, resumeArgs=None)
-            self.chat.configure(fastModel=None)
+            self.chat.configure(fastModel=None, extraBody=None)
         self.chat.call("closeTerminals")
         self.chat.execute(
             "workbench.action.closeQuickOpen",
+            "workbench.action.revertAndCloseActiveEditor",
             "workbench.action.closeAllEditors",
             "workbench.action.closePanel",
             "titleLsp.showWorkspace",

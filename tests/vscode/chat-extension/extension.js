@@ -5,9 +5,20 @@ const vscode = require("vscode");
 
 const { commands, ConfigurationTarget, extensions, lm, window, workspace } = vscode;
 
-/** Gives the editor two models, which answer with `title`. Returns what they were asked. */
-function provideModels(title) {
-  const asked = [];
+/** What the models answer, and what they were asked. */
+let script;
+
+/** A batch gets a title for each id, a search its wordings, and anything else one title. */
+function answerTo([instructions, ...texts]) {
+  const { title, queries } = script;
+  if (texts.at(-1).startsWith("[{")) {
+    return { titles: JSON.parse(texts.at(-1)).map(({ id }) => ({ id, title: `${title} ${id}` })) };
+  }
+  return instructions.includes('"queries"') ? { queries } : { title };
+}
+
+/** Gives the editor two models. */
+function provideModels() {
   const models = ["large", "mini"].map((id) => ({
     id,
     name: `Scripted ${id}`,
@@ -22,13 +33,16 @@ function provideModels(title) {
     provideTokenCount: async () => 1,
     async provideLanguageModelChatResponse({ id }, messages, _options, progress) {
       const texts = messages.map(({ content }) => content.map(({ value }) => value).join(""));
-      asked.push({ id, texts });
-      for (const piece of ['{"title": ', `${JSON.stringify(title)}}`]) {
+      script.asked.push({ id, texts });
+      if (script.blocked) {
+        throw vscode.LanguageModelError.Blocked(script.blocked);
+      }
+      const answer = JSON.stringify(answerTo(texts));
+      for (const piece of [answer.slice(0, 5), answer.slice(5)]) {
         progress.report(new vscode.LanguageModelTextPart(piece));
       }
     },
   });
-  return asked;
 }
 
 exports.activate = () => {
@@ -36,17 +50,26 @@ exports.activate = () => {
   const titleChanges = [];
   api.onDidChangeTitle((change) => titleChanges.push(change));
 
-  let asked;
   const actions = {
-    provideModels: ({ title }) => void (asked = provideModels(title)),
-    asked: () => asked,
+    provideModels(answers) {
+      if (!script) {
+        provideModels();
+      }
+      script = { ...answers, asked: [] };
+    },
+    asked: () => script.asked,
+    async openFile({ path, line }) {
+      const selection = new vscode.Range(line - 1, 0, line - 1, 0);
+      await window.showTextDocument(vscode.Uri.file(path), { selection });
+    },
+    activeText: () => window.activeTextEditor?.document.getText(),
     terminals: () => window.terminals.map(({ name }) => name),
     turn: api.turn,
     rename: api.rename,
     list: api.list,
     titleChanges: () => titleChanges,
     closeTerminals: () => window.terminals.map((terminal) => terminal.dispose()),
-    execute: ({ command }) => commands.executeCommand(command),
+    execute: ({ command, args = [] }) => commands.executeCommand(command, ...args),
     async configure(settings) {
       for (const [key, value] of Object.entries(settings)) {
         await workspace

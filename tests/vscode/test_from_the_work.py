@@ -22,7 +22,8 @@ def call_tool(session, name, output="", **arguments):
     session.add(type="user", message={"role": "user", "content": [result]})
 
 
-def test_a_file_a_line_and_a_recap_lead_to_their_sessions(code, project):
+def test_a_file_a_line_and_a_recap_lead_to_their_sessions(code, home):
+    (project := home / "till").mkdir()
     cart = project / "cart.py"
     cart.write_text("total = 1\n")
     git(project, "init", "--quiet")
@@ -37,14 +38,26 @@ def test_a_file_a_line_and_a_recap_lead_to_their_sessions(code, project):
     code.run("Show all projects")
     expect(code.rows).to_have_count(3)
 
+    commit = git(project, "rev-parse", "HEAD").strip()
+    code.search(f"commit:{commit}")
+    expect(code.choice_labels).to_have_text(["Rounding"])
+    code.input.fill("is:short")
+    expect(code.choice_labels).to_have_text(["Reading"])
+    code.input.fill("file:cart.py")
+    expect(code.picker).to_contain_text("Search sessions: 2 in all projects")
+    code.input.fill("")
+    code.keyboard.press("Escape")
+
     code.chat.call("openFile", path=str(cart), line=2)
     code.run("Sessions for this file")
     expect(code.picker).to_contain_text("Sessions that changed cart.py: 2")
-    expect(code.choice_labels).to_have_text(["Editing", "Rounding"])
+    expect(code.choices).to_have_count(2)
+    assert sorted(code.choice_labels.all_inner_texts()) == ["Editing", "Rounding"]
     code.keyboard.press("Escape")
     code.run("Session for this line")
     expect(code.picker).to_contain_text("Sessions that changed cart.py")
-    expect(code.choice_labels).to_have_text(["Editing", "Rounding"])
+    expect(code.choices).to_have_count(2)
+    assert sorted(code.choice_labels.all_inner_texts()) == ["Editing", "Rounding"]
     assert "commit" in code.input.get_attribute("placeholder")
     code.keyboard.press("Escape")
 
@@ -59,4 +72,4 @@ def test_a_file_a_line_and_a_recap_lead_to_their_sessions(code, project):
     rounding = code.choices.filter(has_text="Rounding")
     expect(rounding).to_contain_text("Round once · 1 file: cart.py")
     code.choose("Open as Markdown")
-    until(lambda: "### shop" in (code.chat.call("activeText") or ""))
+    until(lambda: "### till" in (code.chat.call("activeText") or ""))

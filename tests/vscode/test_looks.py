@@ -9,6 +9,7 @@ from tests.support.gemini import GeminiSession
 from tests.support.qwen import QwenSession
 from tests.vscode.steps import use_tool
 from tests.vscode.waiting import expect, until
+from tests.vscode.workbench import press
 
 pytestmark = pytest.mark.editors
 
@@ -72,10 +73,13 @@ def test_three_looks_differ_in_all_themes_and_for_a_screen_reader(code, home, tm
 
     code.use_row_menu("Release checklist", "Pin session")
     expect(code.groups.first).to_have_text("Pinned")
+    expect(code.notification("Pinned")).to_be_visible()
+    code.clear_notifications()
     code.row(PREVIEWED).click()
     code.search("exact prices")
     code.keyboard.press("Enter")
     expect(code.document.locator("mark.current")).to_be_visible()
+    press(code.reader, "Start")
     expect(code.page.locator(".part.statusbar")).not_to_contain_text("Pinned")
     code.page.mouse.move(0, 0)
     for theme, kind in THEMES.items():

@@ -5,6 +5,7 @@ import re
 
 from tests.support.checkout import CHECKOUT
 from title_lsp import __version__
+from title_lsp.agents.table import agent_names
 from title_lsp.settings import KEYS
 
 EXTENSION = CHECKOUT / "vscode-extension"
@@ -20,7 +21,13 @@ def test_every_setting_is_offered_machine_scoped_and_sent():
     keys = set(KEYS) - {"apiKey", "symbols", "mcpScope"}
     offered = MANIFEST["contributes"]["configuration"]["properties"]
     assert {name: setting["scope"] for name, setting in offered.items()} == {
-        f"titleLsp.{key}": "machine" for key in keys | {"serverPath"}
+        f"titleLsp.{key}": "machine" for key in keys | {"serverPath", "trace.server"}
     }
     source = (EXTENSION / "src" / "settings.ts").read_text("utf-8")
     assert set(re.findall(r'^  "(\w+)",$', source, re.MULTILINE)) == keys
+
+
+def test_the_agents_setting_names_every_agent():
+    setting = MANIFEST["contributes"]["configuration"]["properties"]["titleLsp.agents"]
+    named = re.findall(r"`(\w+)`", setting["markdownDescription"])
+    assert set(named) >= {*agent_names(), "editor"}

@@ -53,6 +53,7 @@ def test_only_the_selected_sessions_are_titled_pinned_and_exported(code, model):
     expect(code.labels).to_have_text([TITLE, TITLE, second])
 
     code.row(second).click()
+    code.expect_reader(second)
     code.rows.first.click(modifiers=["Shift"])
     code.use_row_menu(second, "Export session")
     code.choose("Markdown")

@@ -128,6 +128,16 @@ def test_an_earlier_provider_keeps_its_url_and_the_trace_has_no_secret(code, mod
     assert [secret for secret in (KEY, *secrets.values()) if secret in log] == []
 
 
+def test_a_url_that_setup_saved_is_offered(code, cli, model):
+    assert cli("setup", "--model", "vllm:small", "--base-url", model.url).returncode == 0
+    code.run("Choose fast model")
+    expect(code.picker).to_contain_text("Built-in titler")
+    code.input.fill("vLLM")
+    code.choose("vLLM")
+    code.answer("The model's name", "large")
+    expect(code.input).to_have_value(model.url)
+
+
 def test_only_settings_that_the_user_set_override_config_toml(code, home):
     (home / "title-lsp" / "config.toml").write_text('fastModel = "builtin"\nautoTitle = false\n')
     code.chat.execute("titleLsp.restartServer")

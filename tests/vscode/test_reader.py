@@ -58,7 +58,8 @@ def test_typed_text_is_literal_and_each_occurrence_is_a_stop(code):
     code.row("Coupons").click()
     message = code.document.locator(".user .text")
     expect(message.locator(".hljs-keyword")).to_have_text("return")
-    assert message.inner_text().strip() == typed
+    assert message.text_content() == typed
+    expect(message).to_have_css("white-space", "pre-wrap")
 
     code.reader.get_by_label("Find in session").fill("zeppelin")
     for number in range(4):
@@ -75,7 +76,7 @@ def test_a_long_reply_is_followed_and_a_place_in_it_survives_a_reload_and_a_resi
     expect(code.document.get_by_text("Paragraph 99.")).to_be_in_viewport()
 
     middle = code.document.get_by_text("Paragraph 60.")
-    middle.evaluate("element => element.scrollIntoView({block: 'center'})")
+    middle.evaluate("element => element.scrollIntoView({block: 'nearest'})")
     session.user("A late question")
     expect(code.document).to_contain_text("A late question")
     place = middle.bounding_box()

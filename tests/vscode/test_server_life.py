@@ -11,6 +11,13 @@ from tests.vscode.workbench import press
 
 pytestmark = pytest.mark.editors
 
+OLDER_SERVER = f"""#!{sys.executable}
+import title_lsp.__main__
+
+title_lsp.__version__ = "0.2.0"
+title_lsp.__main__.main()
+"""
+
 
 def test_a_server_that_crashes_comes_back_until_it_has_crashed_three_times(code):
     session = QwenSession(code.folder).talk()
@@ -58,7 +65,13 @@ def test_a_server_that_hangs_as_it_starts_can_be_replaced(code, home):
 
 
 @pytest.mark.parametrize(
-    ("script", "message"), [(None, "is not a program"), ("#!/bin/sh\nexit 1\n", "did not start")]
+    ("script", "message"),
+    [
+        (None, "is not a program"),
+        ("#!/bin/sh\nexit 1\n", "did not start"),
+        (OLDER_SERVER, "is version 0.2.0, and this extension needs 0.3 or later"),
+    ],
+    ids=["missing", "failing", "older"],
 )
 def test_a_wrong_server_path_is_explained(code, home, script, message):
     program = home / "wrong"

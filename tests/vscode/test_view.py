@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import time
@@ -135,6 +136,16 @@ def test_a_running_session_is_marked_and_its_held_title_explained(code, cli):
 
     entry.unlink()
     expect(row).not_to_have_accessible_name(re.compile("running|held"))
+
+
+def test_a_session_that_waits_for_its_user_is_marked_and_can_be_filtered(code):
+    QwenSession(code.folder).talk().title("Idle")
+    entry = ClaudeSession(code.folder).talk().manual_title("Asking").register()
+    entry.write_text(json.dumps(json.loads(entry.read_text()) | {"status": "waiting"}))
+    expect(code.row("Asking")).to_contain_text("waiting for you")
+    code.run("Show only short, untitled, stale or waiting sessions")
+    code.choose("Waiting")
+    expect(code.labels).to_have_text(["Asking"])
 
 
 def test_more_rows_on_demand_and_updates_keep_selection_and_scroll(code):

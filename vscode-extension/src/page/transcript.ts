@@ -112,7 +112,13 @@ export class Transcript {
       this.current = stop;
       this.unfolded.add(stop.entry);
       await this.load(stop.entry);
-      this.markCurrent()?.scrollIntoView({ block: "center" });
+      const mark = this.markCurrent();
+      if (mark) {
+        // Centring with `scrollIntoView` would also scroll VS Code's frame around the page.
+        mark.scrollIntoView({ block: "nearest" });
+        const { top, height } = this.scroller.getBoundingClientRect();
+        this.scroller.scrollTop += mark.getBoundingClientRect().top - top - height / 2;
+      }
     });
   }
 

@@ -16,8 +16,3 @@ export function idOf({ sessionId, agent }: SessionKey): string {
 export function isSession(value: unknown): value is Session {
   return typeof value === "object" && value !== null && "sessionId" in value;
 }
-
-/** An outdated server can still fill the list, but its rows have no `can`. */
-export function abilitiesOf({ can = [] }: Partial<Session>): Ability[] {
-  return can;
-}

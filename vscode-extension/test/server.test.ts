@@ -23,6 +23,8 @@ const SETTINGS = {
   fastModel: "openai:small",
   apiKey: 'a"SECRET',
   baseUrl: "https://me:SECRET@host.test/v1?key=SECRET",
+  providers: [{ savedUrl: "https://host.test/v1?key=SECRET" }],
+  matches: [{ text: "password: SECRET" }],
   extraBody: { deep: [{ token: "SECRET" }] },
   resumeArgs: { claude: ["--key", "SECRET"] },
 };

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { accessProblem, lastingProblem } from "../src/titles/model-access";
+import { accessProblem, asksForModel, lastingProblem } from "../src/titles/model-access";
 import { planOf } from "../src/titles/plan";
 
 const SETTING = { place: "in all projects", titler: "agent", sends: "Excerpts go to Codex." };
@@ -37,6 +37,15 @@ test("only a user's action may bring up the consent dialog", () => {
     assert.equal(accessProblem(canSend, true), undefined);
   }
   assert.equal(accessProblem(true, false), undefined);
+});
+
+test("a plain search and a typed name do not let a background title ask for consent", () => {
+  assert.equal(asksForModel("session/search", { query: "cart" }), false);
+  assert.equal(asksForModel("session/rename", { title: "Cart" }), false);
+  assert.equal(asksForModel("session/turn", {}), false);
+  assert.equal(asksForModel("session/search", { query: "cart", reword: true }), true);
+  assert.equal(asksForModel("session/rename", { auto: true }), true);
+  assert.equal(asksForModel("session/tryModel", {}), true);
 });
 
 test("refusals and a spent quota are not retried, and a rate limit is", () => {

@@ -5,7 +5,7 @@ import { coalesced } from "../concurrency";
 import { messageOf } from "../failures";
 import { type DialogMessage, MAX_ROWS } from "../protocol.generated";
 import type { Server } from "../server/server";
-import { abilitiesOf, idOf, type Session, type SessionKey } from "../sessions";
+import { idOf, type Session, type SessionKey } from "../sessions";
 import { kindOf, notesOf, statesOf, turnsOf } from "../view/facts";
 import { learnProjects, projectName } from "../view/projects";
 import { plainText } from "../wording";
@@ -65,7 +65,7 @@ export class Reader {
       updatedAt: session.updatedAt,
       notes: notesOf(session, now),
       states: [mark ? spoken : "", ...statesOf(session, now)],
-      can: abilitiesOf(session),
+      can: session.can,
       isPinned: session.pinned === true,
     };
     this.post({ type: "header", header });

@@ -4,7 +4,7 @@ import { messageOf } from "../failures";
 import { type FilterParams, type ListResult, MAX_QUERY } from "../protocol.generated";
 import { listSessions } from "../server/listing";
 import type { Server } from "../server/server";
-import { abilitiesOf, idOf, type Session } from "../sessions";
+import { idOf, type Session } from "../sessions";
 import { iconOf, summaryOf } from "../view/facts";
 import {
   describeFilter,
@@ -221,7 +221,7 @@ export class SessionPicker {
     const items: Item[] = sessions.map((session) => ({
       ...sessionChoice(session, projectToShow(session, this.filter)),
       sessions: [session],
-      buttons: canResume && abilitiesOf(session).includes("resume") ? [RESUME] : [],
+      buttons: canResume && session.can.includes("resume") ? [RESUME] : [],
     }));
     const [first, ...others] = query ? [] : selection;
     if (first && others.length > 0) {

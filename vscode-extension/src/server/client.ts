@@ -18,23 +18,15 @@ import { log } from "../log";
 import { type DescribeResult, type ErrorData, PROTOCOL_VERSION } from "../protocol.generated";
 import { SECTION, type ServerSettings } from "../settings";
 import { complete } from "../titles/editor-models";
+import { asksForModel } from "../titles/model-access";
 import { maskTrace } from "./trace";
 
 // Long enough for the server to finish the writes that it has begun.
 const STOP_MILLISECONDS = 12_000;
 const HUNG_MILLISECONDS = 3000;
-// The requests that use the model only because the user asked.
-const USER_ACTIONS = [
-  "session/tryModel",
-  "session/rename",
-  "session/search",
-  "workspace/executeCommand",
-];
 const REFUSALS: unknown[] = [ErrorCodes.InvalidParams, LSPErrorCodes.RequestFailed];
-
-const MIN_SERVER_VERSION = "0.3";
 // An older server would ignore the params that it does not know, such as which sessions to title.
-const OLDER_SERVER_METHODS = ["session/turn", "session/rename", "session/list"];
+const MIN_SERVER_VERSION = "0.3";
 
 /**
  * The connection to one process. The library's own restarts are off: it would start a broken
@@ -44,7 +36,6 @@ export class Client extends LanguageClient {
   /** The library never settles the requests of a server that it has given up on. */
   private readonly waiting = new Set<(error: Error) => void>();
   private userActions = 0;
-  private outdated?: Problem;
 
   constructor(
     private readonly program: string,
@@ -87,30 +78,25 @@ export class Client extends LanguageClient {
       throw new Problem(`${this.program} did not start.`, RESTART, SHOW_LOG);
     }
     const { capabilities, serverInfo } = this.initializeResult ?? {};
+    const version = serverInfo?.version ?? "";
     if (capabilities?.experimental?.sessionTitles?.version !== PROTOCOL_VERSION) {
       throw new Problem(
         `${this.program} is not a version of title-lsp that this extension can use.`,
       );
     }
-    if (
-      (serverInfo?.version ?? "").localeCompare(MIN_SERVER_VERSION, "en", { numeric: true }) < 0
-    ) {
-      this.outdated = new Problem(
-        `${this.program} is older than this extension. Update or remove it.`,
+    if (version.localeCompare(MIN_SERVER_VERSION, "en", { numeric: true }) < 0) {
+      throw new Problem(
+        `${this.program} is version ${version}, and this extension needs ${MIN_SERVER_VERSION} or later. Update it, or remove it to use the extension's own server.`,
+        RESTART,
       );
-      showWarning(this.outdated.message);
-    } else {
-      setAgents(await this.ask<DescribeResult>("session/describe", {}));
     }
-    log.info(`title-lsp ${serverInfo?.version} is running.`);
+    setAgents(await this.ask<DescribeResult>("session/describe", {}));
+    log.info(`title-lsp ${version} is running.`);
   }
 
   /** Rejects with the server's refusal, a cancellation, or a `Problem`. */
   async ask<Result>(method: string, params: object, token?: CancellationToken): Promise<Result> {
-    if (this.outdated && !OLDER_SERVER_METHODS.includes(method)) {
-      throw this.outdated;
-    }
-    const actions = USER_ACTIONS.includes(method) ? 1 : 0;
+    const actions = asksForModel(method, params) ? 1 : 0;
     this.userActions += actions;
     try {
       // The library would take an undefined token for a second parameter.

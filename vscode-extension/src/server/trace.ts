@@ -5,6 +5,7 @@ const PRIVATE_FIELDS = new Set([
   "apiKey",
   "apiKeyEnv",
   "baseUrl",
+  "savedUrl",
   "extraBody",
   "resumeArgs",
   // Command lines, which end with `resumeArgs`.
@@ -13,6 +14,7 @@ const PRIVATE_FIELDS = new Set([
   "env",
   // Transcripts and files, which are sent unmasked.
   "messages",
+  "matches",
   "contents",
 ]);
 // The text format puts JSON on a line after its name. The JSON format has nothing before it.

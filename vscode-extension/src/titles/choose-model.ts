@@ -100,7 +100,7 @@ export class ModelChooser {
     });
     const url = await ask({
       prompt: "The endpoint's URL.",
-      value: before?.baseUrl ?? provider.baseUrl,
+      value: (before ? before.baseUrl : provider.savedUrl) ?? provider.baseUrl,
       validateInput: (text) =>
         isHttpUrl(text.trim()) ? undefined : "Type an http:// or https:// URL.",
     });

@@ -1,5 +1,18 @@
 /** Decides when one of the editor's models may be asked, and which failures a retry cannot fix. */
 
+/** Whether the user asked for the model with this request. Typing a search, say, does not count. */
+export function asksForModel(method: string, params: object): boolean {
+  switch (method) {
+    case "session/tryModel":
+    case "workspace/executeCommand":
+      return true;
+    case "session/rename":
+      return "auto" in params || "args" in params;
+    default:
+      return "reword" in params;
+  }
+}
+
 /**
  * Why not to send a request, if there is a reason. VS Code asks for consent at the first request,
  * and allows that only in response to a user's action.

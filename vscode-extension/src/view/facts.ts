@@ -105,7 +105,7 @@ export function notesOf(session: Session, now: Date): string[] {
     session.held && explainHeld(session),
     session.stale && "The session has grown a lot since it got this title.",
     session.kept && `${agent} no longer has all of this session. This is a kept copy.`,
-    session.kept && session.can?.includes("resume") ? "Resuming puts it back." : undefined,
+    session.kept && session.can.includes("resume") ? "Resuming puts it back." : undefined,
     expiryOf(session, now) && `${agent} will soon delete this session. Pin it to keep a copy.`,
   ];
   return notes.filter((note) => typeof note === "string");

@@ -1,6 +1,6 @@
 import { type FileDecorationProvider, ThemeColor, ThemeIcon, type TreeItem, Uri } from "vscode";
 import { agentName } from "../agents";
-import { abilitiesOf, idOf, type Session } from "../sessions";
+import { idOf, type Session } from "../sessions";
 import { capitalised, joined } from "../wording";
 import { badgeOf, iconOf, kindOf, notesOf, statesOf, summaryOf, turnsOf } from "./facts";
 import { ageOf } from "./time";
@@ -53,7 +53,7 @@ export function sessionItem(session: Session, project: string | undefined, now: 
     }),
     contextValue: joined(".", [
       "session",
-      ...abilitiesOf(session),
+      ...session.can,
       session.title !== undefined && "titled",
       session.pinned && "pinned",
       session.hidden && "hidden",

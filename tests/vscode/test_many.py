@@ -54,6 +54,7 @@ def test_only_the_selected_sessions_are_titled_pinned_and_exported(code, model):
 
     code.row(second).click()
     code.expect_reader(second)
+    # This also selects a group's heading, and VS Code offers only what all selected rows share.
     code.rows.first.click(modifiers=["Shift"])
     code.use_row_menu(second, "Export session")
     code.choose("Markdown")

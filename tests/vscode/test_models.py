@@ -129,11 +129,11 @@ def test_an_earlier_provider_keeps_its_url_and_the_trace_has_no_secret(code, mod
 
 
 def test_a_url_that_setup_saved_is_offered(code, cli, model):
-    assert cli("setup", "--model", "vllm:small", "--base-url", model.url).returncode == 0
+    assert cli("setup", "--model", "lmstudio:small", "--base-url", model.url).returncode == 0
     code.run("Choose fast model")
     expect(code.picker).to_contain_text("Built-in titler")
-    code.input.fill("vLLM")
-    code.choose("vLLM")
+    code.input.fill("LM Studio")
+    code.choose("LM Studio")
     code.answer("The model's name", "large")
     expect(code.input).to_have_value(model.url)
 

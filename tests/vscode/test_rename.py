@@ -164,7 +164,7 @@ def test_title_all_says_when_it_waits_and_which_sessions_failed(code, model):
     code.run("Title all untitled sessions")
     press(code.dialog, "Title sessions")
     press(code.notification(f"Titled 0 of 1 session. These failed: “{label}”."), "Show why")
-    expect(code.choices.first).to_contain_text("Its content filter stopped this conversation")
+    expect(code.choices.first).to_contain_text("Its content filter stopped this text")
     expect(code.choices).to_have_count(1)
     code.choose(label)
     code.expect_reader(label)

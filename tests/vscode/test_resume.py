@@ -90,7 +90,7 @@ def test_a_fork_and_a_hand_over_start_the_agent_with_no_shell(code, home, qwen_s
     code.choose("Qwen Code")
     start = until(lambda: qwen_starts()[1:])[0]
     assert start["cwd"] == str(code.folder)
-    for text in (source.id, "$(touch", "${env:HOME}"):
+    for text in (source.id, "$(touch", r"`id` in $\{env:HOME}"):
         assert text in start["args"][-1]
     assert code.chat.call("terminals") == ["Fork: Of Qwen", "Qwen Code: Of Claude"]
     assert code.host.parents_of("qwen") == {"node"}

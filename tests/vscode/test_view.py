@@ -72,7 +72,7 @@ def test_filters_are_plain_to_see_and_can_be_cleared(code):
     code.run("Show hidden sessions")
     expect(code.labels).to_have_text(["Of Claude"])
 
-    press(code.sidebar, "Choose agents to show")
+    code.run("Choose agents to show")
     code.choose("Claude Code")
     press(code.picker, "OK")
     narrowing = "Filter: hidden sessions, without Claude Code. No session matches."

@@ -40,3 +40,11 @@ export function shimTarget(path: string, text: string): string | undefined {
   const target = text.match(/"%(?:~dp0|dp0%)\\([^"%]+)"\s+%\*/)?.[1];
   return target && !isBatchFile(target) ? win32.join(win32.dirname(path), target) : undefined;
 }
+
+/**
+ * VS Code expands its variables in a terminal's arguments, and has no escape for them. One in a
+ * session's text could send the value of an environment variable to the agent's model.
+ */
+export function withoutVariables(text: string): string {
+  return text.replaceAll("${", "$\\{");
+}

@@ -9,7 +9,7 @@ import { findProgram, IS_WINDOWS } from "../programs";
 import type { ResumeResult } from "../protocol.generated";
 import { keyOf, type Session } from "../sessions";
 import { plainText, quoted } from "../wording";
-import { isBatchFile, type Launch, shimTarget, stayingOpen } from "./launch";
+import { isBatchFile, type Launch, shimTarget, stayingOpen, withoutVariables } from "./launch";
 
 export async function resume({ server, terminals }: Services, session: Session): Promise<void> {
   if (terminals.show(session)) {
@@ -55,7 +55,8 @@ export async function continueIn({ server, terminals }: Services, session: Sessi
   const { argv, cwd, env } = await prepare(session, into, (folder) =>
     server.request("session/continue", { ...keyOf(session), into, cwd: folder }),
   );
-  terminals.open(`${label}: ${session.label}`, { ...(await withoutShell(argv)), cwd, env });
+  const launch = await withoutShell(argv.map(withoutVariables));
+  terminals.open(`${label}: ${session.label}`, { ...launch, cwd, env });
 }
 
 /** Asks for a folder whenever the server needs one, and makes the program's path absolute. */

@@ -12,7 +12,10 @@ const PRIVATE_FIELDS = new Set([
   "argv",
   "resume",
   "env",
-  // Transcripts and files, which are sent unmasked.
+  // Text of transcripts and files, which is masked lightly or not at all.
+  "label",
+  "firstPrompt",
+  "snippet",
   "messages",
   "matches",
   "contents",

@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -106,9 +107,9 @@ async def try_model(titler: Titler, settings: Settings) -> TrialResult:
     return {**model, "title": title, "seconds": seconds, "sends": model_info(settings).sends}
 
 
-def retention_settings() -> str:
+def retention_settings(agents: Iterable[str]) -> str:
     """The agents' own settings that decide when they delete sessions, for a user."""
-    rows = (row for row in AGENTS.values() if row.retention_setting)
+    rows = (AGENTS[name] for name in agents)
     return " and ".join(f"{row.retention_setting} for {row.display_name}" for row in rows)
 
 

@@ -93,11 +93,12 @@ def _expiring(library: Library) -> list[str]:
     if not at_risk:
         return []
     soon = sum(row["expiresAt"] < epoch_time(time.time() + _WEEK) for row in at_risk)
-    agents = ", ".join(sorted({row["agent"] for row in at_risk}))
+    agents = sorted({row["agent"] for row in at_risk})
+    sessions = count(len(at_risk), "session")
     return [
-        f"{count(len(at_risk), 'session')} will be deleted by {agents}, {soon} within a week.",
+        f"{sessions} will be deleted by {', '.join(agents)}, {soon} within a week.",
         'To keep one, run title-lsp pin ID. To keep all, set keep = "all" in the config file, or',
-        f"raise {retention_settings()}.",
+        f"raise {retention_settings(agents)}.",
     ]
 
 

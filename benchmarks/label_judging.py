@@ -1,6 +1,6 @@
 """Makes sheets for judging labels and titles blind, and scores the judges' verdicts.
 
-HOME is a scratch home that holds the sessions of label_sessions.tsv, each where its agent keeps
+HOME is a scratch home that holds one set of label_sessions.tsv, each session where its agent keeps
 it. The label and the first prompt are always judged. A file of other titles is a JSON object from
 session id to title, and is scored under its file name.
 """
@@ -51,7 +51,7 @@ def read_home(home: Path) -> dict[str, list[Entry]]:
         for stale in source.survey({}, None).stale
     )
     found = {reading.summary.session_id: reading.entries for reading in readings}
-    return {session: found[session] for session in listed_sessions()}
+    return {session: found[session] for session in listed_sessions() if session in found}
 
 
 def cut(text: str, length: int) -> str:

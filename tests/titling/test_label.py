@@ -47,6 +47,10 @@ def turns(*requests, steps=0, reply="Done."):
             "Migrate the billing worker from the nightly cron entry to a queue…",
         ),
         ("run the tests", "Run the tests"),
+        ("For the export script, can you fix the date parsing?", "Fix the date parsing"),
+        ("1. 登录后跳转到首页；2. 保留邮箱", "登录后跳转到首页"),
+        ("PATCH /api/carts/7 404 in 4s\nthe cart loses its coupon", "The cart loses its coupon"),
+        ("# Fix the audit\n\nThe audit found holes in billing, search and login.", "Fix the audit"),
         ("cp -r themes/dark ~/.config/editor", "cp -r themes/dark ~/.config/editor"),
         ("docker镜像构建失败", "docker镜像构建失败"),
         ("'/tmp/Screenshot at 10.36 AM.png' the footer overlaps", "The footer overlaps"),
@@ -109,6 +113,21 @@ def test_steps_count_as_work_also_after_a_go_ahead(requests):
     first, second = requests
     assert label_of(turns(first, steps=30) + turns(second)) == first
     assert label_of(turns(first, second) + turns("ok", steps=30)) == second
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        f"You must stay in character as the developer agent.\n\n{STEPS}",
+        f"The text that the user typed after the command is the feature.\n\n{STEPS}",
+        f"## User Input\n\n```text\n\n```\n\n{STEPS}",
+    ],
+)
+def test_after_only_a_saved_prompt_and_go_aheads_the_report_of_the_work_is_quoted(prompt):
+    report = "Added tags to the trip cards"
+    entries = turns(prompt, steps=2, reply="Hello. Choose from the menu.")
+    entries += turns("y", steps=40, reply=f"All set. {report}.")
+    assert label_of(entries) == report
 
 
 def test_a_short_request_after_a_greeting_is_quoted():

@@ -19,7 +19,8 @@ _COMMON_WORDS = """
     implement create review read show file files code codebase project repo issue issues problem
     error errors task tasks step steps plan option result results test tests commit commits
     committed push pushed merge branch main master git lint linter pull origin rebase bump restart
-    today assist
+    today assist spec specs specification checklist artifacts implemented implementation created
+    generated feature workflow template templates
     les des une est que qui pas pour dans sur avec mais tout fait fais peux faire cette plus oui
     los las del por para con una como pero esto este esta todo hay puedes não uma isso
     der die das und ist nicht ein eine mit für den auf ich bitte auch noch

@@ -11,6 +11,7 @@ from itertools import islice
 from title_lsp.masking import PLACEHOLDER, mask_strictly
 from title_lsp.text import shorten
 from title_lsp.titling.keywords import keywords
+from title_lsp.titling.own_words import is_saved_prompt
 from title_lsp.titling.sentences import (
     asks_for_new_work,
     errors_in,
@@ -20,12 +21,13 @@ from title_lsp.titling.sentences import (
     is_request,
     plain,
     quotation,
+    reports_work,
     sentences_in,
 )
 from title_lsp.titling.turns import SAMPLE_LENGTH, Entries, Turn, masked, turns_of
 from title_lsp.titling.typed import MAX_UTF16_UNITS
 
-_TURNS_QUOTED, _SENTENCES_QUOTED = 6, 6
+_TURNS_QUOTED, _SENTENCES_QUOTED, _REPLIES_QUOTED = 6, 6, 3
 _KEYWORDS_SCORED = 5
 _KEYWORDS_OF_A_NEW_REQUEST = 3
 _RARE_KEYWORD = 0.1
@@ -38,7 +40,8 @@ _COMMENTED_ON = 0.3
 
 # Weights of sentences.
 _HEADING, _REQUEST, _NEW_WORK = 3.5, 1.5, 1.3
-_PASTED, _REMARK, _NOT_THE_USERS = 0.7, 0.35, 0.35
+_PASTED, _REMARK, _SAVED_PROMPT = 0.6, 0.35, 0.05
+_NOT_THE_USERS, _REPORT = 0.2, 2.0
 
 
 def label_of(entries: Entries) -> str:
@@ -66,11 +69,12 @@ def _ranked(turns: list[Turn], latest: bool) -> Iterator[str]:
     if turns and turns[0].is_inherited and (not latest or len(turns) == 1):
         title = masked(turns[0].typed).replace(PLACEHOLDER, "…")
         yield shorten(title, MAX_UTF16_UNITS)
-    weights = _turn_weights(turns, latest)
+    requests = _requests(turns)
+    weights = _turn_weights(requests, latest)
     shares = _keyword_shares(turns[min(map(turns.index, weights), default=0) :])
     scores: dict[str, float] = defaultdict(float)
     for turn in sorted(weights, key=weights.__getitem__, reverse=True)[:_TURNS_QUOTED]:
-        for text, weight in _candidates(turn):
+        for text, weight in _candidates(requests[turn]):
             values = sorted(_RARE_KEYWORD + shares[word] for word in keywords(text))
             score = weights[turn] * weight * sum(values[-_KEYWORDS_SCORED:])
             scores[text] = max(scores[text], score)
@@ -98,14 +102,19 @@ def _reply_keywords(turn: Turn) -> set[str]:
     return keywords(" ".join(each[:SAMPLE_LENGTH] for each in turn.replies[:1] + turn.replies[-1:]))
 
 
-def _turn_weights(turns: list[Turn], latest: bool) -> dict[Turn, float]:
-    work: dict[Turn, int] = {}
+def _requests(turns: list[Turn]) -> dict[Turn, list[Turn]]:
+    """Each request, with itself and the turns such as "yes, go ahead" that follow it."""
+    requests: dict[Turn, list[Turn]] = {}
     request = None
     for turn in turns:
-        # The work after "yes, go ahead" counts for the request before it.
         if request is None or _has_own_subject(turn) or _is_small_talk(request):
             request = turn
-        work[request] = work.get(request, 1) + turn.work
+        requests.setdefault(request, []).append(turn)
+    return requests
+
+
+def _turn_weights(requests: dict[Turn, list[Turn]], latest: bool) -> dict[Turn, float]:
+    work = {request: 1 + sum(turn.work for turn in turns) for request, turns in requests.items()}
     if latest:
         last = [*work][-2:]
         if len(last) == 2 and _comments_on(*last):
@@ -132,16 +141,23 @@ def _is_small_talk(turn: Turn) -> bool:
     return turn.work <= 1 and not keywords(turn.sample)
 
 
-def _candidates(turn: Turn) -> list[tuple[str, float]]:
-    """The user's sentences with their weights, or failing those an error and the assistant's."""
-    text, _, heading = turn.words
-    own = [(quotation(plain(heading)), _HEADING), *_quotations(text, _SENTENCES_QUOTED)]
-    if any(keywords(quoted) for quoted, _ in own) or (is_greeting(text) and turn.work <= 1):
+def _candidates(turns: list[Turn]) -> list[tuple[str, float]]:
+    """A request's sentences with their weights, or failing those an error and the assistant's."""
+    text, _, heading = turns[0].words
+    own = [(quotation(plain(heading)), _HEADING)]
+    # Without a blank line after it, a heading may be a comment in a pasted script.
+    if not keywords(heading) or f"{heading}\n\n" not in text:
+        own += _quotations(text, _SENTENCES_QUOTED)
+    if is_saved_prompt(text):
+        own = [(quoted, weight * _SAVED_PROMPT) for quoted, weight in own]
+    elif any(keywords(quoted) for quoted, _ in own) or (is_greeting(text) and turns[0].work <= 1):
         return own
-    others = [(quotation(error), _REQUEST) for error in errors_in(text)[:1]]
-    for reply in turn.replies[:1] + turn.replies[1:][-1:]:
-        others += _quotations(masked(reply), 2)
-    return [(quoted, weight * _NOT_THE_USERS) for quoted, weight in others]
+    others = [(quotation(error), _REPORT) for error in errors_in(text)[:1]]
+    for turn in sorted(turns, key=lambda turn: turn.work, reverse=True)[:_REPLIES_QUOTED]:
+        for reply in turn.replies[-1:] + turn.replies[:-1][:1]:
+            for quoted, weight in _quotations(masked(reply), 3):
+                others.append((quoted, weight * (_REPORT if reports_work(quoted) else 1)))
+    return own + [(quoted, weight * _NOT_THE_USERS) for quoted, weight in others]
 
 
 def _quotations(text: str, limit: int) -> Iterator[tuple[str, float]]:

@@ -25,7 +25,7 @@ _FENCED = re.compile(r"\s*+(`{3,}+)[\w-]*+\n(.*?)(?:^\1|\Z)", re.S | re.M)
 _NEXT_HEADING = re.compile(r"^#{1,4} ", re.M)
 _UNFILLED = re.compile(r"\$ARGUMENTS|\{\{args\}\}")
 _DOCUMENT = re.compile(
-    r"""(?x) \A [^\n#]{0,200}+ [\s-]*+ ^\#{1,2}[ ] (?!\d\.)
+    r"""(?x) \A [^\n#]{0,200}+ [\s-]*+ ^\#{1,2}[ ] (?!\d[.)])
     (?i:(?:\w+[ ])?(?:plan|spec|task|prd|feature|issue|计划)[ ]?[:：—-][ ]?)? (?P<title>[^\n]++)""",
     re.M,
 )
@@ -34,6 +34,12 @@ _SECTION = re.compile(
     r"|context (?:from|and|&) |files mentioned)"
 )
 _ROLE = re.compile(r"\A(?:(?:You are|You're|Act as) (?:an?|the|my) [^.\n]{1,200}+[.\n]\s*+)+(?=\S)")
+# How a saved prompt opens: it drills the assistant, or speaks of the user and of its own input.
+_SAVED_PROMPT = re.compile(
+    r"""(?mx) ^\W*+ (?: You\ must | You\ are\ \w+ing\ | You're\ not | IT\ IS\ CRITICAL )
+    | the\ user\ typed | \$ARGUMENTS | \.specify/(?:scripts|memory)"""
+)
+_OPENING = 300
 _LONGEST_PLAIN_REQUEST = 1000
 _COMMAND = re.compile(r"(?:/|\$(?=[a-z]))(?P<name>[A-Za-z][\w:.-]*+)(?:\s++|\Z)")
 
@@ -59,6 +65,11 @@ def own_words(message: str) -> OwnWords:
     if (document or len(text) > _LONGEST_PLAIN_REQUEST) and (task := _TASK_HEADING.search(text)):
         text = f"{text[task.end() :].strip()}\n{text[: task.start()]}"
     return OwnWords(text, name)
+
+
+def is_saved_prompt(text: str) -> bool:
+    """Whether it is a template that does not mark the user's input."""
+    return len(text) > _OPENING and bool(_SAVED_PROMPT.search(text[:_OPENING]))
 
 
 def _filled_in(text: str) -> str | None:

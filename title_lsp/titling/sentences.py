@@ -15,18 +15,22 @@ _LOG_OR_CODE = re.compile(
       at\ \S+(?:\ \(|:\d) | File\ " | Traceback | \S+:\d+(?::\d+)?(?::|\ -|$) | \S*\s?@\s\S+:\d
     | \$\ | PS\ | >>> | npm\ (?:ERR|WARN|error|warn) | (?:\(\w+\)\ )?[\w.-]+@[\w.-]+[:\ ]
     | \d+:\d+\  | [-d][-rwx]{9} | \S+\ +\|\  | ~\S*\ [$❯] | (?:\(\w+\)\ )➜ | \[\S+@
-    | \[?\d+[-:/]\d\d[-:/] | \[?(?:INFO|DEBUG|WARN(?:ING)?|ERROR|FAIL(?:ED)?|TRACE|GET|POST)\b
+    | \[?\d+[-:/]\d\d[-:/]
+    | \[?(?:INFO|DEBUG|WARN(?:ING)?|ERROR|FAIL(?:ED)?|TRACE|GET|POST|PUT|PATCH)\b
     | (?:def|class|function|const|let|var|fn|func)\ \w+\ ?[(=:{]
     | from\ \S+\ import\b | import\ (?:[{*]|\S+$|\S+\ (?:as|from)\ ) | \#include
     | (?:export\ )?[\w.\[\]]+(?:\ [-+]?=\ |=) | (?:return\ )?[\w.]+\(.*\)$ | "[\w-]+":
     | [|{}<>+^…│⎿●✓✅❌➜❯] | -?(?:ba|z)sh:
+    | \$[A-Z_]+$ | [a-z_]+:(?:$|\ +[a-z_]+:)
     | // | /\* | -- | === | => | @@ | \d+\ *\| | \[[\w\ :-]+\][ ]
     | (?:Uncaught\ |Type\ )?[\w.]*(?:[Ee]rror|Exception|Warning|fatal|panic)(?:\[\w+\])?:[ ]
     | [!-~]*[/\\][!-~]*$
     """
 )
 _ERROR = re.compile(r"(?a)\b(?:\w*(?:Error|Exception)|error(?:\[\w+\]| TS\d+)?|ERROR|fatal): \S.*")
-_LIST_MARKER = re.compile(r"(?a)\A(?:(?:[-*•]+|#+|\d{1,2}[.)]|@workspace|@agent|\[[ x]\]) +)+")
+_LIST_MARKER = re.compile(
+    r"(?a)\A(?:(?:[-*•]+|#+|\d{1,2}[.)]|[A-Da-d]\)|@workspace|@agent|\[[ x]\]) +)+"
+)
 _LINK = re.compile(r"\[([^\[\]]{1,80})\]\([^()\s]{1,300}\)")
 _URL = re.compile(r"(?a)\b[a-z]{2,12}://(?:[^\s/@]*@)?(?:www\.)?([\w.-]*)([!-(*-~]*)(?<![.,;:?])")
 _TICKET_IN_URL = re.compile(r"/((?:issues|pull|merge_requests)/\d+|[A-Z]{2,10}-\d+)\b")
@@ -38,6 +42,7 @@ _SENTENCE_END = re.compile(
     r"|(?:[,;]| -) (?=(?i:can|could) (?:you|we) |(?i:please) \w)"
     r"|(?i:(?<!how)(?<!why)(?<!what)(?<!where)(?<!when)(?<!\bor) (?=c(?:an|ould) you ))"
     r"|(?<=:) (?:[-#>*]+ |(?=\[|\w+: ))"
+    r"|[;；] ?\d[.)] *|:? [●⏺•] |:(?: \d[.)]) |(?<=[.)]) \d\) "
 )
 _GREETING = re.compile(
     r"""(?ix) \A (?:
@@ -81,10 +86,17 @@ _REMARK = re.compile(
       | don'?t | never | always | i\ mean | i\ am | r[oô]le | do\ you | seems | if | let\ me | here
       | how\ can\ i\ (?:help|assist) | tu | ты )\b
     | \A你 | (?-i:\b(?:MUST|NOT|CRITICAL|IMPORTANT)\b)
-    | \A(?:read|scan|explore|analy[sz]e)\b .* \b(?:project|folder|files|codebase|repo|readme)
-    | \A阅读 | 구조\ 파악 | \(Recommended\)"""
+    | \A(?:read|see|scan|explore|analy[sz]e)\b .* \b(?:project|folder|files|codebase|repo|readme)
+    | \A(?:for|in|on|using|given)(?:\ \S+){1,4}\Z | \Acreate\ principles
+    | \A阅读 | 구조\ 파악 | \(Recommended\) | \ARecommended: | \Ai’m\ (?:going|starting)"""
 )
-_PASTED = re.compile(r"[|{}=<>\[\]$]|--|->|…\s*\S|:\d|: [.~]?/|\A[^\w./\"'“]")
+_PASTED = re.compile(
+    r"[|{}=<>\[\]$]|--|->|…\s*\S|:\d|: [.~]?/|\A[^\w./\"'“]|: .*: |\A(?:[a-z_]+: |sudo )"
+)
+_REPORT = re.compile(
+    r"\A(?:I(?:['’]ve| have)? (?:successfully )?)?(?:\w{3,}ed|[Bb]uilt)\b(?! for| to| on)"
+    r"|\b(?:is|are) (?:now )?implemented|\A(?:我)?已|しました|했습니다"
+)
 _KEEPS_CASE = re.compile(
     r"\A(?:git|gh|npm|npx|pnpm|pip|sudo|curl|cd) |\A\w+ -\w| --\w|[\u3040-\ud7af]"
 )
@@ -168,6 +180,10 @@ def asks_for_new_work(sentence: str) -> bool:
 
 def has_pasted_text(quoted: str) -> bool:
     return bool(_PASTED.search(quoted))
+
+
+def reports_work(quoted: str) -> bool:
+    return bool(_REPORT.search(quoted))
 
 
 def is_greeting(text: str) -> bool:

@@ -16,9 +16,9 @@ from tests.real_agents.test_real_clis import (
     row_about,
 )
 from tests.real_agents.wire import ToolCall, answer, question, respond
+from tests.support.claude import ClaudeSession
 from tests.support.model import TITLE
 from tests.support.stores import stored
-from title_lsp.agents.table import AGENTS
 from title_lsp.session import Title
 
 pytestmark = [pytest.mark.agents, pytest.mark.timeout(900)]
@@ -125,7 +125,7 @@ async def test_pinned_session_resumes_after_it_was_deleted(install, serve, kind)
     assert_history(agent.launched(launch["argv"], launch["cwd"]), "walrus")
 
 
-async def test_grok_forks_and_resumes_in_another_folder(install, serve, home):
+async def test_grok_forks_and_resumes_in_another_folder(install, serve, home, project):
     agent, client = install(Grok), await serve()
     agent.run("-p", question("walrus"))
     session_id = (await row_about(client, "walrus"))["sessionId"]
@@ -134,7 +134,7 @@ async def test_grok_forks_and_resumes_in_another_folder(install, serve, home):
     [fork] = [each for key, each in stored("grok").items() if key != session_id]
     assert (fork.summary.fork_of, fork.summary.fork_start) == (session_id, 2)
 
-    agent.project.rename(moved := home / "moved")
+    project.rename(moved := home / "moved")
     launch = await client.request("session/resume", sessionId=session_id, cwd=str(moved))
     assert_history(agent.launched(launch["argv"], launch["cwd"]), "walrus")
 
@@ -159,15 +159,36 @@ def test_grok_deletes_an_idle_session_only_when_we_say_that_it_expires(install, 
     wait_until(lambda: not os.path.exists(session.ref))
 
 
-def test_grok_starts_with_a_prompt_and_names_its_session_to_commands(install, model, project):
+def result_of(agent, tool):
+    """Has the model call `tool` in each turn, until the agent has it."""
+
+    def with_call(call):
+        is_prompt = "Tell me about" in json.dumps(call.body.get("messages", [])[-1:])
+        return respond(call, tool if is_prompt and len(call.body.get("tools", [])) > 1 else None)
+
+    def ask():
+        agent.ask(terminal, f"walrus{len(agent.model.calls)}")
+        sent = (each for call in agent.model.calls for each in call.body.get("messages", []))
+        results = (message["content"] for message in sent if message["role"] == "tool")
+        return next((text for text in results if "Tool not found" not in text), None)
+
+    agent.model.default, terminal = with_call, agent.open()
+    return wait_until(ask, terminal.screen)
+
+
+def test_command_in_grok_renames_its_own_session(install):
+    command = {"command": f"title-lsp rename . '{NAME}'", "description": "Rename"}
+    result_of(agent := install(Grok), ToolCall("run_terminal_command", command))
+    agent.assert_lists(NAME)
+
+
+def test_grok_searches_through_our_mcp_server(install, cli, project):
+    past = ClaudeSession(project).talk("The invoice is blank", "Embed the font.")
     agent = install(Grok)
-    command = {"command": "echo $GROK_SESSION_ID > id", "description": "Save the id"}
-
-    def with_command(call):
-        is_first = len(call.body.get("tools", [])) > 1 and not (project / "id").exists()
-        return respond(call, ToolCall("run_terminal_command", command) if is_first else None)
-
-    model.default = with_command
-    _, *arguments = AGENTS["grok"].command(AGENTS["grok"].start, question("walrus"))
-    agent.open(*arguments, ready=answer("walrus"))
-    assert [(project / "id").read_text().strip()] == list(stored("grok"))
+    for _ in range(2):
+        assert cli("mcp", "install", "grok", "--yes", env=agent.env).returncode == 0
+    search = {"tool_name": "title-lsp__search_sessions", "tool_input": {"query": "invoice"}}
+    assert past.id in result_of(agent, ToolCall("use_tool", search))
+    for _ in range(2):
+        assert cli("mcp", "uninstall", "grok", env=agent.env).returncode == 0
+    assert "mcp_servers.title-lsp" not in (Path.home() / ".grok/config.toml").read_text()

@@ -3,6 +3,7 @@
 import os
 import tomllib
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -17,7 +18,7 @@ from title_lsp.agents.parsing.transcript import Transcript
 from title_lsp.agents.source import COPY, SUBAGENT, Source
 from title_lsp.json_values import Record, dig, object_in, objects, parse_json, text_in
 from title_lsp.session import Handle, Summary
-from title_lsp.system.files import file_stamp
+from title_lsp.system.files import change_stamp
 from title_lsp.times import time_after
 
 _UPDATES = "updates.jsonl"
@@ -40,7 +41,9 @@ class Grok(Agent):
         return super().affected(changed.with_name(_UPDATES) if changed.name == SUMMARY else changed)
 
     def sidecar(self, path: Path) -> object:
-        return file_stamp(path.with_name(SUMMARY))
+        with suppress(OSError):
+            return change_stamp(os.stat(path.with_name(SUMMARY)))
+        return None
 
     def folder_hint(self, ref: str) -> str:
         return unquote(super().folder_hint(ref))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from title_lsp.agents.agent import Agent
-from title_lsp.agents.host.folders import existing_folder, walk
+from title_lsp.agents.host.folders import existing_folder, folder_key, walk
 from title_lsp.agents.host.small_files import read_json_file, read_settings
 from title_lsp.agents.kimi import wire
 from title_lsp.agents.kimi.titles import STATE, KimiTitles, mark_changed, state_file, title_in
@@ -61,7 +61,8 @@ class Kimi(Agent):
 
     def launch(self, session: Handle, folder: str, fork: bool = False) -> Launch | None:
         """Kimi Code refuses to resume a session in another folder."""
-        return super().launch(session, folder, fork) if folder == session.cwd else None
+        is_own = folder_key(folder) == folder_key(session.cwd)
+        return super().launch(session, folder, fork) if is_own else None
 
     def files(self, session: Handle) -> list[Path]:
         log, state = Path(session.ref), state_file(session.ref)

@@ -143,7 +143,6 @@ _ROWS = (
         program="agy",
         session_variables=("ANTIGRAVITY_CONVERSATION_ID",),
         id_variable="ANTIGRAVITY_CONVERSATION_ID",
-        start=("--prompt-interactive={}",),
         resume=("--conversation", "{}"),
     ),
     AgentInfo(
@@ -155,7 +154,7 @@ _ROWS = (
         session_variables=("GROK_SESSION_ID",),
         id_variable="GROK_SESSION_ID",
         retention_setting="storage.cleanup_ttl_days",
-        start=("--", "{}"),
+        # No `start`: it attaches each @path in a first prompt, even an escaped one.
         resume=("--resume", "{}"),
         fork=("--resume", "{}", "--fork-session"),
         mcp_add=("mcp", "add", "--scope", "user", "{}", "--"),

@@ -1,7 +1,6 @@
 """Grok Build. A session is a folder: its dialog is in one file, its title in another."""
 
 import os
-import tomllib
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -95,6 +94,8 @@ class Grok(Agent):
 @cached_until_changed
 def _cleanup_days(config: Path) -> int:
     """0 if Grok Build deletes nothing, which is its default."""
+    import tomllib
+
     try:
         days = dig(tomllib.loads(read_text(config)), "storage", "cleanup_ttl_days")
     except (ValueError, RecursionError):

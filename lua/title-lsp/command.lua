@@ -1,16 +1,16 @@
 ---`:TitleLsp` and its subcommands.
-local export = require("title-lsp.export")
-local install = require("title-lsp.install")
-local marks = require("title-lsp.marks")
+local export = require("title-lsp.actions.export")
+local install = require("title-lsp.server.install")
+local marks = require("title-lsp.actions.marks")
 local picker = require("title-lsp.picker")
-local rename = require("title-lsp.rename")
+local rename = require("title-lsp.actions.rename")
 local report = require("title-lsp.report")
-local resume = require("title-lsp.resume")
-local sessions = require("title-lsp.sessions")
+local resume = require("title-lsp.actions.resume")
+local sessions = require("title-lsp.server.sessions")
 local sidebar = require("title-lsp.sidebar")
-local tasks = require("title-lsp.tasks")
-local title_all = require("title-lsp.title_all")
-local undo = require("title-lsp.undo")
+local tasks = require("title-lsp.server.tasks")
+local title_all = require("title-lsp.actions.title_all")
+local undo = require("title-lsp.actions.changes")
 
 local M = {}
 

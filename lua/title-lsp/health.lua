@@ -1,7 +1,7 @@
-local executable = require("title-lsp.executable")
-local install = require("title-lsp.install")
-local requests = require("title-lsp.requests")
-local server = require("title-lsp.server")
+local executable = require("title-lsp.server.executable")
+local install = require("title-lsp.server.install")
+local requests = require("title-lsp.server.requests")
+local server = require("title-lsp.server.connection")
 
 local M = {}
 

@@ -1,8 +1,8 @@
 ---The public API. See `:help title-lsp-api`.
 local config = require("title-lsp.config")
 local report = require("title-lsp.report")
-local requests = require("title-lsp.requests")
-local server = require("title-lsp.server")
+local requests = require("title-lsp.server.requests")
+local server = require("title-lsp.server.connection")
 
 local M = {}
 
@@ -65,14 +65,14 @@ end
 ---@param callback? fun(err: title_lsp.Error?, session: title_lsp.Session?)
 ---@return title_lsp.Cancel
 function M.resume(params, callback)
-  return require("title-lsp.resume").run(params, callback)
+  return require("title-lsp.actions.resume").run(params, callback)
 end
 
 ---Show a row of `list` or `search` in a preview, at its best match.
 ---@param session title_lsp.Session
 ---@param query? string What found it, for `n` and `N`.
 function M.open(session, query)
-  require("title-lsp.preview").open(session, query)
+  require("title-lsp.reader").open(session, query)
 end
 
 ---@param options? title_lsp.PickOptions

@@ -2,7 +2,7 @@
 local chats = require("title-lsp.chats")
 local events = require("title-lsp.events")
 local report = require("title-lsp.report")
-local sessions = require("title-lsp.sessions")
+local sessions = require("title-lsp.server.sessions")
 local titles = require("title-lsp")
 
 local M = {}

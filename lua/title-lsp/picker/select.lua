@@ -1,10 +1,10 @@
 ---The fallback, through `vim.ui.select`, which takes one fixed list.
-local Listing = require("title-lsp.listing")
-local age = require("title-lsp.age")
-local matches = require("title-lsp.matches")
-local preview = require("title-lsp.preview")
+local Listing = require("title-lsp.server.listing")
+local age = require("title-lsp.ui.age")
+local matches = require("title-lsp.ui.matches")
+local preview = require("title-lsp.reader")
 local report = require("title-lsp.report")
-local rows = require("title-lsp.rows")
+local rows = require("title-lsp.ui.rows")
 local text = require("title-lsp.text")
 
 local MOST_SESSIONS = 1000

@@ -1,14 +1,14 @@
 ---What every picker shares: the search, its rows, and what the keys do.
-local Listing = require("title-lsp.listing")
-local Transcript = require("title-lsp.transcript")
+local Listing = require("title-lsp.server.listing")
+local Transcript = require("title-lsp.reader.transcript")
 local config = require("title-lsp.config")
-local marks = require("title-lsp.marks")
-local matches = require("title-lsp.matches")
-local preview = require("title-lsp.preview")
-local rename = require("title-lsp.rename")
+local marks = require("title-lsp.actions.marks")
+local matches = require("title-lsp.ui.matches")
+local preview = require("title-lsp.reader")
+local rename = require("title-lsp.actions.rename")
 local report = require("title-lsp.report")
-local resume = require("title-lsp.resume")
-local rows = require("title-lsp.rows")
+local resume = require("title-lsp.actions.resume")
+local rows = require("title-lsp.ui.rows")
 
 local MOST_ROWS = 200
 local INDEXING_PATIENCE_MS = 3000

@@ -1,5 +1,5 @@
 local Source = require("title-lsp.picker.source")
-local rows = require("title-lsp.rows")
+local rows = require("title-lsp.ui.rows")
 local text = require("title-lsp.text")
 
 local actions = require("telescope.actions")

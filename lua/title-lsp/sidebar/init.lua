@@ -1,13 +1,13 @@
 ---The sidebar's state, and the actions that change it.
-local Listing = require("title-lsp.listing")
+local Listing = require("title-lsp.server.listing")
 local View = require("title-lsp.sidebar.view")
 local events = require("title-lsp.events")
-local keys = require("title-lsp.keys")
-local preview = require("title-lsp.preview")
+local keys = require("title-lsp.ui.keys")
+local preview = require("title-lsp.reader")
 local report = require("title-lsp.report")
-local session_actions = require("title-lsp.session_actions")
-local title_all = require("title-lsp.title_all")
-local undo = require("title-lsp.undo")
+local session_actions = require("title-lsp.actions")
+local title_all = require("title-lsp.actions.title_all")
+local undo = require("title-lsp.actions.changes")
 
 local M = {}
 

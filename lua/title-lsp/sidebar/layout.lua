@@ -1,10 +1,10 @@
 ---Turns the sidebar's state into lines. It touches no buffer.
-local Listing = require("title-lsp.listing")
-local keys = require("title-lsp.keys")
-local matches = require("title-lsp.matches")
-local rows = require("title-lsp.rows")
-local server = require("title-lsp.server")
-local tasks = require("title-lsp.tasks")
+local Listing = require("title-lsp.server.listing")
+local keys = require("title-lsp.ui.keys")
+local matches = require("title-lsp.ui.matches")
+local rows = require("title-lsp.ui.rows")
+local server = require("title-lsp.server.connection")
+local tasks = require("title-lsp.server.tasks")
 local text = require("title-lsp.text")
 
 local M = {}

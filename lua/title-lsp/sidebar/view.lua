@@ -1,11 +1,11 @@
 ---The sidebar's buffer and windows. Each tab page can have a window on the one buffer.
 local config = require("title-lsp.config")
-local keys = require("title-lsp.keys")
+local keys = require("title-lsp.ui.keys")
 local layout = require("title-lsp.sidebar.layout")
-local rows = require("title-lsp.rows")
-local same = require("title-lsp.sessions").same
-local scratch = require("title-lsp.scratch")
-local windows = require("title-lsp.windows")
+local rows = require("title-lsp.ui.rows")
+local same = require("title-lsp.server.sessions").same
+local scratch = require("title-lsp.ui.scratch")
+local windows = require("title-lsp.ui.windows")
 
 local USUAL_WIDTH = 48
 local namespace = vim.api.nvim_create_namespace("title-lsp.sidebar")

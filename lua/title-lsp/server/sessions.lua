@@ -1,6 +1,6 @@
 ---Naming a session. Two agents may use one id, so the agent always goes with it.
 local report = require("title-lsp.report")
-local requests = require("title-lsp.requests")
+local requests = require("title-lsp.server.requests")
 
 local M = {}
 

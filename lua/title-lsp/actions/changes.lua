@@ -1,7 +1,7 @@
 ---Takes back what was done in this editor, newest first.
 local report = require("title-lsp.report")
-local requests = require("title-lsp.requests")
-local sessions = require("title-lsp.sessions")
+local requests = require("title-lsp.server.requests")
+local sessions = require("title-lsp.server.sessions")
 
 local M = {}
 

@@ -1,7 +1,7 @@
-local confirm = require("title-lsp.confirm")
+local confirm = require("title-lsp.ui.prompts")
 local report = require("title-lsp.report")
-local requests = require("title-lsp.requests")
-local sessions = require("title-lsp.sessions")
+local requests = require("title-lsp.server.requests")
+local sessions = require("title-lsp.server.sessions")
 
 local M = {}
 

@@ -1,7 +1,7 @@
 ---The server's life: starting it, telling it of folders and settings, and noticing its end.
 local config = require("title-lsp.config")
 local events = require("title-lsp.events")
-local executable = require("title-lsp.executable")
+local executable = require("title-lsp.server.executable")
 local report = require("title-lsp.report")
 
 local M = {}

@@ -1,6 +1,6 @@
 ---Requests wait for the server to start, go out in order, and are each answered exactly once.
 local report = require("title-lsp.report")
-local server = require("title-lsp.server")
+local server = require("title-lsp.server.connection")
 
 local M = {}
 

@@ -1,6 +1,6 @@
 ---A list of sessions that fetches itself again whenever the server announces a change.
 local events = require("title-lsp.events")
-local requests = require("title-lsp.requests")
+local requests = require("title-lsp.server.requests")
 
 local LARGEST_PAGE = 1000
 

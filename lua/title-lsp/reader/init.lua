@@ -1,11 +1,11 @@
 ---A session in a read-only buffer.
-local Transcript = require("title-lsp.transcript")
-local keys = require("title-lsp.keys")
-local scratch = require("title-lsp.scratch")
-local session_actions = require("title-lsp.session_actions")
-local sessions = require("title-lsp.sessions")
-local undo = require("title-lsp.undo")
-local windows = require("title-lsp.windows")
+local Transcript = require("title-lsp.reader.transcript")
+local keys = require("title-lsp.ui.keys")
+local scratch = require("title-lsp.ui.scratch")
+local session_actions = require("title-lsp.actions")
+local sessions = require("title-lsp.server.sessions")
+local undo = require("title-lsp.actions.changes")
+local windows = require("title-lsp.ui.windows")
 
 local M = {}
 
@@ -28,8 +28,8 @@ end
 ---@param window integer
 local function fold_steps(window)
   local options = vim.wo[window][0]
-  options.foldexpr = "v:lua.require'title-lsp.transcript'.fold_level()"
-  options.foldtext = "v:lua.require'title-lsp.transcript'.fold_text()"
+  options.foldexpr = "v:lua.require'title-lsp.reader.transcript'.fold_level()"
+  options.foldtext = "v:lua.require'title-lsp.reader.transcript'.fold_text()"
   options.foldmethod, options.foldminlines = "expr", SHORTEST_FOLD - 1
   options.foldenable, options.foldlevel = true, 0
 end

@@ -1,10 +1,10 @@
 ---Fills a buffer with a session, marks what a search found, and goes to it.
-local agents = require("title-lsp.agents")
-local markdown = require("title-lsp.markdown")
-local matches = require("title-lsp.matches")
-local requests = require("title-lsp.requests")
-local scratch = require("title-lsp.scratch")
-local sessions = require("title-lsp.sessions")
+local agents = require("title-lsp.server.agents")
+local markdown = require("title-lsp.reader.document")
+local matches = require("title-lsp.ui.matches")
+local requests = require("title-lsp.server.requests")
+local scratch = require("title-lsp.ui.scratch")
+local sessions = require("title-lsp.server.sessions")
 
 local PAGE = 500
 local GLIMPSE = 40

@@ -1,6 +1,6 @@
 ---The agents' names, as the server gives them.
 local events = require("title-lsp.events")
-local requests = require("title-lsp.requests")
+local requests = require("title-lsp.server.requests")
 
 local M = {}
 

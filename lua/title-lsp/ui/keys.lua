@@ -1,6 +1,6 @@
 ---Maps the configured keys to a buffer's actions, and lists them.
 local config = require("title-lsp.config")
-local scratch = require("title-lsp.scratch")
+local scratch = require("title-lsp.ui.scratch")
 local text = require("title-lsp.text")
 
 local M = {}

@@ -1,9 +1,9 @@
 ---What the sidebar and the preview can both do to a session.
-local export = require("title-lsp.export")
-local marks = require("title-lsp.marks")
-local rename = require("title-lsp.rename")
-local resume = require("title-lsp.resume")
-local tasks = require("title-lsp.tasks")
+local export = require("title-lsp.actions.export")
+local marks = require("title-lsp.actions.marks")
+local rename = require("title-lsp.actions.rename")
+local resume = require("title-lsp.actions.resume")
+local tasks = require("title-lsp.server.tasks")
 
 local M = {}
 

@@ -1,6 +1,6 @@
 ---Sessions as rows of aligned columns, for the sidebar and the pickers.
-local age = require("title-lsp.age")
-local tasks = require("title-lsp.tasks")
+local age = require("title-lsp.ui.age")
+local tasks = require("title-lsp.server.tasks")
 local text = require("title-lsp.text")
 
 local M = {}

@@ -1,7 +1,7 @@
 local report = require("title-lsp.report")
-local requests = require("title-lsp.requests")
-local sessions = require("title-lsp.sessions")
-local undo = require("title-lsp.undo")
+local requests = require("title-lsp.server.requests")
+local sessions = require("title-lsp.server.sessions")
+local undo = require("title-lsp.actions.changes")
 
 local M = {}
 

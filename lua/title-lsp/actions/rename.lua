@@ -1,8 +1,8 @@
-local confirm = require("title-lsp.confirm")
+local confirm = require("title-lsp.ui.prompts")
 local report = require("title-lsp.report")
-local sessions = require("title-lsp.sessions")
-local tasks = require("title-lsp.tasks")
-local undo = require("title-lsp.undo")
+local sessions = require("title-lsp.server.sessions")
+local tasks = require("title-lsp.server.tasks")
+local undo = require("title-lsp.actions.changes")
 
 local M = {}
 

@@ -1,8 +1,8 @@
 ---Requests that may wait for a model, so that the sidebar can show them and the user cancel them.
 local events = require("title-lsp.events")
 local report = require("title-lsp.report")
-local requests = require("title-lsp.requests")
-local sessions = require("title-lsp.sessions")
+local requests = require("title-lsp.server.requests")
+local sessions = require("title-lsp.server.sessions")
 
 local M = {}
 

@@ -1,11 +1,11 @@
 ---Goes back into a session: in a terminal, or in the chat plugin that recorded it.
 local chats = require("title-lsp.chats")
-local confirm = require("title-lsp.confirm")
+local confirm = require("title-lsp.ui.prompts")
 local programs = require("title-lsp.programs")
 local report = require("title-lsp.report")
-local requests = require("title-lsp.requests")
-local sessions = require("title-lsp.sessions")
-local windows = require("title-lsp.windows")
+local requests = require("title-lsp.server.requests")
+local sessions = require("title-lsp.server.sessions")
+local windows = require("title-lsp.ui.windows")
 
 local M = {}
 

@@ -1,9 +1,9 @@
-local confirm = require("title-lsp.confirm")
+local confirm = require("title-lsp.ui.prompts")
 local events = require("title-lsp.events")
 local report = require("title-lsp.report")
-local requests = require("title-lsp.requests")
-local tasks = require("title-lsp.tasks")
-local undo = require("title-lsp.undo")
+local requests = require("title-lsp.server.requests")
+local tasks = require("title-lsp.server.tasks")
+local undo = require("title-lsp.actions.changes")
 
 local M = {}
 

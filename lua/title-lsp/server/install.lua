@@ -1,9 +1,9 @@
 ---Installs the server from the plugin's own checkout, with uv or else with venv and pip.
-local executable = require("title-lsp.executable")
+local executable = require("title-lsp.server.executable")
 local programs = require("title-lsp.programs")
 local report = require("title-lsp.report")
-local requests = require("title-lsp.requests")
-local server = require("title-lsp.server")
+local requests = require("title-lsp.server.requests")
+local server = require("title-lsp.server.connection")
 
 local M = {}
 
@@ -12,7 +12,7 @@ local PYTHONS =
 local IS_RECENT = "import sys; sys.exit(sys.version_info < (3, 11))"
 local LINES_SHOWN = 8
 
-M.checkout = vim.fn.fnamemodify(debug.getinfo(1, "S").source:sub(2), ":p:h:h:h")
+M.checkout = vim.fn.fnamemodify(debug.getinfo(1, "S").source:sub(2), ":p:h:h:h:h")
 
 local folder = vim.fs.dirname(executable.environment)
 local installing = false

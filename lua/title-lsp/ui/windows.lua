@@ -1,6 +1,6 @@
 ---Shows a session's buffer in the main editing area, under its title.
 local events = require("title-lsp.events")
-local sessions = require("title-lsp.sessions")
+local sessions = require("title-lsp.server.sessions")
 
 local M = {}
 

@@ -13,10 +13,13 @@ for group, link in pairs({
   TitleLspAuto = "Comment",
   TitleLspUntitled = "Comment",
   TitleLspDetail = "Comment",
+  TitleLspFacts = "Comment",
   TitleLspAgent = "Identifier",
   TitleLspProject = "Directory",
   TitleLspMatch = "Search",
   TitleLspActive = "DiagnosticOk",
+  TitleLspAttention = "DiagnosticWarn",
+  TitleLspNotice = "DiagnosticInfo",
   TitleLspError = "DiagnosticError",
   TitleLspSpeaker = "Special",
 }) do
@@ -24,11 +27,12 @@ for group, link in pairs({
 end
 
 vim.api.nvim_create_user_command("TitleLsp", function(command)
-  require("title-lsp.command").run(command.args, command.bang)
+  require("title-lsp.command").run(command)
 end, {
   desc = "List, search, rename and resume coding-agent sessions",
   nargs = "*",
   bang = true,
+  range = true,
   complete = function(_, line, column)
     return require("title-lsp.command").complete(line:sub(1, column))
   end,

@@ -4,8 +4,12 @@ local M = {}
 M.AGENT = "editor"
 M.CODECOMPANION = "codecompanion-"
 
+---@class title_lsp.Chat
+---@field prefix string How the ids of its sessions start.
+---@field resume fun(session: title_lsp.SessionRow)
+
 ---By the prefix of their ids.
----@type table<string, fun(session: title_lsp.Session)>
+---@type table<string, fun(session: title_lsp.SessionRow)>
 local openers = {}
 
 ---@param chat title_lsp.Chat
@@ -16,10 +20,10 @@ function M.register(chat)
 end
 
 ---@param session_id string
----@return fun(session: title_lsp.Session)? opener That of the longest prefix.
+---@return fun(session: title_lsp.SessionRow)? opener That of the longest prefix.
 function M.opener(session_id)
   if vim.startswith(session_id, M.CODECOMPANION) then
-    -- Has a plugin manager that loads it lazily set it up, and so its extension.
+    -- This makes a lazy plugin manager load CodeCompanion, which registers our extension.
     pcall(require, "codecompanion")
   end
   for length = #session_id, 0, -1 do

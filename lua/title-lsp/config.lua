@@ -1,10 +1,13 @@
 local M = {}
 
+---@alias title_lsp.PickerName "snacks"|"telescope"|"fzf-lua"|"select"
+
 ---@class title_lsp.Options
 ---@field cmd? string[]
 ---@field settings? table<string, any>
 ---@field autostart? boolean
 ---@field width? integer
+---@field compact? boolean
 ---@field keys? table<string, string|false>
 ---@field picker? title_lsp.PickerName
 ---@field picker_keys? table<string, string|false>
@@ -14,25 +17,31 @@ local M = {}
 ---@field width? integer
 ---@field picker? title_lsp.PickerName
 local defaults = {
-  -- The server's settings. They outrank config.toml, so only what the user set belongs here.
+  -- The server's settings. They override config.toml, so only what the user set belongs here.
   ---@type table<string, any>
   settings = {},
   autostart = false,
+  compact = false,
   ---@type table<string, string|false>
   keys = {
     ["<CR>"] = "open",
     p = "preview",
     o = "resume",
+    O = "fork",
+    c = "continue",
     r = "rename",
     a = "rename_auto",
     C = "clear",
     u = "undo",
+    ["<C-r>"] = "redo",
     P = "pin",
     D = "hide",
     X = "export",
     A = "title_all",
+    gA = "decline",
     x = "cancel",
     s = "search",
+    gs = "reword",
     S = "switch_scope",
     ["g."] = "show_hidden",
     m = "load_more",
@@ -45,7 +54,15 @@ local defaults = {
     ["<C-o>"] = "resume",
     ["<C-e>"] = "rename",
     ["<C-s>"] = "pin",
+    ["<C-x>"] = "hide",
+    ["<C-z>"] = "undo",
+    ["<C-y>"] = "redo",
     ["<C-a>"] = "switch_scope",
+    ["<M-o>"] = "fork",
+    ["<M-c>"] = "continue",
+    ["<M-t>"] = "title_all",
+    ["<M-e>"] = "export",
+    ["<M-s>"] = "reword",
   },
 }
 
@@ -54,6 +71,7 @@ local TYPES = {
   settings = "table",
   autostart = "boolean",
   width = "number",
+  compact = "boolean",
   keys = "table",
   picker = "string",
   picker_keys = "table",
@@ -72,7 +90,10 @@ end
 function M.set(options)
   for name, value in pairs(options) do
     if not TYPES[name] then
-      error(("title-lsp: %s is no option. The server's go in `settings`."):format(name), 0)
+      error(
+        ("title-lsp: %s is not an option. The server's settings go in `settings`."):format(name),
+        0
+      )
     end
     vim.validate(name, value, TYPES[name])
   end

@@ -1,11 +1,10 @@
 local executable = require("title-lsp.server.executable")
-local install = require("title-lsp.server.install")
 local requests = require("title-lsp.server.requests")
-local server = require("title-lsp.server.connection")
+local connection = require("title-lsp.server.connection")
 
 local M = {}
 
-local PATIENCE_MS = 30000
+local TIMEOUT_MS = 30000
 
 ---@param method string
 ---@param params? table
@@ -16,7 +15,7 @@ local function ask(method, params)
   local cancel = requests.send(method, params, function(err, result)
     reply = { err, result }
   end)
-  vim.wait(PATIENCE_MS, function()
+  vim.wait(TIMEOUT_MS, function()
     return reply ~= nil
   end, 10)
   if not reply then
@@ -26,16 +25,9 @@ local function ask(method, params)
   return reply[1], reply[2]
 end
 
----@return string?
-local function checkout_version()
-  local path = vim.fs.joinpath(install.checkout, "title_lsp", "__init__.py")
-  local source = vim.fn.filereadable(path) == 1 and table.concat(vim.fn.readfile(path), "\n") or ""
-  return source:match('__version__ = "(.-)"')
-end
-
 local function check_version()
-  local running = vim.tbl_get(server.client() or {}, "server_info", "version")
-  local expected = checkout_version()
+  local running = vim.tbl_get(connection.client() or {}, "server_info", "version")
+  local expected = executable.checkout_version()
   if expected and running ~= expected then
     local message = ("The server is version %s and the plugin %s."):format(running, expected)
     vim.health.warn(message, "Run :TitleLsp install.")
@@ -44,7 +36,7 @@ local function check_version()
   end
 end
 
----@param provider table
+---@param provider title_lsp.ProviderInfo
 ---@return string?
 local function installed_agent(provider)
   return provider.installed
@@ -55,14 +47,14 @@ end
 local function check_description()
   local err, described = ask("session/describe")
   if err then
-    return vim.health.error(err.message, "Run :TitleLsp install.")
+    return vim.health.error(err.message)
   end
   if described.model then
     local message = "Fast model: %s. It was not called. %s"
     vim.health.ok(message:format(described.model.fastModel, described.sends))
   else
     local advice = vim.iter(described.providers):map(installed_agent):totable()
-    table.insert(advice, "Run `title-lsp setup`, or see :help title-lsp-settings.")
+    table.insert(advice, "Run :TitleLsp model, or see :help title-lsp-settings.")
     vim.health.warn(described.sends, advice)
   end
   if described.lastFailure then

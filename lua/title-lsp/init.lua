@@ -2,7 +2,7 @@
 local config = require("title-lsp.config")
 local report = require("title-lsp.report")
 local requests = require("title-lsp.server.requests")
-local server = require("title-lsp.server.connection")
+local connection = require("title-lsp.server.connection")
 
 local M = {}
 
@@ -11,8 +11,8 @@ local M = {}
 function M.setup(options)
   local cmd = config.current.cmd
   config.set(options or {})
-  local restart = not vim.deep_equal(cmd, config.current.cmd) and server.stop()
-  server.synchronize()
+  local restart = not vim.deep_equal(cmd, config.current.cmd) and connection.stop()
+  connection.synchronize()
   if restart or config.current.autostart then
     vim.schedule(function()
       local problem = requests.connect()
@@ -25,21 +25,21 @@ end
 
 ---Record messages. An untitled session then gets a title in the background.
 ---@param params title_lsp.TurnParams
----@param callback? fun(err: title_lsp.Error?, result: { sessionId: string, titling: string }?)
+---@param callback? fun(err: title_lsp.Error?, result: title_lsp.TurnResult?)
 ---@return title_lsp.Cancel
 function M.turn(params, callback)
   return requests.send("session/turn", params, callback)
 end
 
 ---@param params title_lsp.RenameParams
----@param callback? fun(err: title_lsp.Error?, result: title_lsp.Renamed?)
+---@param callback? fun(err: title_lsp.Error?, result: title_lsp.RenameResult?)
 ---@return title_lsp.Cancel
 function M.rename(params, callback)
   return requests.send("session/rename", params, callback)
 end
 
 ---@param params title_lsp.ListParams
----@param callback fun(err: title_lsp.Error?, result: title_lsp.Page?)
+---@param callback fun(err: title_lsp.Error?, result: title_lsp.ListResult?)
 ---@return title_lsp.Cancel
 function M.list(params, callback)
   return requests.send("session/list", params, callback)
@@ -47,29 +47,29 @@ end
 
 ---Best first. A row's `matches` say why it was found.
 ---@param params title_lsp.SearchParams
----@param callback fun(err: title_lsp.Error?, result: title_lsp.Page?)
+---@param callback fun(err: title_lsp.Error?, result: title_lsp.ListResult?)
 ---@return title_lsp.Cancel
 function M.search(params, callback)
   return requests.send("session/search", params, callback)
 end
 
 ---@param params title_lsp.ReadParams
----@param callback fun(err: title_lsp.Error?, result: title_lsp.Dialog?)
+---@param callback fun(err: title_lsp.Error?, result: title_lsp.ReadResult?)
 ---@return title_lsp.Cancel
 function M.read(params, callback)
   return requests.send("session/read", params, callback)
 end
 
----Go back into a session, as the sidebar's key does.
----@param params { sessionId: string, agent: string?, cwd: string? }
----@param callback? fun(err: title_lsp.Error?, session: title_lsp.Session?)
+---Resume or fork a session, as the sidebar's keys do.
+---@param params title_lsp.ResumeParams
+---@param callback? fun(err: title_lsp.Error?, session: title_lsp.SessionRow?)
 ---@return title_lsp.Cancel
 function M.resume(params, callback)
   return require("title-lsp.actions.resume").run(params, callback)
 end
 
----Show a row of `list` or `search` in a preview, at its best match.
----@param session title_lsp.Session
+---Show a row of `list` or `search` in the reader, at its best match.
+---@param session title_lsp.SessionRow
 ---@param query? string What found it, for `n` and `N`.
 function M.open(session, query)
   require("title-lsp.reader").open(session, query)
@@ -87,8 +87,8 @@ function M.register_chat(chat)
 end
 
 ---Say that the user left a session, which ends any title that is being made for it.
----@param params title_lsp.Name
----@param callback? fun(err: title_lsp.Error?, result: { sessionId: string }?)
+---@param params title_lsp.SessionParams
+---@param callback? fun(err: title_lsp.Error?, result: title_lsp.CloseResult?)
 ---@return title_lsp.Cancel
 function M.close(params, callback)
   return requests.send("session/close", params, callback)

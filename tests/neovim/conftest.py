@@ -42,12 +42,15 @@ def nvim(launch):
 
 @pytest.fixture
 def programs(home):
-    """An environment with fzf, curl, and a `qwen` that notes each start and stays open."""
+    """An environment with fzf, curl, and agents that note each start and stay open."""
     folder = home / "bin"
     folder.mkdir()
     for name in ("fzf", "curl"):
         (folder / name).symlink_to(TOOLS / "editor-programs" / "bin" / name)
-    qwen = folder / "qwen"
-    qwen.write_text('#!/bin/sh\necho "$(pwd -P) $*" >> "$HOME/started"\necho ready\nexec cat\n')
-    qwen.chmod(0o755)
+    for name in ("qwen", "claude"):
+        agent = folder / name
+        agent.write_text(
+            '#!/bin/sh\nprintf "%s\\n" "$(pwd -P) $*" >> "$HOME/started"\necho ready\nexec cat\n'
+        )
+        agent.chmod(0o755)
     return {"PATH": f"{folder}{os.pathsep}{os.environ['PATH']}"}

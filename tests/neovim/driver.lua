@@ -23,6 +23,27 @@ function Observed.choose(number)
   on_choice(number)
 end
 
+function Observed.will_type(answers)
+  ---@diagnostic disable-next-line: duplicate-set-field
+  vim.ui.input = function(options, callback)
+    local answer = table.remove(answers, 1)
+    callback(answer == vim.NIL and (options.default or "") or answer)
+  end
+end
+
+function Observed.screen()
+  vim.cmd.redraw()
+  local lines = {}
+  for row = 1, vim.o.lines do
+    local cells = {}
+    for column = 1, vim.o.columns do
+      cells[column] = vim.fn.screenstring(row, column)
+    end
+    lines[row] = table.concat(cells)
+  end
+  return table.concat(lines, "\n")
+end
+
 function Observed.window(filetype)
   return vim.iter(vim.api.nvim_tabpage_list_wins(0)):find(function(window)
     return vim.bo[vim.api.nvim_win_get_buf(window)].filetype == filetype
@@ -46,6 +67,22 @@ function Observed.windows()
       end, lines),
     }
   end, vim.api.nvim_tabpage_list_wins(0))
+end
+
+function Observed.virtual_lines(group)
+  local window, lines = Observed.window("title-lsp"), {}
+  local buffer = window and vim.api.nvim_win_get_buf(window)
+  local marks = buffer and vim.api.nvim_buf_get_extmarks(buffer, -1, 0, -1, { details = true })
+  for _, mark in ipairs(marks or {}) do
+    for _, chunks in ipairs(mark[4].virt_lines or {}) do
+      local line, has_group = "", false
+      for _, chunk in ipairs(chunks) do
+        line, has_group = line .. chunk[1], has_group or chunk[2] == group
+      end
+      lines[#lines + 1] = has_group and line or nil
+    end
+  end
+  return lines
 end
 
 function Observed.winbar(filetype, width)

@@ -13,7 +13,7 @@ from tests.support.checkout import CHECKOUT, TOOLS
 
 DRIVER = Path(__file__).with_name("driver.lua")
 PLUGINS = TOOLS / "nvim-plugins"
-PATIENCE = 90
+TIMEOUT = 90
 SIDEBAR = "title-lsp"
 PREVIEW = "title-lsp-preview"
 
@@ -48,8 +48,8 @@ class Editor:
         assert succeeded, value
         return value
 
-    def until(self, probe, patience=PATIENCE):
-        deadline = time.monotonic() + patience
+    def until(self, probe, timeout=TIMEOUT):
+        deadline = time.monotonic() + timeout
         while not (found := probe()):
             assert time.monotonic() < deadline, (self.windows(), self.notices(), self.messages())
             time.sleep(0.02)
@@ -101,11 +101,32 @@ class Editor:
     def winbar(self, filetype=SIDEBAR, width=200):
         return self.lua("Observed.winbar(...)", filetype, width)
 
+    def virtual_lines(self, group):
+        """The lines drawn around the sidebar's rows that have text in this highlight group."""
+        return self.lua("Observed.virtual_lines(...)", group)
+
     def snippets(self):
-        """The lines drawn below the rows of the current buffer."""
-        marks = self.lua("vim.api.nvim_buf_get_extmarks(0, -1, 0, -1, { details = true })")
-        lines = [line for *_, details in marks for line in details.get("virt_lines", [])]
-        return ["".join(chunk[0] for chunk in line) for line in lines]
+        return self.virtual_lines("TitleLspMatch")
+
+    def facts(self):
+        return [line.strip() for line in self.virtual_lines("TitleLspFacts")]
+
+    def labels(self):
+        return [line[2:].split("  ")[0] for line in self.sidebar()]
+
+    def screen(self):
+        """What is drawn, with concealed text left out."""
+        return self.lua("Observed.screen()")
+
+    def shows(self, text):
+        """Wait until a note in the sidebar or a banner, which may be wrapped, has `text`."""
+
+        def notes():
+            banner = self.lua("Observed.lines('title-lsp-banner')")
+            lines = [*self.virtual_lines("TitleLspNotice"), *self.sidebar(), *banner]
+            return " ".join(" ".join(lines).split())
+
+        self.until(lambda: text in notes())
 
     def row(self, text):
         """The sidebar's line that holds `text`, once there is one."""
@@ -138,13 +159,26 @@ class Editor:
     def choose(self, number):
         self.lua("Observed.choose(...)", number)
 
+    def answer(self, start):
+        """Choose the next menu's line that begins with `start`, and return the menu."""
+        menu = self.menu()
+        self.choose(1 + [line.startswith(start) for line in menu["lines"]].index(True))
+        return menu
+
+    def will_type(self, *answers):
+        """Answer the next prompts for text. None accepts a prompt's default."""
+        self.lua("Observed.will_type(...)", answers)
+
+    def titles(self):
+        return sorted(row.get("title", "") for row in self.call("list", scope="all")["sessions"])
+
     def servers(self):
         children = psutil.Process(self.process.pid).children()
         return [child for child in children if child.status() != psutil.STATUS_ZOMBIE]
 
     def quit(self):
         self.send("vim.api.nvim_input([[<C-\\><C-n>:qall!<CR>]])")
-        self.process.wait(PATIENCE)
+        self.process.wait(TIMEOUT)
 
     def end(self):
         """Leave no process behind, whatever state the test left."""

@@ -9,16 +9,16 @@ from tests.support.qwen import QwenSession, fed_path, records, titles
 
 pytestmark = pytest.mark.editors
 
-GUIDE = (CHECKOUT / "docs" / "neovim.md").read_text("utf-8")
+HELP = (CHECKOUT / "doc" / "title-lsp.txt").read_text("utf-8")
 
 
-def example(heading):
-    return re.search(rf"## {heading}\n.*?```lua\n(.*?)```", GUIDE, re.DOTALL)[1]
+def example(tag):
+    return re.search(rf"\*title-lsp-{tag}\*\n.*?>lua\n(.*?)\n<", HELP, re.DOTALL)[1]
 
 
-def test_the_chat_example_of_the_guide(model, nvim):
+def test_the_chat_example_of_the_help_file(model, nvim):
     nvim.setup(settings=model.settings)
-    nvim.lua("Chat = loadstring(...)()", example("Chat plugins"))
+    nvim.lua("Chat = loadstring(...)()", example("chat-plugins"))
     nvim.lua("Chat.open('chat-1'); Chat.answered(...)", *(message["text"] for message in EXCHANGE))
     nvim.until(lambda: nvim.winbar("chat").strip() == TITLE)
     nvim.lua("Chat.rename('100%{1+1} mine')")
@@ -37,10 +37,10 @@ def test_the_chat_example_of_the_guide(model, nvim):
     nvim.until(lambda: nvim.lua("Observed.lines('chat')") == [each["text"] for each in EXCHANGE])
 
 
-def test_the_bare_client_example_of_the_guide(project, launch):
+def test_the_bare_client_example_of_the_help_file(project, launch):
     QwenSession(project).talk().title("Coupons")
     nvim = launch(with_plugin=False)
-    nvim.lua(example("Without the plugin"))
+    nvim.lua(example("bare-client"))
     nvim.until(lambda: "Coupons" in nvim.messages())
 
 

@@ -8,8 +8,8 @@ from tests.support.checkout import CHECKOUT
 pytestmark = pytest.mark.editors
 
 SUBCOMMANDS = [
-    *("cancel", "clear", "export", "hide", "install", "pick", "pin"),
-    *("rename", "resume", "search", "title-all", "undo"),
+    *("cancel", "clear", "continue", "export", "file", "fork", "hide", "install", "line", "model"),
+    *("pick", "pin", "recap", "redo", "rename", "resume", "search", "title-all", "undo", "unhide"),
 ]
 
 
@@ -19,7 +19,7 @@ def test_completion(nvim):
         "silent TitleLsp! ti": ["title-all"],
         "TitleLsp rename -": ["--auto"],
         "TitleLsp rename My Title ": [],
-        "TitleLsp search ": [],
+        "TitleLsp search ": ["--reword"],
     }.items():
         assert nvim.lua("vim.fn.getcompletion(..., 'cmdline')", typed) == offered
 
@@ -30,7 +30,7 @@ def test_misuse_is_explained_and_starts_nothing(nvim):
     assert nvim.notices("error") == [
         f"title-lsp: nope is not one of {', '.join(SUBCOMMANDS)}.",
         "title-lsp: Usage: :TitleLsp search {query}",
-        "title-lsp: title-all takes only --redo.",
+        "title-lsp: title-all takes only --redo and --stale.",
     ]
     assert nvim.servers() == []
 

@@ -1,11 +1,8 @@
-"""Picking, previewing and resuming."""
-
-import os
+"""Picking and reading."""
 
 import pytest
 
 from tests.neovim.editor import PREVIEW
-from tests.support.client import EXCHANGE
 from tests.support.qwen import PROMPT, REPLY, QwenSession
 
 pytestmark = pytest.mark.editors
@@ -20,7 +17,7 @@ def test_pick_and_search_open_the_chosen_session(home, project, nvim):
     nvim.choose(1)
     nvim.until(lambda: REPLY in nvim.preview())
     assert nvim.preview() == [
-        *("Qwen Code · ~/shop · main", ""),
+        *("Qwen Code · ~/shop · main · 1 turn", ""),
         *("## You", PROMPT, "", "## Assistant", REPLY),
     ]
 
@@ -97,54 +94,55 @@ def test_a_preview_runs_no_modeline(project, nvim):
     assert nvim.lua("vim.bo.tabstop") == 17
 
 
-@pytest.fixture
-def with_qwen(project, launch, programs):
-    """The project has a `qwen` too, which an empty or relative entry of PATH would find."""
-    (project / "qwen").write_text("#!/bin/sh\necho The project ran.\n")
-    (project / "qwen").chmod(0o755)
-    return launch({"PATH": os.pathsep.join(["", ".", programs["PATH"]])})
+def test_what_the_user_typed_stays_as_typed(project, nvim):
+    typed = "See pkg/__init__.py, w*h*d and [a](b) `c`\n    indented()\n<!-- open\n```lua\nlocal x"
+    QwenSession(project).talk(typed, "It is **bold** now.").title("Literal")
+    nvim.open_on("Literal")
+    nvim.keys("<CR>")
+    nvim.until(lambda: "It is bold now." in nvim.screen())
+    assert nvim.preview()[3:9] == [*typed.split("\n"), ""]
+    for line in typed.split("\n"):
+        assert f"│{line} " in nvim.screen()
+
+    def groups(row, column):
+        marks = nvim.lua("vim.inspect_pos(0, ...).extmarks", row, column)
+        return [mark["opts"]["hl_group"] for mark in marks]
+
+    assert groups(3, 11) == groups(4, 6) == []
+    assert "@keyword.lua" in groups(7, 0)
 
 
-def test_resume_runs_the_agent_once_in_the_sessions_folder(home, project, with_qwen):
-    nvim, folder = with_qwen, project / "web app"
-    folder.mkdir()
-    session = QwenSession(folder).talk().title("Coupons")
-    nvim.setup(settings={"resumeArgs": {"qwen": ["--debug"]}})
-    nvim.open_on("Coupons")
-    nvim.command("TitleLsp resume")
-    nvim.until(lambda: nvim.lua("vim.fn.getline(1)") == "ready")
-    assert (home / "started").read_text() == f"{folder.resolve()} --resume {session.id} --debug\n"
-    assert nvim.lua("vim.fn.mode()") == "t"
-
-    terminal = nvim.lua("vim.fn.bufnr()")
-    nvim.keys("<C-\\><C-n><C-w>ho")
-    nvim.until(lambda: nvim.lua("vim.fn.bufnr()") == terminal and nvim.lua("vim.fn.mode()") == "t")
-    nvim.keys("<C-\\><C-n>")
-    nvim.command("TitleLsp rename From the terminal")
-    nvim.row("From the terminal")
+def test_n_stops_at_each_occurrence_of_a_telling_word(project, nvim):
+    for number in range(8):
+        QwenSession(project).talk(f"Is this the one that we had in case {number}?")
+    session = QwenSession(project).title("Zebras")
+    session.talk("This is the one that we had", "A zebra, a zebra and one more zebra.")
+    nvim.open_on("Zebras")
+    nvim.indexed()
+    nvim.keys("sthe one that we had with a zebra<CR>")
+    nvim.until(nvim.snippets)
+    nvim.keys("<CR>")
+    nvim.until(lambda: nvim.lua("vim.fn.searchcount().total") == 3)
+    nvim.keys("gg")
+    columns = [nvim.keys("n") or nvim.lua("vim.fn.col('.')") for _ in range(3)]
+    assert columns == [3, 12, 31]
 
 
-def test_resume_asks_before_opening_a_running_session_again(home, project, with_qwen):
-    QwenSession(project).talk().title("Coupons").register()
-    with_qwen.open_on("● Coupons")
-    with_qwen.keys("o")
-    assert "running" in with_qwen.menu()["prompt"]
-    assert with_qwen.lua("vim.bo.filetype") == "title-lsp"
-    with_qwen.choose(1)
-    with_qwen.until((home / "started").exists)
+def test_the_reader_follows_at_the_end_and_otherwise_keeps_its_place(project, nvim):
+    session = QwenSession(project).talk().title("Live")
+    nvim.open_on("Live")
+    nvim.keys("<CR>")
+    nvim.until(lambda: REPLY in nvim.preview())
+    session.talk("More", "\n".join(f"Line {number}" for number in range(200)))
+    nvim.until(lambda: nvim.cursor_line() == "Line 199")
+    assert nvim.preview()[0].endswith("2 turns")
 
-
-def test_resume_says_why_it_cannot(home, project, with_qwen):
-    nvim = with_qwen
-    QwenSession(project / "gone").talk().title("Orphan")
-    nvim.open_on("Orphan")
-    nvim.keys("o")
-    nvim.notice("gone, is gone")
-    (project / "gone").mkdir()
-    (home / "bin" / "qwen").unlink()
-    nvim.keys("o")
-    nvim.notice("qwen is not on PATH.")
-    nvim.call("turn", sessionId="fed", messages=EXCHANGE)
-    nvim.row("editor")
-    nvim.keys("ggo")
-    nvim.notice("A chat plugin recorded this session.")
+    nvim.keys("100Gzt")
+    place = nvim.lua("vim.fn.winsaveview()")
+    session.talk("Again", "The end.")
+    nvim.until(lambda: nvim.preview()[-1] == "The end.")
+    assert nvim.lua("vim.fn.winsaveview()") == place
+    lines, tick = nvim.preview(), nvim.lua("vim.b.changedtick")
+    nvim.keys("R")
+    nvim.until(lambda: nvim.lua("vim.b.changedtick") > tick)
+    assert (nvim.preview(), nvim.lua("vim.fn.winsaveview()")) == (lines, place)

@@ -88,6 +88,29 @@ def test_cancel_closes_the_models_socket_and_keeps_the_title(session, model, nvi
     assert stored(session) == ("Old name", "auto")
 
 
+def test_a_key_pressed_twice_makes_one_title(session, model, nvim):
+    model.holding = True
+    nvim.keys("aa")
+    model.wait_for_call()
+    nvim.call("list")
+    model.release_all()
+    nvim.row(TITLE)
+    nvim.notice("Renamed")
+    assert (len(model.calls), nvim.notices()) == (1, [f'title-lsp: Renamed to "{TITLE}".'])
+
+
+def test_errors_give_advice_for_neovim(session, nvim):
+    nvim.setup()
+    nvim.keys("a")
+    assert nvim.notice("No fast model is set.").endswith(". :TitleLsp model chooses a model.")
+    assert "title-lsp setup" not in nvim.notices()[-1]
+    nvim.lua("vim.ui.input = function(_, answer) Answer = answer end")
+    nvim.keys("r")
+    session.path.unlink()
+    nvim.lua("Answer('Too late')")
+    nvim.notice("The session no longer exists")
+
+
 def test_typing_over_a_pending_rename_is_no_error(session, model, nvim):
     model.holding = True
     nvim.keys("a")

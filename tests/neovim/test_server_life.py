@@ -1,8 +1,11 @@
 import os
+import shutil
+from pathlib import Path
 
 import psutil
 import pytest
 
+from tests.support.checkout import CHECKOUT
 from tests.support.model import TITLE
 from tests.support.qwen import QwenSession, titles
 
@@ -101,8 +104,37 @@ def test_a_mistake_in_the_settings_is_shown_once(nvim):
     nvim.call("list")
     [notice] = nvim.notices()
     assert notice.startswith("title-lsp: autoTitle in the editor must be true or false")
-    with pytest.raises(AssertionError, match="fastModel is no option"):
+    with pytest.raises(AssertionError, match="fastModel is not an option"):
         nvim.setup(fastModel="builtin")
+
+
+def test_a_server_of_an_earlier_release_is_refused(home, project, launch):
+    plugin = home / "plugin"
+    for folder in ("lua", "plugin"):
+        shutil.copytree(CHECKOUT / folder, plugin / folder)
+    (plugin / "title_lsp").mkdir()
+    (plugin / "title_lsp" / "__init__.py").write_text('__version__ = "99.0.0"\n')
+    nvim = launch(with_plugin=False)
+    nvim.command("set runtimepath^=~/plugin | runtime plugin/title-lsp.lua")
+    nvim.command("TitleLsp")
+    nvim.notice("The server does not match this plugin. Run :TitleLsp install.")
+
+
+def test_no_key_and_no_transcript_reaches_the_most_verbose_log(home, project, model, nvim):
+    QwenSession(project).talk("Use hunter-in-transcript").title("Coupons", "auto")
+    nvim.lua("vim.lsp.log.set_level('trace')")
+    arguments = {"qwen": ["--key", "hunter-in-arguments"]}
+    for number, key in enumerate(("hunter-at-start", "hunter-changed"), 1):
+        nvim.setup(settings={**model.settings, "apiKey": key, "resumeArgs": arguments})
+        [row] = nvim.until(lambda: nvim.call("list")["sessions"])
+        nvim.call("rename", sessionId=row["sessionId"], auto=True)
+        assert model.wait_for_call(number).headers["authorization"] == f"Bearer {key}"
+    assert "hunter-in" in nvim.call("read", sessionId=row["sessionId"])["messages"][0]["text"]
+    nvim.call("turn", sessionId="s1", messages=[{"role": "user", "text": "hunter-in-turn"}])
+    log = Path(nvim.lua("vim.lsp.log.get_filename()"))
+    nvim.quit()
+    assert "title-lsp" in log.read_text("utf-8")
+    assert "hunter-" not in log.read_text("utf-8")
 
 
 def test_health_names_the_model_without_calling_it(model, nvim):

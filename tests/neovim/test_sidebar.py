@@ -1,8 +1,11 @@
+import json
+import os
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from tests.neovim.editor import PREVIEW
+from tests.support.claude import ClaudeSession
 from tests.support.model import TITLE
 from tests.support.qwen import QwenSession
 from tests.support.recorded import EXPECTED, install_recorded
@@ -62,12 +65,40 @@ def test_all_folders_shows_projects_that_can_be_told_apart(home, nvim):
     )
 
 
+def test_rows_show_branch_turns_project_fork_and_waiting(home, nvim):
+    repository = home / "cli"
+    parent = QwenSession(repository / ".worktrees" / "1").talk().talk().title("Parent")
+    fork = QwenSession(repository)
+    message = {"role": "user", "parts": [{"text": "Round the totals"}]}
+    fork.add("user", message=message, forkedFrom={"sessionId": parent.id}).talk().title("Child")
+    asking = ClaudeSession(home / "blog").user().assistant().manual_title("Asking")
+    entry = {"pid": os.getpid(), "sessionId": asking.id, "status": "waiting"}
+    asking.register().write_text(json.dumps(entry))
+    nvim.command("TitleLsp!")
+    nvim.until(
+        lambda: (
+            [line.split()[:-1] for line in nvim.sidebar()]
+            == [
+                ["◆", "Asking", "blog", "claude"],
+                ["↳", "Child", "cli", "qwen"],
+                ["Parent", "cli", "qwen"],
+            ]
+        )
+    )
+    assert nvim.facts() == ["waiting · main · 1 turn", "fork · main · 2 turns", "main · 2 turns"]
+    nvim.keys("sis:waiting<CR>")
+    nvim.until(lambda: nvim.labels() == ["Asking"])
+    nvim.setup(compact=True)
+    nvim.keys("R")
+    nvim.until(lambda: nvim.facts() == [])
+
+
 def test_pin_hide_undo_and_export(project, nvim):
     QwenSession(project).talk().title("Older")
     QwenSession(project).talk().title("Newer")
 
     def until_listed(*labels):
-        nvim.until(lambda: tuple(line[2:].split("  ")[0] for line in nvim.sidebar()) == labels)
+        nvim.until(lambda: tuple(nvim.labels()) == labels)
 
     nvim.command("TitleLsp")
     until_listed("Newer", "Older")
@@ -191,6 +222,9 @@ def test_load_more_adds_a_page_that_survives_updates(project, nvim):
     sessions[-1].title("Renamed elsewhere")
     nvim.row("Renamed elsewhere")
     assert len(nvim.sidebar()) == 105
+    QwenSession(project.parent / "blog", time=ago(days=200)).talk().title("Oldest elsewhere")
+    nvim.keys("S")
+    nvim.row("Oldest elsewhere")
 
 
 def test_it_toggles_in_each_tab_page_and_as_the_last_window(project, nvim):
@@ -215,7 +249,7 @@ def test_help_lists_the_configured_keys(nvim):
     nvim.keys("g?")
     listed = dict(line.split(maxsplit=1) for line in nvim.lua("vim.fn.getline(1, '$')"))
     assert listed["cw"] == "Rename"
-    assert set(listed) == {"<CR>", "cw", "g?", "g.", *"poaCuPDXAxsSmRq"}
+    assert set(listed) == {"<CR>", "cw", "g?", "g.", "gs", "gA", "<C-r>", *"poOcaCuPDXAxsSmRq"}
     nvim.keys("q")
     assert nvim.lua("vim.bo.filetype") == "title-lsp"
 

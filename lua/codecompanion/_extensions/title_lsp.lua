@@ -11,7 +11,7 @@ local ROLES = { user = "user", llm = "assistant" }
 local PAGE = 1000
 
 ---@class title_lsp.Recording
----@field session title_lsp.Name
+---@field session title_lsp.SessionParams
 ---@field sent table<table, true> CodeCompanion's own message tables.
 ---@field last? table The message that was sent last.
 ---@field title? string The last that we gave the chat.
@@ -75,7 +75,7 @@ local function record(buffer)
     messages[number] = { role = ROLES[message.role], text = message.content }
     recording.sent[message] = true
   end
-  -- Regenerating removes the last reply alone. Compacting removes all before it too.
+  -- Regenerating removes only the last reply, while compacting removes the earlier messages too.
   local last = recording.last
   if last and new[1].role == "llm" and #dialog > #new and not vim.list_contains(dialog, last) then
     messages[1].regenerated = true
@@ -84,7 +84,7 @@ local function record(buffer)
 
   titles.turn({ sessionId = recording.session.sessionId, messages = messages }, function(err)
     report.failure(err)
-    -- Only then is it sure that they were not stored, so that they can go with the next turn.
+    -- After these errors the messages are surely not stored, so the next turn sends them again.
     if err and (err.reason == "no_server" or err.reason == "write_failed") then
       for _, message in ipairs(new) do
         recording.sent[message] = nil
@@ -110,11 +110,11 @@ local function set_title(buffer, title)
   chat.title, chat.ui.title = title, title
 end
 
----@param change title_lsp.TitleChange
+---@param change title_lsp.TitleChanged
 local function show_title(change)
   for buffer, recording in pairs(recordings) do
     local chat = sessions.same(recording.session, change) and chat_in(buffer)
-    -- A name from CodeCompanion's own /rename gives way only to another typed one.
+    -- Only a typed title replaces a name from CodeCompanion's own /rename.
     if chat and (chat.title == recording.title or change.titleSource == "manual") then
       recording.title = change.title
       set_title(buffer, change.title)
@@ -134,8 +134,8 @@ local function go_to_chat(session)
   return false
 end
 
----@param session title_lsp.Session
----@param entries title_lsp.Entry[]
+---@param session title_lsp.SessionRow
+---@param entries title_lsp.DialogMessage[]
 local function open_chat(session, entries)
   local function as_message(entry)
     local role = entry.role == "user" and "user" or "llm"
@@ -155,7 +155,7 @@ local function open_chat(session, entries)
   end
 end
 
----@param session title_lsp.Session
+---@param session title_lsp.SessionRow
 local function reopen(session)
   local entries = {}
   local function read(cursor)

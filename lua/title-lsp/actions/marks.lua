@@ -1,49 +1,75 @@
+---Pins and hides sessions.
+local changes = require("title-lsp.actions.changes")
 local report = require("title-lsp.report")
 local requests = require("title-lsp.server.requests")
 local sessions = require("title-lsp.server.sessions")
-local undo = require("title-lsp.actions.changes")
+local text = require("title-lsp.text")
 
 local M = {}
 
-local OUTCOMES = {
-  pinned = { [true] = 'Pinned "%s".', [false] = 'Unpinned "%s".' },
-  hidden = { [true] = 'Hid "%s".', [false] = '"%s" is listed again.' },
+local VERBS = {
+  pinned = { [true] = "Pinned", [false] = "Unpinned" },
+  hidden = { [true] = "Hid", [false] = "Unhid" },
 }
 
----@param name title_lsp.Name
+---@param rows title_lsp.SessionRow[]
 ---@param mark "pinned"|"hidden"
----@param on_done? fun() Also called after a failure.
-function M.toggle(name, mark, on_done)
-  local function finish(err)
+---@param wanted boolean
+---@param finish fun(id: string?)
+local function send(rows, mark, wanted, finish)
+  local params = { sessions = vim.tbl_map(sessions.params, rows), [mark] = wanted }
+  requests.send("session/markAll", params, function(err, result)
     report.failure(err)
-    if on_done then
-      on_done()
+    if result then
+      local subject = rows[2] and text.count(result.marked, "session")
+        or '"' .. rows[1].label .. '"'
+      local done = ("%s %s."):format(VERBS[mark][wanted], subject)
+      report.outcome(result.change and done or "Nothing was changed.", result.note)
     end
-  end
-  requests.send("session/get", sessions.params(name), function(unknown, session)
-    if unknown then
-      finish(unknown)
-      return
+    finish(result and result.change)
+  end)
+end
+
+---Mark all the rows as one change, or unmark them if all have the mark.
+---@param rows title_lsp.SessionRow[]
+---@param mark "pinned"|"hidden"
+---@param wanted? boolean Set this value instead.
+local function toggle(rows, mark, wanted)
+  changes.when_idle(function()
+    local finish = changes.begin({ session = not rows[2] and rows[1] or nil })
+    if wanted ~= nil then
+      return send(rows, mark, wanted, finish)
+    elseif rows[2] then
+      local has_unmarked = vim.iter(rows):any(function(row)
+        return not row[mark]
+      end)
+      return send(rows, mark, has_unmarked == true, finish)
     end
-    local wanted = not session[mark]
-    requests.send("session/mark", sessions.params(session, { [mark] = wanted }), function(err)
-      if not err then
-        undo.note({ session = session, marks = { [mark] = not wanted } })
-        report.info(OUTCOMES[mark][wanted]:format(session.label))
+    -- The row may be older than a key that was just pressed.
+    requests.send("session/get", sessions.params(rows[1]), function(err, row)
+      if err then
+        report.failure(err)
+        finish()
+      else
+        send({ row }, mark, not row[mark], finish)
       end
-      finish(err)
     end)
   end)
 end
 
----@param session title_lsp.Name
-function M.pin(session)
-  M.toggle(session, "pinned")
+---@param rows title_lsp.SessionRow[]
+function M.pin(rows)
+  toggle(rows, "pinned")
 end
 
----@param session title_lsp.Name
-function M.hide(session)
-  M.toggle(session, "hidden")
+---@param rows title_lsp.SessionRow[]
+function M.hide(rows)
+  toggle(rows, "hidden")
+end
+
+---@param rows title_lsp.SessionRow[]
+function M.unhide(rows)
+  toggle(rows, "hidden", false)
 end
 
 return M

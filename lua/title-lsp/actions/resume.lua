@@ -1,89 +1,73 @@
----Goes back into a session: in a terminal, or in the chat plugin that recorded it.
+---Starts an agent on a session: resumes it, forks it, or continues it in another agent.
 local chats = require("title-lsp.chats")
-local confirm = require("title-lsp.ui.prompts")
-local programs = require("title-lsp.programs")
+local connection = require("title-lsp.server.connection")
+local prompts = require("title-lsp.ui.prompts")
 local report = require("title-lsp.report")
 local requests = require("title-lsp.server.requests")
 local sessions = require("title-lsp.server.sessions")
-local windows = require("title-lsp.ui.windows")
+local terminal = require("title-lsp.actions.terminal")
 
 local M = {}
 
----The buffers in which an agent that we started still runs.
----@type table<integer, true>
-local terminals = {}
+local CANCELLED = { reason = "cancelled", message = "Resuming was cancelled." }
 
----@param message string
----@return title_lsp.Error
-local function cannot(message)
-  return { reason = "cannot_resume", message = message }
+---@param problem? string
+---@return title_lsp.Error?
+local function as_error(problem)
+  return problem and { reason = "cannot_resume", message = problem }
 end
 
----@param session title_lsp.Name
----@return boolean found
-local function go_to_terminal(session)
-  for buffer in pairs(terminals) do
-    if
-      vim.api.nvim_buf_is_loaded(buffer) and sessions.same(sessions.of_buffer(buffer), session)
-    then
-      vim.api.nvim_set_current_win(vim.fn.win_findbuf(buffer)[1] or windows.show(buffer))
-      vim.cmd.startinsert()
-      return true
+---@param why string
+---@param on_folder fun(folder: string)
+---@param on_dismiss fun()
+local function ask_for_folder(why, on_folder, on_dismiss)
+  local current = connection.folder()
+  local function use_current()
+    on_folder(current)
+  end
+  local function use_another()
+    prompts.input({ prompt = "Folder: ", completion = "dir" }, function(folder)
+      on_folder(vim.fs.normalize(vim.fs.abspath(folder), { expand_env = false }))
+    end, on_dismiss)
+  end
+  prompts.choose(why .. " Start the agent in", {
+    { "The current folder, " .. vim.fn.fnamemodify(current, ":~"), use_current },
+    { "Another folder…", use_another },
+  }, on_dismiss)
+end
+
+---Get the agent's command line, asking for a folder whenever the server needs one.
+---@param method string
+---@param params table
+---@param callback fun(err: title_lsp.Error?, launch: title_lsp.ResumeResult)
+---@return title_lsp.Cancel
+local function prepare(method, params, callback)
+  return requests.send(method, params, function(err, launch)
+    if not (err and err.remedy == "choose_folder") then
+      callback(err, launch)
+      return
     end
-  end
-  return false
+    ask_for_folder(err.cause or err.message, function(folder)
+      prepare(method, vim.tbl_extend("force", params, { cwd = folder }), callback)
+    end, function()
+      callback(CANCELLED, launch)
+    end)
+  end)
 end
 
----@param session title_lsp.Session
----@param launch title_lsp.Launch
----@return title_lsp.Error?
-local function open_terminal(session, launch)
-  local program = programs.find(launch.argv[1])
-  if not program then
-    return cannot(("%s is not on PATH."):format(launch.argv[1]))
-  end
-  local buffer = vim.api.nvim_create_buf(true, false)
-  vim.bo[buffer].modeline = false
-  local window = windows.show(buffer)
-  vim.api.nvim_set_current_win(window)
-  local started, problem = pcall(vim.fn.jobstart, { program, unpack(launch.argv, 2) }, {
-    term = true,
-    cwd = launch.cwd,
-    env = launch.env,
-    on_exit = function(_, code)
-      terminals[buffer] = nil
-      -- In terminal mode, the next key would close what the agent had to say.
-      if code ~= 0 and vim.api.nvim_get_current_buf() == buffer then
-        vim.cmd.stopinsert()
-      end
-    end,
-  })
-  if not started then
-    windows.leave()
-    vim.api.nvim_buf_delete(buffer, { force = true })
-    return cannot(tostring(problem))
-  end
-  terminals[buffer] = true
-  windows.label(window, session)
-  vim.cmd.startinsert()
-  if launch.note then
-    report.warn(launch.note)
-  end
-end
-
----@param session title_lsp.Session
----@return title_lsp.Error?
+---@param session title_lsp.SessionRow
+---@return string? problem
 local function open_chat(session)
   local open = chats.opener(session.sessionId)
   if not open then
-    return cannot("A chat plugin recorded this session. Open it there.")
+    return "A chat plugin recorded this session. Open it there."
   end
   local opened, problem = pcall(open, session)
-  return not opened and cannot(tostring(problem)) or nil
+  return not opened and tostring(problem) or nil
 end
 
----@param params { sessionId: string, agent: string?, cwd: string? }
----@param callback? fun(err: title_lsp.Error?, session: title_lsp.Session?)
+---@param params title_lsp.ResumeParams
+---@param callback? fun(err: title_lsp.Error?, session: title_lsp.SessionRow?)
 ---@return title_lsp.Cancel
 function M.run(params, callback)
   callback = callback or report.failure
@@ -94,25 +78,32 @@ function M.run(params, callback)
   end
 
   local function launch(session)
-    local request = sessions.params(session, { cwd = params.cwd })
-    cancel = requests.send("session/resume", request, function(err, planned)
-      -- Asked again, as the key may have been pressed twice.
-      finish(session, err or not go_to_terminal(session) and open_terminal(session, planned) or nil)
+    local request = sessions.params(session, { cwd = params.cwd, fork = params.fork })
+    cancel = prepare("session/resume", request, function(err, planned)
+      if not err and params.fork then
+        err = as_error(terminal.open(planned, "Fork: " .. session.label))
+      -- Look for a terminal again, as the key may have been pressed twice.
+      elseif not err and not terminal.go_to(session) then
+        err = as_error(terminal.open(planned, session.label, session))
+      end
+      finish(session, err)
     end)
   end
 
   cancel = requests.send("session/get", sessions.params(params), function(err, session)
-    if err or go_to_terminal(session) then
+    if not err and params.fork then
+      launch(session)
+    elseif err or terminal.go_to(session) then
       finish(session, err)
     elseif session.agent == chats.AGENT then
-      finish(session, open_chat(session))
+      finish(session, as_error(open_chat(session)))
     elseif not session.running then
       launch(session)
     else
-      confirm(('"%s" is running. Open it a second time?'):format(session.label), function()
+      prompts.confirm(('"%s" is running. Open it a second time?'):format(session.label), function()
         launch(session)
       end, function()
-        callback({ reason = "cancelled", message = "The session is running already." })
+        callback(CANCELLED)
       end)
     end
   end)
@@ -122,8 +113,47 @@ function M.run(params, callback)
 end
 
 ---@param session title_lsp.Name
-function M.session(session)
+function M.resume(session)
   M.run(sessions.params(session))
+end
+
+---@param session title_lsp.Name
+function M.fork(session)
+  M.run(sessions.params(session, { fork = true }))
+end
+
+---@param session title_lsp.SessionRow
+---@param agent? string Without it, the user chooses among the installed agents.
+function M.continue(session, agent)
+  local function start(into)
+    local function open(launch)
+      report.failure(as_error(terminal.open(launch, ("%s: %s"):format(into, session.label))))
+    end
+    prepare("session/continue", sessions.params(session, { into = into }), report.or_else(open))
+  end
+  if agent and agent:find("%S") then
+    return start(vim.trim(agent))
+  end
+  local function ask(described)
+    local others, own = {}, {}
+    for _, each in ipairs(described.agents) do
+      if each.canContinue then
+        table.insert(each.name == session.agent and own or others, {
+          each.displayName .. (each.name == session.agent and " (a new session)" or ""),
+          function()
+            start(each.name)
+          end,
+        })
+      end
+    end
+    local choices = vim.list_extend(others, own)
+    if #choices == 0 then
+      return report.error("No agent that can continue a session is on PATH.")
+    end
+    local question = 'Continue "%s" in which agent? Its model gets a summary, with secrets masked.'
+    prompts.choose(question:format(session.label), choices)
+  end
+  requests.send("session/describe", nil, report.or_else(ask))
 end
 
 return M

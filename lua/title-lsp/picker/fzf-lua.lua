@@ -3,6 +3,8 @@ local text = require("title-lsp.text")
 
 local fzf = require("fzf-lua")
 
+local M = {}
+
 local MODIFIERS = { c = "ctrl-", m = "alt-", a = "alt-", s = "shift-" }
 
 ---@param key string Such as `<C-o>`.
@@ -22,10 +24,10 @@ local function list_width()
   local window = fzf.utils.fzf_winobj()
   local id = window and window.fzf_winid
   local is_open = id and vim.api.nvim_win_is_valid(id)
-  return (is_open and vim.api.nvim_win_get_width(id) or math.floor(vim.o.columns * 0.4)) - 4
+  return (is_open and vim.api.nvim_win_get_width(id) or math.floor(vim.o.columns * 0.8)) - 4
 end
 
----@param session_of fun(line: string?): title_lsp.Session?
+---@param session_of fun(line: string?): title_lsp.SessionRow?
 ---@return table
 local function previewer(session_of)
   local Previewer = require("fzf-lua.previewer.builtin").base:extend()
@@ -41,14 +43,18 @@ local function previewer(session_of)
 end
 
 ---@param options title_lsp.PickOptions
-return function(options)
+function M.open(options)
   local source = Source.new(options)
-  ---Each line opens with a hidden field that names its session.
-  ---@type table<string, title_lsp.Session>
+  ---Each line starts with a hidden field that names its session.
+  ---@type table<string, title_lsp.SessionRow>
   local listed = {}
 
   local function session_of(line)
     return listed[(line or ""):match("^[^\t]*")]
+  end
+
+  local function selected(lines)
+    return vim.iter(lines):map(session_of):totable()
   end
 
   local function contents(arguments)
@@ -68,14 +74,13 @@ return function(options)
   ---@type table<string, function|table>
   local actions = {
     enter = function(lines)
-      local session = session_of(lines[1])
-      return session and source:choose(session)
+      source:choose(selected(lines))
     end,
   }
   for key, action in pairs(source:actions()) do
     actions[fzf_key(key)] = {
       fn = function(lines)
-        action.run(session_of(lines[1]))
+        action.run(selected(lines))
       end,
       reload = not action.closes,
       desc = action.description,
@@ -88,12 +93,22 @@ return function(options)
       query = source.query,
       prompt = "> ",
       exec_empty_query = true,
-      winopts = { title = (" %s "):format(source.title) },
+      winopts = {
+        title = (" %s "):format(source.title),
+        -- A row needs the whole width.
+        width = 0.9,
+        height = 0.8,
+        row = 0.6,
+        preview = { layout = "vertical" },
+        on_close = function()
+          source:close()
+        end,
+      },
       fzf_opts = {
         ["--delimiter"] = "\t",
         ["--with-nth"] = "2..",
-        ["--no-multi"] = true,
-        ["--header"] = source:hint(),
+        ["--multi"] = true,
+        ["--header"] = Source.hint(),
       },
       previewer = {
         _ctor = function()
@@ -104,3 +119,5 @@ return function(options)
     }, options.options or {})
   )
 end
+
+return M

@@ -5,6 +5,18 @@ local report = require("title-lsp.report")
 
 local M = {}
 
+---@class title_lsp.PickOptions
+---@field scope? title_lsp.Scope
+---@field query? string
+---@field reword? boolean Also search the fast model's wordings of `query`.
+---@field file? string Only the sessions that changed this file.
+---@field hidden? boolean The hidden sessions instead.
+---@field prompt? string
+---@field picker? title_lsp.PickerName
+---@field options? table The picker plugin's own, such as its layout.
+---@field on_choice? fun(session: title_lsp.SessionRow, query: string?) Default: read it.
+---@field on_choices? fun(sessions: title_lsp.SessionRow[]) Gets all marked rows, in place of `on_choice`.
+
 ---@param plugin string
 ---@return any module False if it is not installed.
 local function load(plugin)
@@ -14,7 +26,7 @@ end
 
 ---@return string
 local function detect()
-  -- Many have snacks for its other parts, and another plugin as their picker.
+  -- Many people use snacks for its other features, with another plugin as their picker.
   local snacks = load("snacks")
   return snacks and vim.tbl_get(snacks.config, "picker", "enabled") and "snacks"
     or load("telescope") and "telescope"
@@ -31,7 +43,7 @@ function M.open(options)
   if name ~= "select" and not load(name) then
     return report.error(("%s is not installed."):format(name))
   end
-  require("title-lsp.picker." .. name)(options)
+  require("title-lsp.picker." .. name).open(options)
 end
 
 return M

@@ -1,6 +1,30 @@
 local Source = require("title-lsp.picker.source")
 local text = require("title-lsp.text")
 
+local M = {}
+
+-- The list goes above the preview, since a row needs the whole width.
+local LAYOUT =
+  { preset = "vertical", layout = { width = 0.9, height = 0.8, min_width = 0, min_height = 0 } }
+
+---@param picker table
+---@return title_lsp.SessionRow[]
+local function selected(picker)
+  return vim.tbl_map(function(item)
+    return item.session
+  end, picker:selected({ fallback = true }))
+end
+
+---@param picker table
+---@param run fun(selected: title_lsp.SessionRow[])
+local function close_and(picker, run)
+  local sessions = selected(picker)
+  picker:close()
+  vim.schedule(function()
+    run(sessions)
+  end)
+end
+
 ---@param source title_lsp.Source
 ---@return function
 local function finder(source)
@@ -18,36 +42,34 @@ local function finder(source)
         task:suspend()
       end
       for _, item in ipairs(found) do
-        add({ text = item.session.label, session = item.session, row = item.row })
+        local id = item.session.agent .. "/" .. item.session.sessionId
+        add({ id = id, text = item.session.label, session = item.session, row = item.row })
       end
     end
   end
 end
 
 ---@param options title_lsp.PickOptions
-return function(options)
+function M.open(options)
   local source = Source.new(options)
   local actions, keys = {}, {}
   for key, action in pairs(source:actions()) do
     local name = "title_lsp_" .. action.description
     keys[key] = { name, mode = { "n", "i" }, desc = action.description }
-    actions[name] = function(picker, item)
+    actions[name] = function(picker)
       if action.closes then
-        picker:close()
-        vim.schedule(function()
-          action.run(item and item.session)
-        end)
-      else
-        action.run(item and item.session)
-        picker:refresh()
+        return close_and(picker, action.run)
       end
+      action.run(selected(picker))
+      picker:refresh()
     end
   end
 
   require("snacks").picker.pick(vim.tbl_deep_extend("force", {
     source = "title_lsp",
-    title = source.title .. " · " .. source:hint(),
+    title = source.title .. " · " .. Source.hint(),
     search = source.query,
+    layout = not vim.tbl_get(options, "options", "layout") and LAYOUT or nil,
     live = true,
     supports_live = true,
     show_empty = true,
@@ -63,18 +85,17 @@ return function(options)
       context.preview:set_title(text.one_line(context.item.session.label))
       Source.preview(context.preview:scratch(), context.item.session)
     end,
-    confirm = function(picker, item)
-      picker:close()
-      if item then
-        vim.schedule(function()
-          source:choose(item.session)
-        end)
-      end
+    confirm = function(picker)
+      close_and(picker, function(sessions)
+        source:choose(sessions)
+      end)
     end,
     on_close = function()
-      source:stop()
+      source:close()
     end,
     actions = actions,
     win = { input = { keys = keys }, list = { keys = keys } },
   }, options.options or {}))
 end
+
+return M

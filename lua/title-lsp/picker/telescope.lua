@@ -1,9 +1,11 @@
 local Source = require("title-lsp.picker.source")
-local rows = require("title-lsp.ui.rows")
+local scratch = require("title-lsp.ui.scratch")
 local text = require("title-lsp.text")
 
 local actions = require("telescope.actions")
 local state = require("telescope.actions.state")
+
+local M = {}
 
 ---@param item title_lsp.Item
 ---@return table
@@ -13,7 +15,7 @@ local function as_entry(item)
     ordinal = item.session.label,
     display = function(_, picker)
       local width = vim.api.nvim_win_get_width(picker.results_win)
-      return rows.join(item.row(width - text.width(picker.selection_caret)))
+      return scratch.join(item.row(width - text.width(picker.selection_caret)))
     end,
   }
 end
@@ -25,7 +27,7 @@ local function finder(source)
   return setmetatable({
     close = function()
       newest = nil
-      source:stop()
+      source:close()
     end,
   }, {
     __call = function(_, prompt, add, complete)
@@ -45,31 +47,32 @@ local function finder(source)
   })
 end
 
----@return title_lsp.Session?
-local function selected()
-  local entry = state.get_selected_entry()
-  return entry and entry.value
+---@param picker table
+---@return title_lsp.SessionRow[]
+local function selected(picker)
+  local marked = picker:get_multi_selection()
+  return vim.tbl_map(function(entry)
+    return entry.value
+  end, marked[1] and marked or { state.get_selected_entry() })
 end
 
 ---@param options title_lsp.PickOptions
-return function(options)
+function M.open(options)
   local source = Source.new(options)
   local picker
 
   local function close_and(prompt, run)
-    local session = selected()
+    local sessions = selected(picker)
     actions.close(prompt)
     vim.schedule(function()
-      if session then
-        run(session)
-      end
+      run(sessions)
     end)
   end
 
   local function attach_mappings(prompt, map)
     actions.select_default:replace(function()
-      close_and(prompt, function(session)
-        source:choose(session)
+      close_and(prompt, function(sessions)
+        source:choose(sessions)
       end)
     end)
     -- These would take a session for a file.
@@ -83,8 +86,9 @@ return function(options)
         if action.closes then
           return close_and(prompt, action.run)
         end
-        action.run(selected())
-        picker:refresh()
+        action.run(selected(picker))
+        -- A new finder also clears the marks.
+        picker:refresh(finder(source))
       end, { desc = action.description })
     end
     return true
@@ -92,7 +96,10 @@ return function(options)
 
   picker = require("telescope.pickers").new(options.options or {}, {
     prompt_title = source.title,
-    results_title = source:hint(),
+    results_title = Source.hint(),
+    -- The list goes beside the preview by default, and a row needs the whole width.
+    layout_strategy = "vertical",
+    layout_config = { vertical = { width = 0.9, height = 0.8, preview_cutoff = 20 } },
     default_text = source.query,
     finder = finder(source),
     -- The server has ranked them.
@@ -113,3 +120,5 @@ return function(options)
   })
   picker:find()
 end
+
+return M

@@ -1,8 +1,9 @@
----The server's life: starting it, telling it of folders and settings, and noticing its end.
+---Starts the server, sends it changed folders and settings, and reports when it stops.
 local config = require("title-lsp.config")
 local events = require("title-lsp.events")
 local executable = require("title-lsp.server.executable")
 local report = require("title-lsp.report")
+local transport = require("title-lsp.server.transport")
 
 local M = {}
 
@@ -42,7 +43,7 @@ function M.client()
   return current and current.ready and current.client or nil
 end
 
----Tell a running server what has changed since it last heard.
+---Send a running server the settings and the folder, if they have changed.
 function M.synchronize()
   local client = M.client()
   if not (current and client) then
@@ -70,7 +71,7 @@ end
 
 ---@param connection title_lsp.Connection
 ---@param message string
-local function lose(connection, message)
+local function report_loss(connection, message)
   if connection == current and vim.v.exiting == vim.NIL then
     finish(connection, message)
     report.error(message)
@@ -87,28 +88,36 @@ local function spawn(connection, cmd, dispatchers)
     dispatchers.on_exit(0, 0)
     local cause = signal == 0 and "exit code " .. code or "signal " .. signal
     vim.schedule(function()
-      lose(connection, ("The server stopped (%s). It restarts on the next use."):format(cause))
+      report_loss(
+        connection,
+        ("The server stopped (%s). It restarts on the next use."):format(cause)
+      )
     end)
   end
-  -- Not in the project, whose files `python -m` would import.
-  local options = { cwd = vim.uv.os_homedir() }
-  return vim.lsp.rpc.start(
-    cmd,
-    vim.tbl_extend("force", dispatchers, { on_exit = on_exit }),
-    options
-  )
+  local own = vim.tbl_extend("force", dispatchers, { on_exit = on_exit })
+  return transport.start(cmd, connection.settings, own)
+end
+
+---A server from an earlier release lacks requests and fields that this plugin uses.
+---@param client vim.lsp.Client
+---@return boolean
+local function is_compatible(client)
+  local protocol =
+    vim.tbl_get(client.server_capabilities, "experimental", "sessionTitles", "version")
+  local running = vim.version.parse(vim.tbl_get(client, "server_info", "version") or "")
+  local needed = vim.version.parse(executable.checkout_version() or "")
+  local is_older = running and needed and vim.version.lt(running, { needed.major, needed.minor, 0 })
+  return protocol == PROTOCOL_VERSION and not is_older
 end
 
 ---@param connection title_lsp.Connection
 ---@param client vim.lsp.Client
-local function greet(connection, client)
-  local version =
-    vim.tbl_get(client.server_capabilities, "experimental", "sessionTitles", "version")
+local function on_initialized(connection, client)
   if connection ~= current then
     client:stop()
-  elseif version ~= PROTOCOL_VERSION then
+  elseif not is_compatible(client) then
     client:stop()
-    lose(connection, "The server does not match this plugin. Run :TitleLsp install.")
+    report_loss(connection, "The server does not match this plugin. Run :TitleLsp install.")
   else
     connection.ready = true
     connection.on_ready()
@@ -126,7 +135,9 @@ local handlers = {
     events.emit("ListChanged")
   end,
   ["window/showMessage"] = function(_, params)
-    report.warn((params.message:gsub("^title%-lsp: ", "")))
+    -- Both the server and `report` start a message with the product's name.
+    local message = params.message:gsub("^title%-lsp: ", "")
+    report.warn(report.explain(vim.tbl_extend("force", params.data or {}, { message = message })))
   end,
 }
 
@@ -156,10 +167,9 @@ function M.start(on_ready, on_end)
       return spawn(connection, cmd, dispatchers)
     end,
     workspace_folders = connection.folder ~= "" and as_workspace(connection.folder) or nil,
-    init_options = connection.settings,
     handlers = handlers,
     on_init = function(client)
-      greet(connection, client)
+      on_initialized(connection, client)
     end,
   }, {
     attach = false,

@@ -1,8 +1,19 @@
----Where the server is.
+---Finds the server's program.
 local config = require("title-lsp.config")
 local programs = require("title-lsp.programs")
 
 local M = {}
+
+---The plugin's own folder, which also holds the server's source.
+M.checkout = vim.fn.fnamemodify(debug.getinfo(1, "S").source:sub(2), ":p:h:h:h:h")
+
+---The version of the server that this plugin came with.
+---@return string?
+function M.checkout_version()
+  local path = vim.fs.joinpath(M.checkout, "title_lsp", "__init__.py")
+  local source = vim.fn.filereadable(path) == 1 and table.concat(vim.fn.readfile(path), "\n") or ""
+  return source:match('__version__ = "(.-)"')
+end
 
 ---The virtual environment that `:TitleLsp install` makes.
 M.environment = vim.fs.joinpath(vim.fn.stdpath("data") --[[@as string]], "title-lsp", "venv")
@@ -24,7 +35,7 @@ function M.find()
   for _, cmd in
     ipairs(chosen and { chosen } or { { M.in_environment("title-lsp") }, { "title-lsp" } })
   do
-    -- Normalizing would make a bare name of ./server.
+    -- Normalizing would turn ./server into a bare name.
     local path = cmd[1]:find("^%.[/\\]") and cmd[1] or vim.fs.normalize(cmd[1])
     local program = programs.find(path)
     if program then

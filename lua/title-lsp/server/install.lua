@@ -3,16 +3,14 @@ local executable = require("title-lsp.server.executable")
 local programs = require("title-lsp.programs")
 local report = require("title-lsp.report")
 local requests = require("title-lsp.server.requests")
-local server = require("title-lsp.server.connection")
+local connection = require("title-lsp.server.connection")
 
 local M = {}
 
 local PYTHONS =
   { "python3", "python3.14", "python3.13", "python3.12", "python3.11", "python", "py" }
 local IS_RECENT = "import sys; sys.exit(sys.version_info < (3, 11))"
-local LINES_SHOWN = 8
-
-M.checkout = vim.fn.fnamemodify(debug.getinfo(1, "S").source:sub(2), ":p:h:h:h:h")
+local MAX_LINES_SHOWN = 8
 
 local folder = vim.fs.dirname(executable.environment)
 local installing = false
@@ -24,7 +22,7 @@ local installing = false
 ---@return string output
 local function run(cmd)
   local thread = coroutine.running()
-  -- Not in the user's project, whose modules and uv.toml must have no say.
+  -- Not in the user's project, whose modules and uv.toml would affect the install.
   local started, problem = pcall(vim.system, cmd, { cwd = folder, text = true }, function(result)
     vim.schedule(function()
       local output = result.stderr ~= "" and result.stderr or result.stdout
@@ -42,7 +40,7 @@ end
 local function must(cmd)
   local succeeded, output = run(cmd)
   if not succeeded then
-    local last = vim.iter(vim.split(vim.trim(output), "\n")):rev():take(LINES_SHOWN):rev()
+    local last = vim.iter(vim.split(vim.trim(output), "\n")):rev():take(MAX_LINES_SHOWN):rev()
     error(("%s failed:\n%s"):format(table.concat(cmd, " "), last:join("\n")), 0)
   end
 end
@@ -70,12 +68,12 @@ local function install()
       must({ uv, "venv", "--no-project", "--python", ">=3.11", environment })
     end
     local options = { "--python", python, "--reinstall-package", "title-lsp", "--compile-bytecode" }
-    must(vim.list_extend({ uv, "pip", "install", M.checkout }, options))
+    must(vim.list_extend({ uv, "pip", "install", executable.checkout }, options))
   else
     if not run({ python, "-m", "pip", "--version" }) then
       must({ find_python(), "-m", "venv", "--clear", environment })
     end
-    must({ python, "-m", "pip", "install", "--disable-pip-version-check", M.checkout })
+    must({ python, "-m", "pip", "install", "--disable-pip-version-check", executable.checkout })
   end
 end
 
@@ -92,7 +90,7 @@ function M.run()
       return report.error(tostring(problem))
     end
     report.info("The server is installed.")
-    server.stop()
+    connection.stop()
     problem = requests.connect()
     if problem then
       report.error(problem)

@@ -1,11 +1,12 @@
 ---Requests wait for the server to start, go out in order, and are each answered exactly once.
 local report = require("title-lsp.report")
-local server = require("title-lsp.server.connection")
+local connection = require("title-lsp.server.connection")
 
 local M = {}
 
-local LAST_TURNS_MS = 15000
+local QUIT_TIMEOUT_MS = 15000
 
+---@alias title_lsp.Cancel fun()
 ---@alias title_lsp.Callback fun(err: title_lsp.Error?, result: any)
 
 ---@class title_lsp.Request
@@ -44,14 +45,11 @@ end
 ---@param request title_lsp.Request
 local function transmit(client, request)
   local function on_reply(err, result)
-    if err and err.code == vim.lsp.protocol.ErrorCodes.MethodNotFound then
-      err.message = "The server is older than this plugin. Run :TitleLsp install."
-    end
-    local reason = err and vim.tbl_get(err, "data", "reason") or "internal"
-    answer(request, err and { reason = reason, message = err.message }, result)
+    local defaults = err and { reason = "internal", message = err.message }
+    answer(request, err and vim.tbl_extend("force", defaults, err.data or {}), result)
   end
-  local encoded, problem, id =
-    pcall(client.request, client, request.method, request.params, on_reply)
+  -- Not `client:request`, which logs the params.
+  local encoded, problem, id = pcall(client.rpc.request, request.method, request.params, on_reply)
   if encoded then
     request.client, request.id = client, id
   else
@@ -60,7 +58,7 @@ local function transmit(client, request)
 end
 
 local function flush()
-  local client = server.client()
+  local client = connection.client()
   while client and queue[1] do
     local request = table.remove(queue, 1)
     if unanswered[request] then
@@ -71,7 +69,7 @@ end
 
 ---Quitting would lose a turn that the server has not stored yet.
 local function wait_for_turns()
-  vim.wait(LAST_TURNS_MS, function()
+  vim.wait(QUIT_TIMEOUT_MS, function()
     return not vim.iter(pairs(unanswered)):any(function(request)
       return request.method == "session/turn"
     end)
@@ -80,7 +78,7 @@ end
 
 ---@return string? problem
 function M.connect()
-  if server.client() then
+  if connection.client() then
     flush()
     return
   end
@@ -88,7 +86,7 @@ function M.connect()
     group = vim.api.nvim_create_augroup("title-lsp.requests", {}),
     callback = wait_for_turns,
   })
-  local problem = server.start(flush, fail_all)
+  local problem = connection.start(flush, fail_all)
   if problem then
     fail_all({ reason = "no_server", message = problem })
   end
@@ -110,11 +108,10 @@ function M.send(method, params, callback)
   table.insert(queue, request)
   M.connect()
   return function()
-    -- Also after the reply, when it ends the title that a turn started.
-    if request.id and request.client == server.client() then
+    -- This is sent after the reply too, since it then stops the title that a turn started.
+    if request.id and request.client == connection.client() then
       request.client:notify("$/cancelRequest", { id = request.id })
     end
-    -- Neovim never passes on the reply to a cancelled request.
     answer(request, { reason = "cancelled", message = "The request was cancelled." })
   end
 end

@@ -1,8 +1,10 @@
----Naming a session. Two agents may use one id, so the agent always goes with it.
+---Identifies sessions. Two agents may use one id, so the agent always goes with it.
 local report = require("title-lsp.report")
 local requests = require("title-lsp.server.requests")
 
 local M = {}
+
+---@alias title_lsp.Name title_lsp.SessionParams|title_lsp.SessionName|title_lsp.SessionRow|title_lsp.ResumeParams|title_lsp.TitleChanged
 
 ---@param session title_lsp.Name
 ---@param params? table
@@ -12,7 +14,7 @@ function M.params(session, params)
   return vim.tbl_extend("force", params or {}, name)
 end
 
----A name with no agent, as a chat plugin may give, fits any agent's session.
+---A name with no agent, as a chat plugin may give, matches any agent's session.
 ---@param one? title_lsp.Name
 ---@param other? title_lsp.Name
 ---@return boolean
@@ -39,9 +41,9 @@ function M.bind(buffer, session)
   variables.title_lsp_agent = session and session.agent
 end
 
----Act on the session as it is now. A failure is shown instead.
+---Call `act` with the session's current row, or show why there is none.
 ---@param session title_lsp.Name
----@param act fun(session: title_lsp.Session)
+---@param act fun(session: title_lsp.SessionRow)
 function M.fetch(session, act)
   requests.send("session/get", M.params(session), report.or_else(act))
 end

@@ -2,23 +2,23 @@
 local config = require("title-lsp.config")
 local keys = require("title-lsp.ui.keys")
 local layout = require("title-lsp.sidebar.layout")
-local rows = require("title-lsp.ui.rows")
 local same = require("title-lsp.server.sessions").same
 local scratch = require("title-lsp.ui.scratch")
 local windows = require("title-lsp.ui.windows")
 
-local USUAL_WIDTH = 48
-local namespace = vim.api.nvim_create_namespace("title-lsp.sidebar")
+local DEFAULT_WIDTH = 48
 
 ---@class title_lsp.View
 ---@field buffer integer
----@field private sessions title_lsp.Session[] As drawn, by line.
+---@field private sessions title_lsp.SessionRow[] As drawn, by line.
+---@field private lines_above integer How many virtual lines come before the first.
 local View = {}
 View.__index = View
 
 ---@return title_lsp.View
 function View.create()
-  return setmetatable({ buffer = scratch.create("title-lsp://sidebar/"), sessions = {} }, View)
+  local buffer = scratch.create("title-lsp://sidebar/")
+  return setmetatable({ buffer = buffer, sessions = {}, lines_above = 0 }, View)
 end
 
 ---@return integer? window The one in this tab page.
@@ -28,7 +28,7 @@ function View:window()
 end
 
 function View:open_window()
-  local width = config.current.width or math.min(USUAL_WIDTH, math.floor(vim.o.columns / 2))
+  local width = config.current.width or math.min(DEFAULT_WIDTH, math.floor(vim.o.columns / 2))
   local placement = { split = "left", win = -1, width = width }
   local window = vim.api.nvim_open_win(self.buffer, true, placement)
   windows.make_plain(window)
@@ -42,42 +42,51 @@ function View:open_window()
   vim.bo[self.buffer].filetype = "title-lsp"
 end
 
----@param window? integer
----@return title_lsp.Session?
-function View:session(window)
-  window = window or self:window()
-  return window and self.sessions[vim.api.nvim_win_get_cursor(window)[1]]
+---@param first integer
+---@param last integer
+---@return title_lsp.SessionRow[] rows Those on these lines.
+function View:rows(first, last)
+  return vim.list_slice(self.sessions, first, last)
 end
 
 ---@private
 ---@param lines title_lsp.Line[]
 function View:write(lines)
-  local texts, highlights = {}, {}
+  scratch.write_chunks(
+    self.buffer,
+    vim.tbl_map(function(line)
+      return line.chunks
+    end, lines)
+  )
   for number, line in ipairs(lines) do
-    texts[number], highlights[number] = rows.join(line.chunks)
+    for _, mark in ipairs({
+      { virt_lines = line.above or {}, virt_lines_above = true },
+      { virt_lines = line.below or {} },
+    }) do
+      if mark.virt_lines[1] then
+        vim.api.nvim_buf_set_extmark(self.buffer, scratch.namespace, number - 1, 0, mark)
+      end
+    end
   end
-  vim.api.nvim_buf_clear_namespace(self.buffer, namespace, 0, -1)
-  scratch.write(self.buffer, 0, texts)
-  for number, line in ipairs(lines) do
-    for _, highlight in ipairs(highlights[number]) do
-      local mark = { end_col = highlight[1][2], hl_group = highlight[2] }
-      vim.api.nvim_buf_set_extmark(self.buffer, namespace, number - 1, highlight[1][1], mark)
-    end
-    if line.below then
-      local mark = { virt_lines = { line.below } }
-      vim.api.nvim_buf_set_extmark(self.buffer, namespace, number - 1, 0, mark)
-    end
+  self.lines_above = #(lines[1] and lines[1].above or {})
+end
+
+---Neovim does not scroll to the virtual lines above the first line by itself.
+function View:reveal_top()
+  local place = vim.fn.winsaveview()
+  if place.lnum == 1 and place.topfill < self.lines_above then
+    vim.fn.winrestview({ topline = 1, topfill = self.lines_above })
   end
 end
 
 ---Where a window's cursor and top line belong once `sessions` are drawn.
 ---@private
 ---@param window integer
----@param sessions title_lsp.Session[]
----@return vim.fn.winsaveview.ret
+---@param sessions title_lsp.SessionRow[]
+---@return table
 function View:place_among(window, sessions)
   local place = vim.api.nvim_win_call(window, vim.fn.winsaveview)
-  local followed = self:session(window)
+  local followed = self.sessions[place.lnum]
   for number, session in ipairs(sessions) do
     if same(session, followed) then
       -- A list that is scrolled to the top stays there, so that new sessions are seen.
@@ -106,6 +115,7 @@ function View:draw(state, from_top)
   self.sessions = sessions
   for window, place in pairs(places) do
     vim.api.nvim_win_call(window, function()
+      place.topfill = place.topline == 1 and self.lines_above or 0
       vim.fn.winrestview(place)
     end)
   end

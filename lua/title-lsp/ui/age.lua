@@ -1,7 +1,7 @@
 local UNITS =
   { { "y", 365 * 86400 }, { "w", 7 * 86400 }, { "d", 86400 }, { "h", 3600 }, { "m", 60 } }
 
----Counted by hand, because `os.time` reads a date as local time.
+---Computed here, because `os.time` reads a date as local time.
 ---@param time string ISO 8601, in UTC.
 ---@return integer
 local function seconds_since_epoch(time)

@@ -5,10 +5,11 @@ local text = require("title-lsp.text")
 
 local M = {}
 
----@class title_lsp.Action
+---@class title_lsp.KeyAction
 ---@field name string
 ---@field description string
----@field run fun()
+---@field run fun(first: integer, last: integer, is_selection: boolean) Gets the cursor's line, or the selected lines.
+---@field is_visual? boolean It works on a visual selection too.
 
 ---@param lines string[]
 local function show_help(lines)
@@ -19,7 +20,7 @@ local function show_help(lines)
     row = 1,
     col = 1,
     width = math.max(unpack(vim.tbl_map(text.width, lines))) + 1,
-    height = #lines,
+    height = math.min(#lines, vim.o.lines - 5),
     style = "minimal",
     border = "rounded",
     title = " Keys ",
@@ -45,17 +46,33 @@ local function keys_for(name)
   return found
 end
 
+---@param name string
+---@return string? key
+function M.first(name)
+  return keys_for(name)[1]
+end
+
 ---Such as "m: load more", or nothing if the action has no key.
 ---@param name string
 ---@param effect string
 ---@return string
 function M.hint(name, effect)
-  local key = keys_for(name)[1]
+  local key = M.first(name)
   return key and ("%s: %s"):format(key, effect) or ""
 end
 
+---@param action title_lsp.KeyAction
+local function run_on_selection(action)
+  local one, other = vim.fn.line("v"), vim.fn.line(".")
+  local is_selection = vim.fn.mode() ~= "n"
+  if is_selection then
+    vim.cmd.normal({ vim.keycode("<Esc>"), bang = true })
+  end
+  action.run(math.min(one, other), math.max(one, other), is_selection)
+end
+
 ---@param buffer integer
----@param actions title_lsp.Action[]
+---@param actions title_lsp.KeyAction[]
 function M.bind(buffer, actions)
   local lines = {}
   local help = {
@@ -68,8 +85,11 @@ function M.bind(buffer, actions)
   for _, action in ipairs(vim.list_extend(vim.list_slice(actions), { help })) do
     for _, key in ipairs(keys_for(action.name)) do
       local options = { buffer = buffer, nowait = true, desc = action.description }
-      vim.keymap.set("n", key, action.run, options)
-      table.insert(lines, (" %-5s %s"):format(key, action.description))
+      vim.keymap.set(action.is_visual and { "n", "x" } or "n", key, function()
+        run_on_selection(action)
+      end, options)
+      local several = action.is_visual and " (also a selection)" or ""
+      table.insert(lines, (" %-5s %s%s"):format(key, action.description, several))
     end
   end
 end

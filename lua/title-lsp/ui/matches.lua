@@ -22,8 +22,8 @@ local function literal(piece)
   return (vim.fn.escape(piece, "\\"):gsub(" +", "\\_s\\+"))
 end
 
----The best match that lies in the dialog, and so can be gone to.
----@param session title_lsp.Session
+---The best match in the dialog, where the reader can jump to it.
+---@param session title_lsp.SessionRow
 ---@return title_lsp.Match?
 function M.best(session)
   return vim.iter(session.matches or {}):find(function(match)
@@ -31,7 +31,7 @@ function M.best(session)
   end)
 end
 
----Finds the words that matched, which stemming and a mended typo make differ from the query's.
+---Finds the words that matched. With stemming and typo correction they can differ from the query.
 ---@param matches title_lsp.Match[]
 ---@return string? pattern
 function M.pattern(matches)
@@ -39,18 +39,21 @@ function M.pattern(matches)
   for _, match in ipairs(matches) do
     for number, piece in ipairs(pieces(match)) do
       if number % 2 == 0 and piece ~= "" then
-        -- A word may also start and end at a hump of camelCase.
+        -- A word may also start and end at a capital in camelCase.
         local opening = piece:find("^%a") and [[\%(\a\@1<!\|\u\@=\)]] or ""
         words[opening .. literal(piece:lower()) .. (piece:find("%a$") and [[\l\@!]] or "")] = true
       end
     end
   end
   local alternatives = vim.tbl_keys(words)
-  table.sort(alternatives)
+  -- A phrase must come before its first word, or it would be two stops.
+  table.sort(alternatives, function(one, other)
+    return #one > #other
+  end)
   return alternatives[1] and [[\c\V]] .. table.concat(alternatives, [[\|]])
 end
 
----Finds the first matched word in the very line that the match shows.
+---Finds the first matched word in the line that the match shows.
 ---@param match title_lsp.Match
 ---@return string pattern
 function M.line_pattern(match)

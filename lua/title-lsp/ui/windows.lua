@@ -4,6 +4,8 @@ local sessions = require("title-lsp.server.sessions")
 
 local M = {}
 
+local READ_ONLY_FILETYPES = { ["title-lsp-preview"] = true, ["title-lsp-recap"] = true }
+
 ---@param buffer integer
 ---@param label string
 local function relabel(buffer, label)
@@ -34,7 +36,7 @@ local function is_for_editing(window)
     return false
   end
   local options = vim.bo[vim.api.nvim_win_get_buf(window)]
-  local replaceable = options.buftype == "" or options.filetype == "title-lsp-preview"
+  local replaceable = options.buftype == "" or READ_ONLY_FILETYPES[options.filetype]
   return replaceable and (vim.o.hidden or not options.modified)
 end
 
@@ -51,7 +53,9 @@ function M.show(buffer)
     return vim.api.nvim_open_win(buffer, false, { split = "right", win = -1 })
   end
   local replaced = vim.api.nvim_win_get_buf(window)
-  vim.b[buffer].title_lsp_replaced = vim.b[replaced].title_lsp_replaced or replaced
+  -- A reader is wiped when it is replaced, so go back to the buffer that it replaced.
+  local is_wiped = vim.bo[replaced].bufhidden == "wipe"
+  vim.b[buffer].title_lsp_replaced = is_wiped and vim.b[replaced].title_lsp_replaced or replaced
   vim.api.nvim_win_set_buf(window, buffer)
   return window
 end
@@ -67,11 +71,12 @@ function M.leave()
 end
 
 ---@param window integer
----@param session title_lsp.Session
-function M.label(window, session)
+---@param label string
+---@param session? title_lsp.Name The label follows its title.
+function M.label(window, label, session)
   local buffer = vim.api.nvim_win_get_buf(window)
   sessions.bind(buffer, session)
-  vim.b[buffer].title_lsp_label = session.label
+  vim.b[buffer].title_lsp_label = label
   -- The value of %{} is not evaluated again, so a title stays text.
   vim.wo[window][0].winbar = " %{b:title_lsp_label}%<"
 end

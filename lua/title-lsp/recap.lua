@@ -23,11 +23,19 @@ local function day_name(date)
   return ("%s %s"):format(os.date("%A", os.time({ year = year, month = month, day = day })), date)
 end
 
+---A file outside the project has a whole path, which would fill a line.
+---@param path string
+---@return string
+local function short_path(path)
+  local is_whole = path:find("^/") or path:find("^%a:/")
+  return is_whole and "…/" .. vim.fs.basename(path) or path
+end
+
 ---@param session title_lsp.RecapSession
 ---@return title_lsp.Chunk[][]
 local function session_lines(session)
   local facts =
-    text.join(" · ", { session.agent, session.gitBranch, text.count(session.turns, "turn") })
+    text.join(" · ", { session.agent, text.count(session.turns, "turn"), session.gitBranch })
   local lines =
     { { { "    " .. session.label, "TitleLspTitle" }, { "  " .. facts, "TitleLspFacts" } } }
   for _, commit in ipairs(session.commits) do
@@ -37,7 +45,7 @@ local function session_lines(session)
     )
   end
   if session.files[1] then
-    local files = vim.list_slice(session.files, 1, MAX_FILES)
+    local files = vim.tbl_map(short_path, vim.list_slice(session.files, 1, MAX_FILES))
     files[#files + 1] = #session.files > MAX_FILES
         and ("%d more"):format(#session.files - MAX_FILES)
       or nil

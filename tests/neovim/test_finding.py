@@ -8,6 +8,7 @@ from tests.neovim.editor import PREVIEW
 from tests.support.claude import ClaudeSession
 from tests.support.model import WORDINGS, failing
 from tests.support.qwen import QwenSession
+from tests.support.transcripts import now
 
 pytestmark = pytest.mark.editors
 
@@ -24,6 +25,13 @@ def use_tool(session, name, arguments, output):
     session.add(type="user", message={"role": "user", "content": [result]})
 
 
+def wait_for_next_millisecond():
+    """Sessions that end in the same one have no order."""
+    started = now()
+    while now() == started:
+        pass
+
+
 @pytest.fixture
 def commit(project):
     """Two sessions changed cart.py, and one of them committed it. Gives the hash."""
@@ -37,6 +45,7 @@ def commit(project):
         use_tool(session, "Write", {"file_path": str(path), "content": "total = 1"}, "Done")
         if title == "Committer":
             use_tool(session, "Bash", {"command": 'git commit -m "Round once"'}, output)
+        wait_for_next_millisecond()
     QwenSession(project).talk("What does cart.py do?").title("Reader")
     return git(project, "rev-parse", "HEAD").strip()
 
@@ -83,10 +92,10 @@ def test_a_recap_lists_the_work_and_opens_a_session(commit, nvim):
     lines = nvim.until(lambda: nvim.lua("Observed.lines('title-lsp-recap')"))
     assert [line.strip() for line in lines[1:]] == [
         "shop",
-        "Reader  qwen · main · 1 turn",
-        "Editor  claude · main · 1 turn",
+        "Reader  qwen · 1 turn · main",
+        "Editor  claude · 1 turn · main",
         "changed cart.py",
-        "Committer  claude · main · 1 turn",
+        "Committer  claude · 1 turn · main",
         f"commit {commit[:7]} Round once",
         "changed cart.py",
     ]

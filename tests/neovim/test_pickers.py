@@ -77,7 +77,7 @@ def test_search_preview_pin_rename_and_resume(home, project, start):
         picker.until_previewed()
 
     nvim.command("TitleLsp pick")
-    picker.until_listed("Coupons", "main · 31 turns")
+    picker.until_listed("Coupons", "31 turns · main")
     nvim.type("<C-a>")
     picker.until_listed(*LABELS)
     nvim.type("<C-a>")

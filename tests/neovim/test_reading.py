@@ -17,7 +17,7 @@ def test_pick_and_search_open_the_chosen_session(home, project, nvim):
     nvim.choose(1)
     nvim.until(lambda: REPLY in nvim.preview())
     assert nvim.preview() == [
-        *("Qwen Code · ~/shop · main · 1 turn", ""),
+        *("Qwen Code · ~/shop · 1 turn · main", ""),
         *("## You", PROMPT, "", "## Assistant", REPLY),
     ]
 
@@ -135,7 +135,7 @@ def test_the_reader_follows_at_the_end_and_otherwise_keeps_its_place(project, nv
     nvim.until(lambda: REPLY in nvim.preview())
     session.talk("More", "\n".join(f"Line {number}" for number in range(200)))
     nvim.until(lambda: nvim.cursor_line() == "Line 199")
-    assert nvim.preview()[0].endswith("2 turns")
+    assert nvim.preview()[0].endswith("2 turns · main")
 
     nvim.keys("100Gzt")
     place = nvim.lua("vim.fn.winsaveview()")

@@ -80,7 +80,7 @@ def test_a_session_with_only_a_kept_copy_resumes(view, home, project, with_qwen)
     nvim.keys("P")
     nvim.notice("Pinned")
     session.path.unlink()
-    nvim.until(lambda: nvim.facts() == ["kept · main · 1 turn"])
+    nvim.until(lambda: nvim.facts() == ["kept · 1 turn · main"])
     if view == "menu":
         nvim.keys("q")
         nvim.command("TitleLsp resume")

@@ -85,7 +85,7 @@ def test_rows_show_branch_turns_project_fork_and_waiting(home, nvim):
             ]
         )
     )
-    assert nvim.facts() == ["waiting · main · 1 turn", "fork · main · 2 turns", "main · 2 turns"]
+    assert nvim.facts() == ["waiting · 1 turn · main", "fork · 2 turns · main", "2 turns · main"]
     nvim.keys("sis:waiting<CR>")
     nvim.until(lambda: nvim.labels() == ["Asking"])
     nvim.setup(compact=True)

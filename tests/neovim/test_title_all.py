@@ -85,7 +85,7 @@ def test_stale_titles_are_marked_and_renewed(project, model, nvim):
     assert nvim.titles() == [TITLE, TITLE, "Mine"]
     nvim.keys("u")
     nvim.row("↻ Early")
-    assert "stale · main · 7 turns" in nvim.facts()
+    assert "stale · 7 turns · main" in nvim.facts()
 
 
 def test_a_run_that_the_server_does_not_finish_says_how_far_it_got(project, model, nvim):

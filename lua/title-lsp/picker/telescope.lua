@@ -99,7 +99,9 @@ function M.open(options)
     results_title = Source.hint(),
     -- The list goes beside the preview by default, and a row needs the whole width.
     layout_strategy = "vertical",
-    layout_config = { vertical = { width = 0.9, height = 0.8, preview_cutoff = 20 } },
+    layout_config = {
+      vertical = { width = 0.9, height = 0.8, preview_height = 0.4, preview_cutoff = 20 },
+    },
     default_text = source.query,
     finder = finder(source),
     -- The server has ranked them.

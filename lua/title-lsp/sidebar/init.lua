@@ -83,6 +83,11 @@ local function set_query(query)
   end
   state.query, state.count = query, PAGE
   state.reword, state.cancel_reword, state.reword_problem = nil, nil, nil
+  if query then
+    -- A key pressed during a slow search must not act on a row of the old list.
+    state.page = nil
+    draw()
+  end
   refresh(query ~= nil)
 end
 

@@ -3,7 +3,7 @@ local text = require("title-lsp.text")
 
 local M = {}
 
----Such as "waiting · fork · main · 12 turns". States come first, since a narrow row is cut.
+---Such as "waiting · fork · 12 turns · main". The branch is last, since a narrow row is cut.
 ---@param session title_lsp.SessionRow
 ---@return string
 function M.summary(session)
@@ -13,8 +13,8 @@ function M.summary(session)
     session.forkOf and "fork",
     session.continuedFrom and "continued from " .. session.continuedFrom.agent,
     session.kept and "kept",
-    session.gitBranch,
     text.count(session.turns, "turn"),
+    session.gitBranch,
   })
 end
 

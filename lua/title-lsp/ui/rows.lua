@@ -26,7 +26,7 @@ local function last_parts(path, count)
   return table.concat(parts, "/", math.max(#parts - count + 1, 1))
 end
 
----Projects of the same name are shown with as many parent folders as tell them apart.
+---Projects of the same name are shown with the parent folder that tells them apart.
 ---@param sessions (title_lsp.SessionRow|title_lsp.RecapSession)[]
 ---@return fun(session: title_lsp.SessionRow): string
 function M.project_names(sessions)
@@ -45,7 +45,7 @@ function M.project_names(sessions)
       while count < MAX_PROJECT_PARTS and vim.iter(pairs(paths)):any(clashes) do
         count = count + 1
       end
-      names[path] = count == 1 and name or last_parts(path, count)
+      names[path] = count == 1 and name or last_parts(path, count):gsub("/.*/", "/…/")
     end
   end
   return function(session)
@@ -111,7 +111,7 @@ function M.formatter(sessions, width, with_projects)
     agent = math.max(agent, #session.agent)
     project = with_projects and math.max(project, text.width(project_name(session))) or 0
   end
-  project = math.min(project, MAX_PROJECT, math.floor(width / 3))
+  project = math.min(project, MAX_PROJECT, math.floor(width / 4))
 
   local function room()
     return vim.iter({ project, agent, when }):fold(width - 2, function(left, cells)

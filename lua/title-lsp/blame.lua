@@ -1,9 +1,9 @@
 ---Finds the sessions behind a file or a line of it.
+local menu = require("title-lsp.picker.select")
 local picker = require("title-lsp.picker")
 local reader = require("title-lsp.reader")
 local report = require("title-lsp.report")
 local requests = require("title-lsp.server.requests")
-local select = require("title-lsp.picker.select")
 local text = require("title-lsp.text")
 
 local M = {}
@@ -54,7 +54,7 @@ function M.line(line)
     else
       local prompt =
         text.one_line((is_exact and "Sessions that made " or "Sessions that changed ") .. query)
-      select.show(result, { scope = "all", query = query, prompt = prompt }, { result.note })
+      menu.show(result, { scope = "all", query = query, prompt = prompt }, { result.note })
     end
   end
   local params = { path = path, line = line }

@@ -32,31 +32,4 @@ function M.find(name)
   end)
 end
 
----@param path string
----@return boolean
-local function is_batch_file(path)
-  return vim.list_contains({ "cmd", "bat" }, vim.fn.fnamemodify(path, ":e"):lower())
-end
-
----Windows runs a `.cmd` or `.bat` file with cmd.exe, which would interpret its arguments. For one
----made by npm, pnpm or Yarn, this gives the command that the file itself runs.
----@param program string
----@return string[]? cmd Nil for any other batch file.
-function M.bypass_batch_file(program)
-  if not is_batch_file(program) then
-    return { program }
-  end
-  local script = table.concat(vim.fn.readfile(program), "\n")
-  local target = script:match('"%%~?dp0%%?\\([^"%%]+)"%s+%%%*')
-  if not target or is_batch_file(target) then
-    return nil
-  end
-  target = vim.fs.joinpath(vim.fs.dirname(program), (target:gsub("\\", "/")))
-  if vim.fn.fnamemodify(target, ":e"):lower() == "exe" then
-    return { target }
-  end
-  local node = M.find("node")
-  return node and not is_batch_file(node) and { node, target } or nil
-end
-
 return M

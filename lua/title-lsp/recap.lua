@@ -107,11 +107,15 @@ local function show(days, title)
   local function undo()
     changes.undo()
   end
+  local function redo()
+    changes.redo()
+  end
   keys.bind(
     buffer,
     vim.list_extend(actions.for_keys(rows_between, false), {
       { name = "open", description = "Read the session", run = open },
       { name = "undo", description = "Undo", run = undo },
+      { name = "redo", description = "Redo", run = redo },
       { name = "close", description = "Close", run = windows.leave },
     })
   )

@@ -143,7 +143,7 @@ end
 ---@param session title_lsp.Name
 local function offer_to_undo_title(session)
   sessions.fetch(session, function(row)
-    local question = 'Nothing from this Neovim is left to undo. Undo the last title of "%s"?'
+    local question = 'This Neovim has nothing left to undo here. Undo the last title of "%s"?'
     prompts.confirm(question:format(row.label), function()
       send("undo", sessions.params(row))
     end)

@@ -34,28 +34,22 @@ function M.open(launch, label, session)
   if not program then
     return ("%s is not on PATH."):format(launch.argv[1])
   end
-  local cmd = programs.bypass_batch_file(program)
-  -- The arguments for a new session may hold text from the old one.
-  if not (cmd or session) then
-    return ("%s is a batch file, so it cannot be given this text safely."):format(program)
-  end
   local buffer = vim.api.nvim_create_buf(true, false)
   vim.bo[buffer].modeline = false
   local window = windows.show(buffer)
   vim.api.nvim_set_current_win(window)
-  local started, problem =
-    pcall(vim.fn.jobstart, vim.list_extend(cmd or { program }, launch.argv, 2), {
-      term = true,
-      cwd = launch.cwd,
-      env = launch.env,
-      on_exit = function(_, code)
-        running[buffer] = nil
-        -- In terminal mode, the next key would close the buffer with the agent's error.
-        if code ~= 0 and vim.api.nvim_get_current_buf() == buffer then
-          vim.cmd.stopinsert()
-        end
-      end,
-    })
+  local started, problem = pcall(vim.fn.jobstart, { program, unpack(launch.argv, 2) }, {
+    term = true,
+    cwd = launch.cwd,
+    env = launch.env,
+    on_exit = function(_, code)
+      running[buffer] = nil
+      -- In terminal mode, the next key would close the buffer with the agent's error.
+      if code ~= 0 and vim.api.nvim_get_current_buf() == buffer then
+        vim.cmd.stopinsert()
+      end
+    end,
+  })
   if not started then
     windows.leave()
     vim.api.nvim_buf_delete(buffer, { force = true })

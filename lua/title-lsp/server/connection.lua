@@ -52,6 +52,7 @@ function M.synchronize()
   if not vim.deep_equal(current.settings, settings()) then
     current.settings = settings()
     client:notify("workspace/didChangeConfiguration", { settings = { titleLsp = settings() } })
+    events.emit("ListChanged")
   end
   if current.folder ~= M.folder() then
     local event = { removed = as_workspace(current.folder), added = as_workspace(M.folder()) }

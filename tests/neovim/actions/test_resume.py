@@ -128,33 +128,11 @@ def test_continue_offers_the_installed_agents_and_runs_no_shell(home, project, w
     nvim.open_on("Coupons")
     nvim.keys("c")
     assert nvim.answer("Claude Code")["lines"] == ["Claude Code", "Qwen Code (a new session)"]
-    brief = started(nvim, home)
-    assert brief.startswith(f"{project.resolve()} ")
+    folder, _, brief = started(nvim, home).partition(" -- ")
+    assert folder == str(project.resolve())
     assert "$(touch ran)" in brief
     assert not (project / "ran").exists()
 
-    ClaudeSession(project).user(brief.removeprefix(f"{project.resolve()} ")).assistant("Ready.")
+    ClaudeSession(project).user(brief).assistant("Ready.")
     nvim.until(lambda: any("continued from qwen" in line for line in nvim.facts()))
     assert nvim.labels() == ["» Coupons", "Coupons"]
-
-
-def test_a_batch_file_is_bypassed_or_refused(home, nvim):
-    folder = home / "npm"
-    folder.mkdir()
-    (folder / "node").touch(0o755)
-    scripts = {
-        "npm.cmd": '@ECHO off\r\n"%_prog%"  "%dp0%\\node_modules\\a\\cli.js" %*\r\n',
-        "native.CMD": '@"%~dp0\\bin\\a.exe"   %*\r\n',
-        "own.bat": "@agent %*\r\n",
-    }
-    nvim.lua("vim.env.PATH = ...", str(folder))
-    commands = []
-    for name, script in scripts.items():
-        (folder / name).write_text(script)
-        code = "require('title-lsp.programs').bypass_batch_file(...)"
-        commands.append(nvim.lua(code, str(folder / name)))
-    assert commands == [
-        [f"{folder}/node", f"{folder}/node_modules/a/cli.js"],
-        [f"{folder}/bin/a.exe"],
-        False,
-    ]

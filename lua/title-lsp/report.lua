@@ -47,14 +47,14 @@ function M.outcome(message, note)
   end
 end
 
----The server's message, with advice for Neovim in place of its advice for the command line.
+---The server's message. Where it has a remedy, advice for Neovim replaces that for the shell.
 ---@param err title_lsp.Error
 ---@return string
 function M.explain(err)
   if err.reason == "not_found" then
     return GONE
   end
-  return text.join(" ", { err.cause or err.message, ADVICE[err.remedy] })
+  return text.join(" ", { err.remedy and err.cause or err.message, ADVICE[err.remedy] })
 end
 
 ---The user made a cancellation, and a stopped server is reported once for all its requests.

@@ -177,4 +177,5 @@ def test_the_offer_and_its_no(project, start):
     nvim.answer("No, and do not offer this again")
     nvim.notice("Titles are not offered again.")
     assert not nvim.ask("session/describe").get("offerTitles")
-    assert len(nvim.windows()) == 1
+    nvim.row("Coupons")
+    assert len(nvim.windows()) == 2

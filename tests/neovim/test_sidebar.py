@@ -261,7 +261,7 @@ def test_a_title_stays_text(project, nvim):
     nvim.keys("p")
     assert nvim.winbar(PREVIEW).strip() == title
     nvim.keys(f"s{title}<CR>")
-    nvim.until(lambda: title in nvim.winbar())
+    nvim.until(lambda: f'"{title}" · 1 session' in nvim.winbar())
     nvim.command("TitleLsp rename %{%execute('let g:ran=2')%}")
     nvim.until(lambda: nvim.winbar(PREVIEW).strip() == "%{%execute('let g:ran=2')%}")
     assert not nvim.lua("vim.g.ran")

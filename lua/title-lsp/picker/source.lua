@@ -12,6 +12,7 @@ local offer = require("title-lsp.server.offer")
 local reader = require("title-lsp.reader")
 local report = require("title-lsp.report")
 local rows = require("title-lsp.ui.rows")
+local sidebar = require("title-lsp.sidebar")
 local text = require("title-lsp.text")
 local title_all = require("title-lsp.actions.title_all")
 
@@ -251,10 +252,13 @@ function Source:actions()
     title_all = {
       closes = true,
       run = function(selected)
+        local scope = self.shown_scope or self.scope
+        -- A picker's list is not live, so the sidebar shows the titles as they arrive.
+        sidebar.show(scope)
         if selected[2] then
           title_all.run_on(selected)
         else
-          title_all.run({ scope = self.shown_scope or self.scope })
+          title_all.run({ scope = scope })
         end
       end,
     },

@@ -254,12 +254,9 @@ local function create_view()
   return created
 end
 
----@param scope? title_lsp.Scope With one, an open sidebar changes to it and stays open.
-function M.toggle(scope)
+---@param scope? title_lsp.Scope
+function M.show(scope)
   local is_open = view and view:window()
-  if is_open and (scope or state.scope) == state.scope then
-    return close()
-  end
   view = view or create_view()
   if not is_open then
     view:open_window()
@@ -267,6 +264,15 @@ function M.toggle(scope)
   state.scope = scope or state.scope
   draw()
   refresh()
+end
+
+---@param scope? title_lsp.Scope With one, an open sidebar changes to it and stays open.
+function M.toggle(scope)
+  if view and view:window() and (scope or state.scope) == state.scope then
+    close()
+  else
+    M.show(scope)
+  end
 end
 
 events.on("TasksChanged", redraw)

@@ -16,8 +16,8 @@ from pathlib import Path
 
 from title_lsp.agents.table import open_sources
 from title_lsp.session import Entry
+from title_lsp.titling.dialog.turns import masked, turns_of
 from title_lsp.titling.label import label_of
-from title_lsp.titling.turns import masked, turns_of
 
 REQUESTS, SHEET_CHARACTERS = 14, 90_000
 INSTRUCTIONS = """\

@@ -12,7 +12,7 @@ from title_lsp.errors import Failure
 from title_lsp.providers.pool import ModelPool
 from title_lsp.search.rewording import can_reword, reword
 from title_lsp.settings import Settings
-from title_lsp.titling.scripts import main_scripts
+from title_lsp.titling.answers.scripts import main_scripts
 
 ANSWER = {"queries": list(WORDINGS)}
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from tests.providers.replies import chat
 from tests.support.model import TITLE, titled
 from title_lsp.errors import Failure
-from title_lsp.titling.cleaning import clean_title
+from title_lsp.titling.answers.cleaning import clean_title
 from title_lsp.titling.prompt import EXAMPLE_TITLES
 
 CHINESE_REQUEST = "帮我修复 useEffect 导致的死循环问题"

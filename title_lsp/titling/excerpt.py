@@ -6,9 +6,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from title_lsp.masking import mask_strictly
-from title_lsp.titling.keywords import keywords
-from title_lsp.titling.sentences import without_link_targets
-from title_lsp.titling.turns import Entries, Turn, masked, turns_of
+from title_lsp.titling.dialog.keywords import keywords
+from title_lsp.titling.dialog.sentences import without_link_targets
+from title_lsp.titling.dialog.turns import Entries, Turn, masked, turns_of
 
 MAX_CHARACTERS = 1000
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from title_lsp.titling.checks import NoTitle
+from title_lsp.titling.answers.checks import NoTitle
 
 MAX_WORDS = 4
 _FILLER = frozenset(

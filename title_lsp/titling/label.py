@@ -10,9 +10,9 @@ from itertools import islice
 
 from title_lsp.masking import PLACEHOLDER, mask_strictly
 from title_lsp.text import shorten
-from title_lsp.titling.keywords import keywords
-from title_lsp.titling.own_words import is_saved_prompt
-from title_lsp.titling.sentences import (
+from title_lsp.titling.dialog.keywords import keywords
+from title_lsp.titling.dialog.own_words import is_saved_prompt
+from title_lsp.titling.dialog.sentences import (
     asks_for_new_work,
     errors_in,
     has_pasted_text,
@@ -24,7 +24,7 @@ from title_lsp.titling.sentences import (
     reports_work,
     sentences_in,
 )
-from title_lsp.titling.turns import SAMPLE_LENGTH, Entries, Turn, masked, turns_of
+from title_lsp.titling.dialog.turns import SAMPLE_LENGTH, Entries, Turn, masked, turns_of
 from title_lsp.titling.typed import MAX_UTF16_UNITS
 
 _TURNS_QUOTED, _SENTENCES_QUOTED, _REPLIES_QUOTED = 6, 6, 3

@@ -9,11 +9,11 @@ from title_lsp.providers.http.endpoint import Endpoint
 from title_lsp.providers.model import Budget, Check, Model
 from title_lsp.providers.pool import ModelPool
 from title_lsp.providers.targets import Target
-from title_lsp.titling.batch import assigned_titles, may_share_a_call
-from title_lsp.titling.checks import Expectation, NoTitle, StrayTitle, checked_title
+from title_lsp.titling.answers.batch import assigned_titles, may_share_a_call
+from title_lsp.titling.answers.checks import Expectation, NoTitle, StrayTitle, checked_title
+from title_lsp.titling.answers.scripts import LATIN, language_scripts, prose_scripts
 from title_lsp.titling.excerpt import Excerpt
 from title_lsp.titling.prompt import Style, write_batch_prompt, write_prompt
-from title_lsp.titling.scripts import LATIN, language_scripts, prose_scripts
 
 
 class ModelTitler:

@@ -118,7 +118,7 @@ class Finder:
     def _scripts_and_agent(self) -> tuple[list[str], str | None]:
         """The history's scripts, and the agent with most sessions of those that can be a model."""
         from title_lsp.providers.targets import AGENTS
-        from title_lsp.titling.scripts import main_scripts
+        from title_lsp.titling.answers.scripts import main_scripts
 
         queries, everything = self._repository.queries, self._select(EVERYTHING)
         rows = [hit.row for hit in queries.page(everything, "", None, _LABELS_SAMPLED).hits]

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from title_lsp.json_values import objects
-from title_lsp.titling.checks import Expectation, NoTitle, checked_title, terms_of
+from title_lsp.titling.answers.checks import Expectation, NoTitle, checked_title, terms_of
 
 _STEM = 5
 _USUAL_VERBS = terms_of("fix add update remove implement improve refactor debug explain", _STEM)

@@ -8,7 +8,7 @@ from title_lsp.handover import origin
 from title_lsp.masking import mask_secrets, mask_strictly
 from title_lsp.session import Entry, Message
 from title_lsp.text import safe_text
-from title_lsp.titling.own_words import OwnWords, own_words
+from title_lsp.titling.dialog.own_words import OwnWords, own_words
 
 Entries = Sequence[Entry | Message]
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from title_lsp.errors import Failure
 from title_lsp.masking import PLACEHOLDER, mask_strictly
 from title_lsp.providers.answer import is_refusal, without_thoughts
-from title_lsp.titling.cleaning import clean_title
+from title_lsp.titling.answers.cleaning import clean_title
+from title_lsp.titling.answers.scripts import is_written_in
 from title_lsp.titling.prompt import EXAMPLE_NAMES, EXAMPLE_TITLES
-from title_lsp.titling.scripts import is_written_in
 
 MAX_WORDS = 12
 MAX_CHARACTERS = 100

@@ -1,0 +1,1 @@
+"""Cleans and checks what a model answers."""

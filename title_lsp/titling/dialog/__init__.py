@@ -1,0 +1,1 @@
+"""Finds the turns, sentences and keywords that labels and excerpts are made of."""

@@ -19,7 +19,8 @@ class Dialog(ModalScreen[str | None]):
     Dialog > Vertical { width: 94%; max-width: 100; height: auto; max-height: 100%;
         border: round ansi_default; padding: 0 1; background: ansi_default; }
     Dialog OptionList, Dialog VerticalScroll { height: auto; max-height: 75vh;
-        scrollbar-size-vertical: 1; background: ansi_default; }
+        background: ansi_default;
+        scrollbar-size-vertical: 1; scrollbar-background: ansi_default; }
     Dialog OptionList > .option-list--option-highlighted { text-style: reverse; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [

@@ -265,3 +265,13 @@ async def test_outside_a_project_every_project_shows_before_the_scan_ends(projec
     with mock.patch.object(Picker, "_go_live"):
         async with picking(elsewhere) as screen:
             await screen.shows("1 session in all projects", "scanning", "Fix the cart")
+
+
+async def test_a_list_of_choices_shows_its_cursor(project):
+    async with picking(project) as screen:
+        await screen.press("ctrl+k")
+        await screen.shows("Commands")
+        await screen.press("down")
+        marked = [part.text for line in screen.segments() for part in line if part.style.reverse]
+        assert "Continue it in a different agent" in "".join(marked)
+        assert "Resume the session" not in "".join(marked)

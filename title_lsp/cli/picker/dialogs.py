@@ -21,7 +21,6 @@ class Dialog(ModalScreen[str | None]):
     Dialog OptionList, Dialog VerticalScroll { height: auto; max-height: 75vh;
         background: ansi_default;
         scrollbar-size-vertical: 1; scrollbar-background: ansi_default; }
-    Dialog OptionList > .option-list--option-highlighted { text-style: reverse; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape,ctrl+c", "dismiss(None)", priority=True)

@@ -4,9 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.real_agents import test_continuing
 from tests.real_agents.clis import _write
 from tests.real_agents.more_clis import Opencode
-from tests.real_agents.terminal import Terminal
+from tests.real_agents.terminal import Terminal, wait_until
 from tests.real_agents.test_real_clis import (
     NAME,
     assert_history,
@@ -26,7 +27,7 @@ pytestmark = [pytest.mark.agents, pytest.mark.timeout(900)]
 def _longer_timeouts(monkeypatch):
     """Kilo takes several times as long to start as the other CLIs."""
     for module in ("clis", "terminal"):
-        monkeypatch.setattr(f"tests.real_agents.{module}.PATIENCE", 180)
+        monkeypatch.setattr(f"tests.real_agents.{module}.PATIENCE", 300)
 
 
 class Kilo(Opencode):
@@ -43,10 +44,15 @@ class Kilo(Opencode):
         terminal.wait_for(ready or self.ready)
         return terminal
 
+    def quit(self, terminal):
+        wait_until(lambda: terminal.type("C-c") or terminal.has_ended())
+
     def configure(self):
         variables = super().configure()
         settings = json.loads((Path.home() / ".config/opencode/opencode.json").read_text())
-        _write(".config/kilo/kilo.json", settings | {"permission": {"bash": "allow"}})
+        # On a busy machine, a slow snapshot makes Kilo ask a question and wait for the answer.
+        settings |= {"snapshot": False, "permission": {"bash": "allow"}}
+        _write(".config/kilo/kilo.json", settings)
         shutil.rmtree(Path.home() / ".config/opencode")
         off = ("NO_DAEMON", "DISABLE_SESSION_INGEST", "DISABLE_PRESENCE")
         variables |= {f"KILO_{name}": "1" for name in off} | {"KILO_TELEMETRY_LEVEL": "off"}
@@ -94,6 +100,11 @@ async def test_open_session_is_followed_renamed_resumed_and_forked(install, serv
     assert_history(agent.history_sent("run", *forking), "walrus", "heron", "lynx")
     [fork] = [each.summary for key, each in stored("kilo").items() if key != session_id]
     assert (fork.fork_of, fork.fork_start) == (session_id, 6)
+
+
+def test_brief_reaches_the_model_and_none_of_it_acts(install, home, model, project):
+    check = test_continuing.test_the_brief_reaches_the_model_and_none_of_it_acts
+    check(install, home, model, project, Kilo)
 
 
 def test_changed_files_and_commits_are_steps(install, model, project):

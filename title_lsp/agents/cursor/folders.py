@@ -1,6 +1,5 @@
 """Finds the folders behind the names that Cursor gives them: a slug, or a digest."""
 
-import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import suppress
@@ -14,6 +13,8 @@ from title_lsp.workspace import slug
 
 
 def digest(folder: str) -> str:
+    import hashlib  # At the top it would add 4 ms to every command.
+
     return hashlib.md5(folder.encode(errors="replace"), usedforsecurity=False).hexdigest()
 
 

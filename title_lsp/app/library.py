@@ -10,14 +10,16 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+from title_lsp.app.sessions.blame import blame
 from title_lsp.app.sessions.current import current_session
 from title_lsp.app.sessions.filters import EVERYTHING, Filters, select
-from title_lsp.app.sessions.finding import Finder, Request, Reworded
+from title_lsp.app.sessions.finding import Finder, PageRequest, Reworded
 from title_lsp.app.sessions.listing import Listing
 from title_lsp.app.sessions.marks import Marker
 from title_lsp.app.sessions.reader import Reader
 from title_lsp.app.sessions.recap import recap
 from title_lsp.app.sessions.recorder import Recorder
+from title_lsp.app.sharing import continuing, registration
 from title_lsp.app.sharing.renderings import Location, Renderings
 from title_lsp.app.sharing.resuming import plan_resume
 from title_lsp.app.sharing.transcript import Transcript
@@ -39,9 +41,8 @@ from title_lsp.system.files import file_stamp
 from title_lsp.system.folders import own_folders
 from title_lsp.workspace import Workspace
 
-# Imports are most of a quick command's time, so what few commands need is imported on first use.
+# Imports are most of a quick command's time, so the slow ones are made on first use.
 if TYPE_CHECKING:
-    from title_lsp.app.sharing.registration import McpAgent
     from title_lsp.app.status import AgentReport
     from title_lsp.app.titles.backlog import Backlog
     from title_lsp.app.titles.service import Titles
@@ -60,7 +61,7 @@ class Library:
         folders: Iterable[str] = (),
         ask_editor: "AskEditor | None" = None,
     ) -> None:
-        """`given` is the strongest layer of settings, and `folders` are the workspace."""
+        """`given` overrides all other layers of settings, and `folders` are the workspace."""
         self.folders = own_folders()
         self.workspace = Workspace(folders)
         self._given, self._given_by, self._ask_editor = given, given_by, ask_editor
@@ -78,7 +79,8 @@ class Library:
         self._marker = Marker(self.repository, self._backups)
         self._undoer = Undoer(self.repository, self._writer, self._marker, lambda: self.settings)
         self._report: Callable[[str], object] = logger.warning
-        self._own_scan = ""
+        self._scanned_generation = ""
+        """The generation of the index that `scan` filled. Empty where an indexer does that."""
         self._renderings = Renderings(
             self.folders.cache, self.find, self._render, self.repository.index.text_version
         )
@@ -87,7 +89,7 @@ class Library:
     # Settings
 
     def configure(self, given: object) -> None:
-        """Replace the strongest layer of settings, and read the others again."""
+        """Replace the given layer of settings, and read the others again."""
         self.config_stamp = file_stamp(self.folders.config_file)
         loaded = load_settings(self.folders.config_file, given, self._given_by)
         new, old = loaded.settings, self.settings
@@ -122,19 +124,19 @@ class Library:
             *unknown("resumeArgs", settings.resume_args),
         ]
 
-    # Keeping up
+    # Scanning and delivering titles
 
     def scan(self, report: Callable[[str], object]) -> Scanner:
         """Bring the index and our copies up to date in this process. `report` gets any problem."""
         self._report, self._listing.stores_labels = report, True
         self.repository.allow_read_only()
         while True:
-            self._own_scan = self.repository.index.position().generation
+            self._scanned_generation = self.repository.index.position().generation
             scanner, backups = Scanner(self.repository, self.workspace, report), self._backups()
             scanner.scan()
             backups.copy_all()
             scanner.purge()
-            if self._own_scan == self.repository.index.position().generation:
+            if self._scanned_generation == self.repository.index.position().generation:
                 return scanner
 
     def deliverable(self) -> list[Handle]:
@@ -158,8 +160,8 @@ class Library:
         *,
         pinned_first: bool = False,
     ) -> results.ListResult:
-        """By date. The query is exact."""
-        request = Request(filters, query, limit, cursor, pinned_first)
+        """List by date. The query is matched exactly."""
+        request = PageRequest(filters, query, limit, cursor, pinned_first)
         return self._page(lambda: self._finder.by_date(request))
 
     def search(
@@ -173,8 +175,8 @@ class Library:
         filter_words: bool = False,
         reworded: Reworded | None = None,
     ) -> results.ListResult:
-        """Best first. With no words to look for, by date."""
-        request = Request(filters, query, limit, cursor, pinned_first, reworded)
+        """List the best matches first, or by date if the query has no words."""
+        request = PageRequest(filters, query, limit, cursor, pinned_first, reworded)
         return self._page(lambda: self._finder.best_first(request, filter_words=filter_words))
 
     async def reword(self, query: str, *, filter_words: bool) -> Reworded | None:
@@ -186,11 +188,9 @@ class Library:
 
     def recap(self, filters: Filters, limit: int | None = None) -> results.RecapResult:
         selection = self._select(filters)
-        return self._current(lambda: recap(self.repository, self._listing, selection, limit))
+        return self._with_rescan(lambda: recap(self.repository, self._listing, selection, limit))
 
     def blame(self, path: str, line: int, contents: str | None) -> results.BlameResult:
-        from title_lsp.app.sessions.blame import blame
-
         return blame(path, line, contents, self.list_sessions)
 
     def find(self, session_id: str, agent: str | None = None) -> Handle | None:
@@ -204,13 +204,12 @@ class Library:
 
     def starting_with(self, prefix: str, agent: str | None = None) -> list[Handle]:
         selection = self.repository.selection(None if agent is None else [agent])
-        rows = self._current(lambda: self.repository.queries.starting_with(selection, prefix))
+        rows = self._with_rescan(lambda: self.repository.queries.starting_with(selection, prefix))
         return [row.handle for row in rows]
 
     def titled(self, title: str) -> list[Handle]:
-        rows = self._current(
-            lambda: self.repository.queries.titled(self._select(EVERYTHING), title)
-        )
+        queries = self.repository.queries
+        rows = self._with_rescan(lambda: queries.titled(self._select(EVERYTHING), title))
         return [row.handle for row in rows]
 
     def session_ids(self) -> list[str]:
@@ -231,11 +230,8 @@ class Library:
         return self._reader.whole(session, steps=steps)
 
     def entries(self, session: Handle) -> list[Entry]:
-        """As stored: neither masked nor safe to print."""
+        """The raw entries, which are neither masked nor safe to print."""
         return self._reader.entries(session)
-
-    def export(self, session: Handle, form: str) -> results.ExportResult:
-        return {"text": self.export_all([session], form)}
 
     def export_all(self, sessions: Iterable[Handle], form: str, *, masked: bool = True) -> str:
         from title_lsp.app.sharing.export import export
@@ -268,30 +264,21 @@ class Library:
     def continue_in(
         self, session: Handle, into: str, folder: str | None = None
     ) -> results.ResumeResult:
-        from title_lsp.app.sharing.continuing import plan
-
-        return plan(session, self.row(session), self.entries(session), into, folder)
+        return continuing.plan(session, self.row(session), self.entries(session), into, folder)
 
     def first_prompt(self, session: Handle) -> str:
         """What `continue_in` gives the other agent."""
-        from title_lsp.app.sharing.continuing import first_prompt
-
-        return first_prompt(self.row(session), self.entries(session))
+        return continuing.first_prompt(self.row(session), self.entries(session))
 
     def continue_targets(self) -> dict[str, str]:
-        from title_lsp.app.sharing.continuing import installed_targets
+        return continuing.installed_targets()
 
-        return installed_targets()
-
-    def mcp_agents(self, names: Sequence[str] = ()) -> "list[McpAgent]":
-        from title_lsp.app.sharing.registration import mcp_agents
-
-        return mcp_agents(self.repository.ledger, names)
+    def mcp_agents(self, names: Sequence[str] = ()) -> list[registration.McpAgent]:
+        return registration.mcp_agents(self.repository.ledger, names)
 
     def register_mcp(self, agent: str, *, install: bool = True) -> None:
-        from title_lsp.app.sharing.registration import register, unregister
-
-        (register if install else unregister)(self.repository.ledger, agent)
+        change = registration.register if install else registration.unregister
+        change(self.repository.ledger, agent)
 
     def mark(
         self, session: Handle, pinned: bool | None = None, hidden: bool | None = None
@@ -331,7 +318,7 @@ class Library:
     # Sessions as files, for an editor with no plugin
 
     def render(self, row: results.SessionRow) -> Location | None:
-        return self._renderings.place_of(row)
+        return self._renderings.location_of(row)
 
     def rendered_session(self, path: str) -> Key | None:
         return self._renderings.session_at(path)
@@ -364,11 +351,11 @@ class Library:
             return backlog_rows(self.repository, self._select(request.filters), request)
 
         backlog = Backlog(self.titles, self.repository, self.failures, self.row, request)
-        await backlog.plan(lambda: self._current(select))
+        await backlog.plan(lambda: self._with_rescan(select))
         return backlog
 
     async def closing(self, work: Awaitable[T]) -> T:
-        """For an event loop that ends with `work`: leaves no socket or agent's process open."""
+        """Await `work`, then close the model's sockets and processes before the loop ends."""
         try:
             return await work
         finally:
@@ -387,7 +374,7 @@ class Library:
     def redo(self, change: str | None = None) -> results.UndoResult:
         return self._undoer.redo(change)
 
-    # The product itself
+    # Status and set-up
 
     def describe(self) -> results.DescribeResult:
         from title_lsp.app.status import describe
@@ -405,7 +392,7 @@ class Library:
     def set_model(
         self, fast_model: str, base_url: str | None = None, api_key_env: str | None = None
     ) -> results.ModelResult:
-        """Save it in `config.toml`. Gives the model in force, which a stronger layer may set."""
+        """Save it in `config.toml`. Returns the model in use, which another layer may set."""
         from title_lsp.app.model_setup import checked_choice
 
         self.save_model(checked_choice(self.folders.config_file, fast_model, base_url, api_key_env))
@@ -423,7 +410,7 @@ class Library:
         decline_offer(self.repository)
 
     async def try_model(self, overrides: Mapping[str, Any]) -> results.TrialResult:
-        """Title a sample with these model settings, or with none with those in force."""
+        """Title a sample with these model settings, or with the current ones if empty."""
         from title_lsp.app.status import try_model
 
         return await try_model(self.titles.titler, with_model(self.settings, overrides))
@@ -435,10 +422,9 @@ class Library:
 
     def held(self) -> list[results.SessionRow]:
         """The rows whose title is held or local."""
-        rows = self.repository.queries.unwritten(self._select(EVERYTHING))
-        return self._listing.rows(
-            [hit for row in rows if (hit := self.repository.queries.hit(*row.place))]
-        )
+        queries = self.repository.queries
+        rows = queries.unwritten(self._select(EVERYTHING))
+        return self._listing.rows([hit for row in rows if (hit := queries.hit(*row.place))])
 
     def _backups(self) -> Backups:
         return Backups(self.repository, self.settings.keep, self._report)
@@ -447,17 +433,20 @@ class Library:
         return select(self.repository, self.workspace, filters)
 
     def _page(self, make: Callable[[], results.ListResult]) -> results.ListResult:
-        if self._own_scan:
-            return self._current(make)
+        if self._scanned_generation:
+            return self._with_rescan(make)
         # Read the scan's state first, or a partial page could be marked complete.
         scanned, result = self.repository.scanned, make()
         result["indexing"] = scanned != self.repository.index.position().generation
         return result
 
-    def _current(self, ask: Callable[[], T]) -> T:
-        """Ask again if the index that this process scanned was lost meanwhile."""
+    def _with_rescan(self, ask: Callable[[], T]) -> T:
+        """Scan and ask again if the index that this process filled was lost meanwhile."""
         answer = ask()
-        if self._own_scan and self._own_scan != self.repository.index.position().generation:
+        if (
+            self._scanned_generation
+            and self._scanned_generation != self.repository.index.position().generation
+        ):
             self.scan(self._report)
             answer = ask()
         return answer

@@ -23,14 +23,13 @@ from title_lsp.system.files import file_stamp
 from title_lsp.tasks import spawn
 from title_lsp.workspace import Workspace
 
-__all__ = ["Listener", "Live"]
-
 logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
 _TICK = 1.0
 _MAX_TICK = 30.0
+# The share of one core that each poll may use.
 _POLLING_SHARE = 0.002
 
 
@@ -114,7 +113,7 @@ class Live:
     async def find(self, session_id: str, agent: str | None, token: Token) -> Handle:
         session = await asyncio.to_thread(self.library.find, session_id, agent)
         if not session:
-            await token.race(self._feed.wait_for_scan())
+            await self.scanned(token)
             session = await asyncio.to_thread(self.library.find, session_id, agent)
         if not session:
             raise not_found(session_id)
@@ -123,7 +122,7 @@ class Live:
     async def change(
         self, session_id: str, agent: str | None, token: Token, act: Callable[[Handle], T]
     ) -> T:
-        """Run a use case that writes, in the order asked. The listener is told first."""
+        """Run a use case that writes, in request order, and notify the listener of it."""
         async with self._titles.in_order(session_id):
             result = await asyncio.to_thread(act, await self.find(session_id, agent, token))
         await self._feed.catch_up()
@@ -170,12 +169,12 @@ class Live:
     async def undo(
         self, token: Token, *, change: str | None = None, run_only: bool = False
     ) -> results.UndoResult:
-        await token.race(self._feed.wait_for_scan())
+        await self.scanned(token)
         work = asyncio.to_thread(self.library.undo, change=change, run_only=run_only)
         return await self._announced(work)
 
     async def redo(self, token: Token, *, change: str | None = None) -> results.UndoResult:
-        await token.race(self._feed.wait_for_scan())
+        await self.scanned(token)
         return await self._announced(asyncio.to_thread(self.library.redo, change))
 
     async def close(self, session_id: str, agent: str | None, token: Token) -> results.CloseResult:
@@ -196,7 +195,7 @@ class Live:
     ) -> results.TitleAllResult:
         forget = self._stopping.on_fire(token.fire)
         try:
-            await token.race(self._feed.wait_for_scan())
+            await self.scanned(token)
             backlog = await self.library.plan_titles(request)
             if dry_run:
                 return backlog.estimate()
@@ -229,24 +228,24 @@ class Live:
         await self.finish()
 
     async def _announced(self, work: Awaitable[T]) -> T:
-        """The listener hears of what `work` changed before the caller gets its result."""
+        """Await `work`, and notify the listener of its changes before returning its result."""
         result = await work
         await self._feed.catch_up()
         return result
 
-    def _titles_unasked(self, folder: str) -> bool:
+    def _may_title_folder(self, folder: str) -> bool:
         return self._everywhere or self.library.workspace.titles_unasked(folder)
 
     async def _on_reply(self, session: Handle) -> None:
         # A fed session is titled by the server that feeds it, whose client can cancel.
         is_fed = session.agent == self.library.repository.fed.name
-        if not is_fed and await asyncio.to_thread(self._titles_unasked, session.cwd):
+        if not is_fed and await asyncio.to_thread(self._may_title_folder, session.cwd):
             await self._trigger.try_title(session)
 
     async def _refresh_titles(self) -> float:
         if self.library.settings.refresh_titles:
             with suppress(Failure):
-                return await self._trigger.refresh_one(self._titles_unasked)
+                return await self._trigger.refresh_one(self._may_title_folder)
         return 0
 
     async def _reconfigure(self, load: Callable[[], object]) -> None:
@@ -286,7 +285,7 @@ class Live:
             await asyncio.sleep(pause)
 
     async def _poll_config_and_agents(self) -> float:
-        """Neither an edit of `config.toml` nor an agent that exits raises an event."""
+        """Poll, because no event reports an edit of `config.toml` or an agent's exit."""
         library, before = self.library, self._running
         stamp, self._running = await asyncio.to_thread(
             lambda: (file_stamp(library.folders.config_file), library.running())
@@ -298,13 +297,13 @@ class Live:
         return 0
 
     async def _deliver(self) -> float:
-        def look() -> tuple[list[Handle], float]:
+        def find_deliverable() -> tuple[list[Handle], float]:
             started, sessions = time.thread_time(), []
             with suppress(Failure):
                 sessions = self.library.deliverable()
             return sessions, time.thread_time() - started
 
-        sessions, cost = await asyncio.to_thread(look)
+        sessions, cost = await asyncio.to_thread(find_deliverable)
         for session in sessions:
             await asyncio.to_thread(self.library.deliver, session)
         return cost

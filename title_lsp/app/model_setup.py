@@ -25,9 +25,7 @@ _URL_CREDENTIAL = re.compile(r"//[^/]*@|[?&](?!api-version=)")
 
 def saved_urls(repository: Repository) -> dict[str, str]:
     """The `baseUrl` that was last chosen for each provider."""
-    urls: dict[str, object] = {}
-    with suppress(Failure):
-        urls = repository.ledger.note(_URLS) or {}
+    urls: dict[str, object] = repository.ledger.try_note(_URLS) or {}
     with suppress(Failure):
         saved = saved_model(repository.folders.config_file)
         urls[provider_of(saved)] = saved.get("baseUrl")
@@ -43,7 +41,7 @@ def with_endpoint(saved: Choice, fast_model: str, url: str | None) -> Choice:
 
 
 def checked_choice(file: Path, fast_model: str, url: str | None, variable: str | None) -> Choice:
-    """A client's choice. Nothing that looks like a key may be written to `config.toml`."""
+    """Validate a client's choice. Nothing that looks like a key may reach `config.toml`."""
     has_secret = any(mask_secrets(text) != text for text in (fast_model, variable or ""))
     if has_secret or _has_key(url or ""):
         raise Failure(
@@ -64,8 +62,7 @@ def save_model(repository: Repository, choice: Choice) -> None:
     urls = saved_urls(repository)
     save_settings(repository.folders.config_file, choice, remove=MODEL_KEYS)
     urls.pop(provider_of(choice), None)
-    with suppress(Failure):
-        repository.ledger.set_note(_URLS, urls or None)
+    repository.ledger.try_set_note(_URLS, urls or None)
 
 
 def provider_of(choice: Choice) -> str:

@@ -48,15 +48,12 @@ class AgentReport(NamedTuple):
 def agent_infos(repository: Repository) -> list[AgentInfo]:
     infos: dict[str, AgentInfo] = {}
     for source in repository.sources:
-        name, display_name = source.name, source.display_name
-        infos.setdefault(
-            name,
-            {
-                "name": name,
-                "displayName": display_name,
+        if source.name not in infos:
+            infos[source.name] = {
+                "name": source.name,
+                "displayName": source.display_name,
                 "titles": "agent" if source.titles else "local",
-            },
-        )
+            }
     for name in infos.keys() & installed_targets():
         infos[name]["canContinue"] = True
     return list(infos.values())
@@ -73,7 +70,7 @@ def describe(
         "agents": agent_infos(repository),
         "providers": providers,
         "sends": _NO_MODEL,
-        "offerTitles": not settings.fast_model and not _has_declined(repository),
+        "offerTitles": not settings.fast_model and not repository.ledger.try_note(_DECLINED),
     }
     try:
         result["model"], result["sends"] = model_in_force(settings), model_info(settings).sends
@@ -89,12 +86,6 @@ def decline_offer(repository: Repository) -> None:
     repository.ledger.set_note(_DECLINED, True)
 
 
-def _has_declined(repository: Repository) -> bool:
-    with suppress(Failure):
-        return bool(repository.ledger.note(_DECLINED))
-    return False
-
-
 def model_in_force(settings: Settings) -> ModelResult:
     host, name = model_info(settings).host, settings.fast_model or ""
     return {"fastModel": name, "host": host} if host else {"fastModel": name}
@@ -108,7 +99,7 @@ async def try_model(titler: Titler, settings: Settings) -> TrialResult:
 
 
 def retention_settings(agents: Iterable[str]) -> str:
-    """The agents' own settings that decide when they delete sessions, for a user."""
+    """Names the agents' own settings that decide when they delete sessions."""
     rows = (AGENTS[name] for name in agents)
     return " and ".join(f"{row.retention_setting} for {row.display_name}" for row in rows)
 

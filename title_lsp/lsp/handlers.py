@@ -49,7 +49,7 @@ class Handlers:
 
     async def list_sessions(self, params: wire.ListParams, call: Call) -> results.ListResult:
         page = _filters(params), params.query, params.limit, params.cursor
-        async with self._room_for_page(call):
+        async with self._page_slot(call):
             return await asyncio.to_thread(
                 self._library.list_sessions, *page, pinned_first=params.pinned_first
             )
@@ -60,7 +60,7 @@ class Handlers:
         if params.reword and not params.cursor:
             asking = self._library.reword(params.query, filter_words=params.filter_words)
             reworded = await self.live.until_stopped(asking, call.token)
-        async with self._room_for_page(call):
+        async with self._page_slot(call):
             return await asyncio.to_thread(
                 self._library.search,
                 *page,
@@ -71,7 +71,7 @@ class Handlers:
 
     async def recap(self, params: wire.FilterParams, call: Call) -> results.RecapResult:
         await self.live.scanned(call.token)
-        async with self._room_for_page(call):
+        async with self._page_slot(call):
             return await asyncio.to_thread(self._library.recap, _filters(params))
 
     async def blame(self, params: wire.BlameParams, call: Call) -> results.BlameResult:
@@ -92,7 +92,8 @@ class Handlers:
         return await self._ask(call, params, lambda session: self._library.read(session, *page))
 
     async def export(self, params: wire.ExportParams, call: Call) -> results.ExportResult:
-        return await self._ask(call, params, lambda s: self._library.export(s, params.format))
+        text = await self._ask(call, params, lambda s: self._library.export_all([s], params.format))
+        return {"text": text}
 
     async def history(self, params: wire.SessionParams, call: Call) -> results.HistoryResult:
         return await self._ask(call, params, self._library.history)
@@ -171,7 +172,7 @@ class Handlers:
 
     async def _ask(self, call: Call, params: wire.SessionParams, ask: Callable[[Handle], T]) -> T:
         session = await self.live.find(params.session_id, params.agent, call.token)
-        async with self._room_for_page(call):
+        async with self._page_slot(call):
             return await call.token.race(asyncio.to_thread(ask, session))
 
     async def _change(
@@ -180,7 +181,7 @@ class Handlers:
         return await self.live.change(params.session_id, params.agent, call.token, act)
 
     @asynccontextmanager
-    async def _room_for_page(self, call: Call) -> AsyncIterator[None]:
+    async def _page_slot(self, call: Call) -> AsyncIterator[None]:
         """Backpressure: pages are large, so wait until the client has read the last ones."""
         async with self._pages:
             await self._drained()

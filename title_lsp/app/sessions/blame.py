@@ -25,11 +25,11 @@ def blame(
     commit = None
     try:
         commit = _commit_of(os.path.realpath(path), line, contents)
-        makers = cast(BlameResult, find(Filters("all", commit=commit)))
-        if makers["total"]:
-            makers["commit"] = commit
-            return makers
-        who = "A hidden session" if "hidden" in makers else "No known session"
+        authors = cast(BlameResult, find(Filters("all", commit=commit)))
+        if authors["total"]:
+            authors["commit"] = commit
+            return authors
+        who = "A hidden session" if "hidden" in authors else "No known session"
         reason = f"{who} made commit {commit[:7]}."
     except _NoCommit as error:
         reason = str(error)
@@ -72,8 +72,8 @@ def _commit_of(path: str, line: int, contents: str | None) -> str:
     except (OSError, ValueError) as error:
         raise _NoCommit(f"git could not be run: {error}.") from None
     if not (found := re.match(rb"[0-9a-f]{40,64}", done.stdout)):
-        complaint = safe_line(done.stderr.decode(errors="replace").partition("\n")[0])
-        raise _NoCommit(f"git blame failed: {shorten(complaint.removeprefix('fatal: '), 120)}.")
+        error_line = safe_line(done.stderr.decode(errors="replace").partition("\n")[0])
+        raise _NoCommit(f"git blame failed: {shorten(error_line.removeprefix('fatal: '), 120)}.")
     if not found[0].strip(b"0"):
         raise _NoCommit("This line is not committed yet.")
     return found[0].decode()

@@ -23,7 +23,7 @@ def current_session(repository: Repository, workspace: Workspace) -> Handle:
     found = (repository.find(name, source.name) for source in sources for name in source.running())
     sessions = _in_this_folder({session for session in found if session}, workspace)
     if not sessions and agent and started:
-        # Gemini CLI and opencode 1 leave no mark of a running session, but it has just changed.
+        # Gemini CLI and opencode 1 do not record running sessions, so look for a recent change.
         scanner = Scanner(repository, workspace, lambda problem: None)
         scanner.survey(sources)
         scanner.finish()
@@ -33,8 +33,8 @@ def current_session(repository: Repository, workspace: Workspace) -> Handle:
         )
     if len(sessions) == 1:
         return sessions[0]
-    trouble = f"{len(sessions)} sessions are" if sessions else "No session is known to be"
-    raise Failure("not_found", f"{trouble} running in this folder. Give a session's id.")
+    subject = f"{len(sessions)} sessions are" if sessions else "No session is known to be"
+    raise Failure("not_found", f"{subject} running in this folder. Give a session's id.")
 
 
 def _in_this_folder(sessions: set[Handle], workspace: Workspace) -> list[Handle]:

@@ -41,7 +41,7 @@ class Filters(NamedTuple):
     scope: Literal["workspace", "all"] = "workspace"
     agents: Sequence[str] | None = None
     folder: str | None = None
-    """A path, with all that is under it, or else part of a path."""
+    """An absolute path, which includes its subfolders, or else part of a path."""
     branch: str | None = None
     since: str | None = None
     until: str | None = None
@@ -62,7 +62,7 @@ def select(repository: Repository, workspace: Workspace, filters: Filters) -> Se
     """Raises a Failure for a value that a filter cannot take."""
     values = [(name, getattr(filters, name)) for name in ("since", "until", "commit")]
     for name, value in [*values, *(("is", kind) for kind in filters.kinds or ())]:
-        if value and (mistake := _mistake(name, value)):
+        if value and (mistake := _value_error(name, value)):
             raise Failure("invalid_params", mistake)
     folder, kinds = os.path.expanduser(filters.folder or ""), filters.kinds or ()
     is_path = os.path.isabs(folder)
@@ -114,7 +114,7 @@ def take_filter_words(query: str, filters: Filters) -> tuple[str, Filters, list[
         for each in filter(None, value.lower().split(",") if name in ("agent", "is") else [value]):
             if name == "is" and each in _MARKS:
                 taken[each] = True
-            elif mistake := _mistake(name, each, (*KINDS, *_MARKS)):
+            elif mistake := _value_error(name, each, (*KINDS, *_MARKS)):
                 hints.append(mistake)
             elif name == "agent":
                 taken["agents"] = [*taken.get("agents", ()), each]
@@ -164,7 +164,7 @@ def _waiting(repository: Repository) -> tuple[str, ...]:
     return tuple(sorted(session_id for session_id, status in statuses if status == "waiting"))
 
 
-def _mistake(name: str, value: str, kinds: Collection[str] = KINDS) -> str | None:
+def _value_error(name: str, value: str, kinds: Collection[str] = KINDS) -> str | None:
     if name in ("since", "until") and not dates.read_bound(value, end=False):
         near = _nearest(value, dates.WORDS)
         advice = f"Did you mean {near}?" if near else f"Use one such as {dates.EXAMPLES}."

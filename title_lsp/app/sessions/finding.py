@@ -35,7 +35,7 @@ class Reworded(NamedTuple):
     note: str = ""
 
 
-class Request(NamedTuple):
+class PageRequest(NamedTuple):
     filters: Filters
     query: str
     limit: int
@@ -59,18 +59,18 @@ class Finder:
         self._reworded = LRUCache[tuple[str, str | None], Reworded](32)
         self._lock = threading.Lock()
 
-    def by_date(self, request: Request) -> ListResult:
-        """The query is exact."""
-        return self._explained(self._listed, request, [])
+    def by_date(self, request: PageRequest) -> ListResult:
+        """The query is matched exactly."""
+        return self._with_hints(self._listed, request, [])
 
-    def best_first(self, request: Request, *, filter_words: bool) -> ListResult:
-        """With no words to look for, by date."""
+    def best_first(self, request: PageRequest, *, filter_words: bool) -> ListResult:
+        """Lists by date if the query has no words."""
         hints: list[str] = []
         if filter_words:
             query, filters, hints = take_filter_words(request.query, request.filters)
             request = request._replace(query=query, filters=filters)
         page = self._ranked if request.query.strip() else self._listed
-        result = self._explained(page, request, hints)
+        result = self._with_hints(page, request, hints)
         is_search = request.query.strip() or request.filters.file or request.filters.commit
         if is_search and not result["total"] and (here := self._select(request.filters)).folders:
             result["elsewhere"] = _count(page, request, here._replace(folders=(), repositories=()))
@@ -83,8 +83,10 @@ class Finder:
         from title_lsp.search.rewording import reword
 
         query = _words_of(query, filter_words)
-        if not query or (known := self._known_wordings(query)):
-            return known if query else None
+        if not query:
+            return None
+        if known := self._known_wordings(query):
+            return known
         settings = self._settings()
         scripts, agent = await asyncio.to_thread(self._scripts_and_agent)
         try:
@@ -100,7 +102,7 @@ class Finder:
         if not (hit := self._repository.queries.hit(session.root, session.ref)):
             raise not_found(session.id)
         query, everything = _words_of(query, filter_words), self._select(EVERYTHING)
-        # A session that only a wording found has none of the query's own words.
+        # A session that was found only by a rewording has none of the query's own words.
         queries = [query, *(self._known_wordings(query) or Reworded()).queries]
         found = (self._searcher.matches(everything, hit.number, each) for each in queries)
         return {"matches": next(filter(None, found), [])}
@@ -116,7 +118,7 @@ class Finder:
             return self._reworded.get((query.strip(), self._settings().fast_model))
 
     def _scripts_and_agent(self) -> tuple[list[str], str | None]:
-        """The history's scripts, and the agent with most sessions of those that can be a model."""
+        """The sessions' writing systems, and the most used agent that can act as a model."""
         from title_lsp.providers.targets import AGENTS
         from title_lsp.titling.answers.scripts import main_scripts
 
@@ -125,7 +127,7 @@ class Finder:
         agents = (name for name in queries.values(everything, "agent") if name in AGENTS)
         return main_scripts(row.first_prompt or row.title or "" for row in rows), next(agents, None)
 
-    def _explained(self, page: "_Pager", request: Request, hints: list[str]) -> ListResult:
+    def _with_hints(self, page: "_Pager", request: PageRequest, hints: list[str]) -> ListResult:
         selection = self._select(request.filters)
         result = page(selection, request)
         hints = [*hints, *filtering.agent_hints(self._repository, request.filters)]
@@ -140,20 +142,20 @@ class Finder:
             result["hint"] = " ".join(dict.fromkeys(hints))
         return result
 
-    def _listed(self, selection: Selection, request: Request) -> ListResult:
-        _, query, limit, cursor, pinned_first, _ = request
-        return self._listing.page(selection, query, limit, cursor, pinned_first=pinned_first)
+    def _listed(self, selection: Selection, request: PageRequest) -> ListResult:
+        page = request.query, request.limit, request.cursor
+        return self._listing.page(selection, *page, pinned_first=request.pinned_first)
 
-    def _ranked(self, selection: Selection, request: Request) -> ListResult:
+    def _ranked(self, selection: Selection, request: PageRequest) -> ListResult:
         from title_lsp.search.searcher import Start
 
-        _, query, limit, cursor, _, reworded = request
+        query, limit, cursor = request.query, request.limit, request.cursor
         position = _CURSOR.fullmatch(cursor or "")
         if cursor and not position:
             raise bad_cursor()
         start = Start(int(position[2]), int(position[3])) if position else None
-        if position and position[1] == "reworded":
-            reworded = self._known_wordings(query)
+        was_reworded = position and position[1] == "reworded"
+        reworded = self._known_wordings(query) if was_reworded else request.reworded
         wordings = reworded.queries if reworded else ()
         found = self._searcher.search(selection, query, start, limit, wordings)
         hits = [hit for hit, _ in found.hits]
@@ -201,8 +203,8 @@ def _can_reword(settings: Settings) -> bool:
     return can_reword(settings)
 
 
-_Pager = Callable[[Selection, Request], ListResult]
+_Pager = Callable[[Selection, PageRequest], ListResult]
 
 
-def _count(page: _Pager, request: Request, selection: Selection) -> int:
+def _count(page: _Pager, request: PageRequest, selection: Selection) -> int:
     return page(selection, request._replace(limit=1, cursor=None))["total"]

@@ -54,9 +54,10 @@ class Listing:
             "total": page.total,
             "indexing": False,
         }
-        for row, hit in zip(result["sessions"], page.hits, strict=True) if query.strip() else ():
-            if snippet := (hit.match and first_snippet(*hit.match)) or hit.row.title:
-                row["snippet"] = snippet
+        if query.strip():
+            for row, hit in zip(result["sessions"], page.hits, strict=True):
+                if snippet := (hit.match and first_snippet(*hit.match)) or hit.row.title:
+                    row["snippet"] = snippet
         if page.last:
             result["nextCursor"] = "/".join(map(str, page.last))
         return result

@@ -76,11 +76,11 @@ class Marker:
         return (
             repository.ledger.record(key).last_id > 0
             and not repository.find(key.id, key.agent)
-            and is_read(repository, key, root)
+            and reads_home_of(repository, key, root)
         )
 
 
-def is_read(repository: Repository, key: Key, root: str | None) -> bool:
+def reads_home_of(repository: Repository, key: Key, root: str | None) -> bool:
     """Whether this process reads the session's home, and so can tell if it was deleted."""
     roots = repository.selection([key.agent]).roots
     if root:

@@ -51,7 +51,7 @@ class Reader:
         return [_shown(entry, number) for number, entry in entries if steps or entry.message]
 
     def dialog(self, session: Handle) -> list[Entry]:
-        """The entries to make a title from: of a fork, those that it added, if it has a turn."""
+        """The entries to make a title from. A fork with its own turn omits its parent's."""
         with reaching(session):
             reading = self._repository.source(session.root).read_all(session.ref)
         own = reading.entries[reading.summary.fork_start :]

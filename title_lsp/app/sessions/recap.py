@@ -39,12 +39,12 @@ def recap(
                 latest[day] = time
         for day, own in by_day.items():
             days[day].append((latest[day], _session(shown, hit.row, own)))
-    for some in days.values():
-        some.sort(key=lambda pair: pair[0], reverse=True)
+    for sessions in days.values():
+        sessions.sort(key=lambda pair: pair[0], reverse=True)
     return {
         "days": [
-            {"date": day, "sessions": [session for _, session in some]}
-            for day, some in sorted(days.items(), reverse=True)
+            {"date": day, "sessions": [session for _, session in sessions]}
+            for day, sessions in sorted(days.items(), reverse=True)
         ]
     }
 

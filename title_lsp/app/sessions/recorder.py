@@ -27,9 +27,9 @@ class Recorder:
                 session = self._fed.open(session_id, cwd) or self._create(session_id, cwd)
             replied = self._fed.append(session, messages, interactive)
             self.touch(session)
-            look = self._repository.publish(session)
-            if look and look.reading.summary.title:
-                _repeating_title(self._fed.keep_title_in_reach, session)
+            state = self._repository.publish(session)
+            if state and state.reading.summary.title:
+                _try_repeat_title(self._fed.keep_title_in_reach, session)
         return session, replied
 
     def touch(self, session: Handle) -> None:
@@ -41,7 +41,7 @@ class Recorder:
         if session.agent == self._fed.name:
             self._open.pop(session.id, None)
             with suppress(Failure), self._repository.locks.session(session.id):
-                _repeating_title(self._fed.close, session)
+                _try_repeat_title(self._fed.close, session)
 
     def close_all(self) -> None:
         for session in list(self._open.values()):
@@ -61,7 +61,7 @@ class Recorder:
         return self._fed.create(session_id, cwd)
 
 
-def _repeating_title(repeat: Callable[[Handle], None], session: Handle) -> None:
+def _try_repeat_title(repeat: Callable[[Handle], None], session: Handle) -> None:
     try:
         repeat(session)
     except OSError as error:

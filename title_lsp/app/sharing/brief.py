@@ -81,7 +81,7 @@ class Brief:
 
     def _quote(self, number: int, limit: int) -> str:
         role, text = self._entries[number][:2]
-        if handover.origin(text):  # Of an earlier brief, only the goal is still current.
+        if handover.origin(text):  # Only the goal of an earlier brief still applies.
             goal = re.search(r"(?m)^## Goal\n> \[\d+\] user: (.*(?:\n>.*)*)", text)
             text = goal[1].replace("\n> ", "\n").replace("\\@", "@") if goal else text
         return quote(self.clean(text), limit, f"[{number}] {role}: ")
@@ -106,7 +106,7 @@ class Brief:
         request = None
         for number, entry in enumerate(self._entries):
             if _is_request(entry):
-                # Uses of one template share their start or their end.
+                # Requests from one template share their start or end, and count as one.
                 start, end = entry.text[:120], entry.text[-120:]
                 request = seen[start] = seen[end] = seen.get(start, seen.get(end, number))
             if request is not None:

@@ -43,7 +43,7 @@ def plan(
 
 
 def first_prompt(row: SessionRow, entries: Sequence[Entry]) -> str:
-    """It opens with our own sentence, because agents run a leading `!` or `/`."""
+    """The brief, after a sentence of ours, because agents run a leading `!` or `/`."""
     if not any(entry.message for entry in entries):
         raise Failure("empty_history", "This session has no messages to continue from.")
     brief = Brief(row, entries, _escape)

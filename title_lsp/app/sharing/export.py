@@ -38,7 +38,7 @@ def render(transcript: Transcript) -> str:
 
 def export(transcripts: Sequence[Transcript], form: str, *, masked: bool) -> str:
     """Several sessions make one document, which in JSON is an array."""
-    transcripts = [each.for_others() if masked else each for each in transcripts]
+    transcripts = [each.strictly_masked() if masked else each for each in transcripts]
     if form == "json":
         documents = [_json(each) for each in transcripts]
         whole = documents[0] if len(documents) == 1 else documents

@@ -11,6 +11,7 @@ _MARKUP = (
     r"|^(?:[ \t#>=*_]|--|-$)"
 )
 _CLOSED_CODE = r"(?m)^```\w*+\n(?:(?! {0,3}```).*+\n)*+```$"
+# The start of an HTML tag or an image.
 _ACTIVE = r"<(?=[A-Za-z!/?])|!(?=\[)"
 _PARSER = MarkdownIt("commonmark").enable("table")
 
@@ -45,12 +46,12 @@ def reply(text: str) -> str:
         if token.type == "fence" and end > len(lines) + 1:
             ending = f"\n{token.markup}"
         elif token.type == "inline":
-            lines[start:end] = map(_defused, lines[start:end])
+            lines[start:end] = map(_escape_active, lines[start:end])
     safe = "\n".join(lines) + ending
-    return safe if _is_inert(safe) else fenced(text)
+    return safe if _is_safe(safe) else fenced(text)
 
 
-def _defused(line: str) -> str:
+def _escape_active(line: str) -> str:
     code_or_escape = r"(?<!`)(`++)[^\n]{0,1000}?(?<!`)\1(?!`)|\\."
     return re.sub(
         f"{code_or_escape}|(?P<active>{_ACTIVE})",
@@ -59,7 +60,7 @@ def _defused(line: str) -> str:
     )
 
 
-def _is_inert(text: str) -> bool:
+def _is_safe(text: str) -> bool:
     # `![name]` is an image as soon as any other message defines that name.
     tokens = _PARSER.parse(text.replace("![", "![](x)[") + "\n\n#")
     kinds = {each.type for token in tokens for each in (token, *(token.children or ()))}

@@ -22,7 +22,7 @@ MISSING_SDK = (
 )
 _SERVER = "title-lsp"
 _TIMEOUT = 60
-# These agents start a server with few variables, so they are told those that move folders.
+# These agents start a server with few variables, so pass on those that set folders.
 _STRIP_ENVIRONMENT = ("codex", "copilot")
 _OWN_VARIABLES = (
     *("TITLE_LSP_HOME", "TITLE_LSP_AGENTS", "TITLE_LSP_HOMES", "TITLE_LSP_MCP_SCOPE"),

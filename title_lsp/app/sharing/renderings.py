@@ -50,7 +50,7 @@ class Renderings:
         self._closed = False
         self._writing = threading.Lock()
 
-    def place_of(self, row: SessionRow) -> Location | None:
+    def location_of(self, row: SessionRow) -> Location | None:
         """Where the row's best match is. None if the session cannot be read any more."""
         key = Key(row["agent"], row["sessionId"])
         state = row["label"], row["updatedAt"], self._version_of(key)

@@ -16,13 +16,14 @@ def plan_resume(
 ) -> ResumeResult:
     name = source.display_name
     if not source.launch(session, session.cwd or chosen or ""):
-        raise _cannot(f"No command opens a session of {name}. Open it there, or read it here.")
+        cause = f"No command opens a session of {name}. Open it there, or read it here."
+        raise _cannot_resume(cause)
     if fork and not source.launch(session, session.cwd or chosen or "", fork=True):
-        raise _cannot(f"{name} has no command that forks a session.")
+        raise _cannot_resume(f"{name} has no command that forks a session.")
     folder, note = start_folder(session, row, chosen)
     if not (launch := source.launch(session, folder, fork=fork)):
         own = shown_path(session.cwd)
-        raise _cannot(f"{name} resumes a session only in its own folder. Recreate {own}.")
+        raise _cannot_resume(f"{name} resumes a session only in its own folder. Recreate {own}.")
     result = _result(launch, folder)
     if note := f"{note} {source.caveat_elsewhere if folder != session.cwd else ''}".strip():
         result["note"] = note
@@ -70,7 +71,7 @@ def _result(launch: Launch, folder: str) -> ResumeResult:
     return result
 
 
-def _cannot(message: str) -> Failure:
+def _cannot_resume(message: str) -> Failure:
     return Failure("cannot_resume", message)
 
 

@@ -22,16 +22,10 @@ class Transcript(NamedTuple):
     @property
     def facts(self) -> str:
         row = self.row
-        facts = (
-            self.agent_name,
-            row["cwd"],
-            row.get("gitBranch"),
-            row["updatedAt"],
-            row["sessionId"],
-        )
-        return " · ".join(filter(None, facts))
+        facts = row["cwd"], row.get("gitBranch"), row["updatedAt"], row["sessionId"]
+        return " · ".join(filter(None, [self.agent_name, *facts]))
 
-    def for_others(self) -> "Transcript":
+    def strictly_masked(self) -> "Transcript":
         return self.masked(masker(self.row, [Entry(e["role"], e["text"]) for e in self.entries]))
 
     def masked(self, mask: Callable[[str], str]) -> "Transcript":

@@ -17,7 +17,7 @@ from title_lsp.errors import Failure, ModelError
 from title_lsp.indexing.ingest import SessionState
 from title_lsp.indexing.repository import Repository
 from title_lsp.protocol.results import SessionName, SessionRow, TitleAllResult
-from title_lsp.providers.model import model_info
+from title_lsp.providers.model import ModelInfo, model_info
 from title_lsp.session import Handle, Title
 from title_lsp.store.index.rows import Row
 from title_lsp.store.ledger.ledger import UndoInfo, new_id
@@ -27,7 +27,7 @@ _MAX_FAILURES_IN_A_ROW = 5
 _MAX_FAILURES_NAMED = 100
 _MAX_PAUSE = 300
 _PAUSE_STEP = 1.0
-_FAULTS = ("model_error", "write_failed")
+_COUNTED_REASONS = ("model_error", "write_failed")
 
 
 class RunProgress(NamedTuple):
@@ -73,18 +73,18 @@ class Backlog:
         rows = await asyncio.to_thread(select)
         self._hidden = {row.handle for row in rows if row.hidden}
         sessions = [row.handle for row in rows]
-        if self._has_model():
+        if self._model():
             sessions = await self._group(sessions)
         self.sessions = sessions[: self._request.limit]
         self._result["untitled"] = len(self.sessions)
-        if names := self._agents_that_keep_titles():
+        if names := self._agents_that_cannot_clear():
             self._notes.append(f"{names} cannot clear a title, so undo leaves it in its own list.")
         if self._notes:
             self._result["note"] = " ".join(self._notes)
 
     def estimate(self) -> TitleAllResult:
         result = self._result.copy()
-        if self._has_model():
+        if self._model():
             sizes = Counter(self._groups[session] for session in self.sessions)
             estimate = self._titles.titler.estimate(self._settings, sizes)
             result["calls"], result["inputTokens"] = estimate
@@ -112,10 +112,10 @@ class Backlog:
 
     # Planning
 
-    def _has_model(self) -> bool:
+    def _model(self) -> ModelInfo | None:
         with suppress(Failure):
-            return bool(model_info(self._settings))
-        return False
+            return model_info(self._settings)
+        return None
 
     async def _group(self, sessions: list[Handle]) -> list[Handle]:
         titler, groups, left_out, causes = self._titles.titler, {}, set(), []
@@ -144,9 +144,9 @@ class Backlog:
         self._groups = {each: groups[home] for each, home in homes.items() if home in groups}
         return list(self._groups)
 
-    def _agents_that_keep_titles(self) -> str:
-        is_local = self._has_model() and model_info(self._settings).host is None
-        if is_local or not self._settings.write_back:
+    def _agents_that_cannot_clear(self) -> str:
+        model = self._model()
+        if (model and model.host is None) or not self._settings.write_back:
             return ""
         sources = map(self._repository.source, {session.root for session in self.sessions})
         names = {each.display_name for each in sources if each.titles and not each.titles.can_clear}
@@ -188,7 +188,7 @@ class Backlog:
             for generation, title in zip(generations, await self._ask(generations), strict=True):
                 outcomes[generation.session] = await self._store(generation, title)
         self._token.check()
-        await self._settle({session: outcomes[session] for session in batch}, started)
+        await self._handle_outcomes({session: outcomes[session] for session in batch}, started)
 
     async def _claim(self, session: Handle, claims: AsyncExitStack) -> Generation:
         def guard(state: SessionState, claimed: bool) -> str | None:
@@ -213,12 +213,12 @@ class Backlog:
             return []
         call = Token()
 
-        def end_if_unwanted(cause: Exception) -> None:
+        def cancel_if_all_cancelled(cause: Exception) -> None:
             if all(each.token.cause for each in generations):
                 call.fire(cause)
 
         for generation in generations:
-            generation.token.on_fire(end_if_unwanted)
+            generation.token.on_fire(cancel_if_all_cancelled)
         sessions = [generation.session for generation in generations]
         check = partial(self._titles.check_sending, generations, self._settings)
         try:
@@ -240,18 +240,20 @@ class Backlog:
         self._result["titled"] += 1
         return None
 
-    async def _settle(self, outcomes: dict[Handle, Failure | None], started: float) -> None:
+    async def _handle_outcomes(
+        self, outcomes: dict[Handle, Failure | None], started: float
+    ) -> None:
         """Count a batch's outcomes, and retry, pause or stop as they require."""
         failures = [failure for failure in outcomes.values() if failure]
         if any(each is None or each.reason == "empty_result" for each in outcomes.values()):
             self._failures_in_a_row = 0  # The model answered.
         self._queue[:0] = [session for session, each in outcomes.items() if _is_retried(each)]
-        # However many sessions a call was for, it fails once.
+        # A failed call counts once, however many sessions it was for.
         if fatal := next(filter(_is_fatal, failures), None):
             self._token.fire(fatal)
         elif limit := next(filter(_asks_to_wait, failures), None):
             self._pause(limit, started)
-        elif fault := next((e for e in failures if e.reason in _FAULTS), None):
+        elif fault := next((e for e in failures if e.reason in _COUNTED_REASONS), None):
             self._failures_in_a_row += 1
             if self._failures_in_a_row >= _MAX_FAILURES_IN_A_ROW:
                 self._token.fire(fault)

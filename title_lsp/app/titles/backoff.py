@@ -1,11 +1,9 @@
-"""Why a title is not with its agent, and when to retry. Processes share this in the ledger."""
+"""Why a title is not in the agent's store, and when to retry. The ledger stores both."""
 
 import time
-from contextlib import suppress
 from typing import NamedTuple
 
 from title_lsp.agents.source import TitleStore
-from title_lsp.errors import Failure
 from title_lsp.indexing.repository import Repository
 from title_lsp.session import Handle
 from title_lsp.store.index.rows import Row
@@ -29,6 +27,7 @@ class Refusal(NamedTuple):
 class Backoff:
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
+        self._ledger = repository.ledger
 
     def reason(self, row: Row) -> str:
         """Why the title of a row is held or local."""
@@ -43,43 +42,35 @@ class Backoff:
         return (
             source.titles.write_blocker(row.handle)
             or self.refusal(row.handle).reason
-            or self._agents_refusal(row.handle).reason
+            or self._read(_source_note(row.handle)).reason
             or f"{source.display_name} has not taken it yet"
         )
 
     def is_deferred(self, session: Handle) -> bool:
-        return self.refusal(session).is_active or self._agents_refusal(session).is_active
+        return self.refusal(session).is_active or self._read(_source_note(session)).is_active
 
     def refusal(self, session: Handle) -> Refusal:
         return self._read(refusal_note(session.key))
 
     def defer(self, session: Handle, store: TitleStore | None, reason: str) -> None:
         """Where a write starts a program, one refusal defers all of that agent's titles."""
-        for name in self._names(session, store):
+        for name in _note_names(session, store):
             tries = self._read(name).tries
             wait = min(_FIRST_WAIT * 2 ** min(tries, 20), _MAX_WAIT)
-            with suppress(Failure):
-                self._repository.ledger.set_note(
-                    name, Refusal(reason, tries + 1, time.time() + wait)
-                )
+            self._ledger.try_set_note(name, Refusal(reason, tries + 1, time.time() + wait))
 
     def reset(self, session: Handle, store: TitleStore) -> None:
-        for name in self._names(session, store):
-            with suppress(Failure):
-                self._repository.ledger.set_note(name, None)
-
-    def _names(self, session: Handle, store: TitleStore | None) -> list[str]:
-        own = refusal_note(session.key)
-        return [own, _agents_name(session)] if store and store.is_slow else [own]
-
-    def _agents_refusal(self, session: Handle) -> Refusal:
-        return self._read(_agents_name(session))
+        for name in _note_names(session, store):
+            self._ledger.try_set_note(name, None)
 
     def _read(self, name: str) -> Refusal:
-        with suppress(Failure):
-            return Refusal(*self._repository.ledger.note(name) or ())
-        return Refusal()
+        return Refusal(*self._ledger.try_note(name) or ())
 
 
-def _agents_name(session: Handle) -> str:
+def _note_names(session: Handle, store: TitleStore | None) -> list[str]:
+    own = refusal_note(session.key)
+    return [own, _source_note(session)] if store and store.is_slow else [own]
+
+
+def _source_note(session: Handle) -> str:
     return f"refused {session.root}"

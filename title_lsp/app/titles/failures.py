@@ -5,6 +5,7 @@ import os
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import cast
 
 from title_lsp.agents.fed.source import file_stem
 from title_lsp.errors import Failure, ModelError
@@ -35,8 +36,7 @@ class FailureLog:
 
     def log(self, session_id: str, failure: Failure) -> None:
         now, message = epoch_time(time.time()), safe_line(str(failure))
-        with suppress(Failure):
-            self._ledger.set_note(FAILURE_NOTE, {"message": message, "at": now})
+        self._ledger.try_set_note(FAILURE_NOTE, {"message": message, "at": now})
         line = f"{now} [WARN] [SESSION_TITLE] {failure.reason}: {message}\n"
         name = f"{file_stem(session_id)}.txt"
         try:
@@ -53,11 +53,7 @@ class FailureLog:
 
     def last(self) -> BackgroundFailure | None:
         """The last failure of any process, unless a background title was made since."""
-        last: BackgroundFailure | None = None
-        with suppress(Failure):
-            last = self._ledger.note(FAILURE_NOTE)
-        return last
+        return cast(BackgroundFailure | None, self._ledger.try_note(FAILURE_NOTE))
 
     def clear(self) -> None:
-        with suppress(Failure):
-            self._ledger.set_note(FAILURE_NOTE, None)
+        self._ledger.try_set_note(FAILURE_NOTE, None)

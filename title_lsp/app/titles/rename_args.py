@@ -13,7 +13,7 @@ class Typed(NamedTuple):
 
 
 RenameRequest = Typed | Literal["sentence", "kebab", "clear"]
-"""A name, the style in which the fast model is to make one, or no title."""
+"""A typed name, the style of a title for the fast model to make, or a clear."""
 
 
 def parse_args(args: str) -> RenameRequest:

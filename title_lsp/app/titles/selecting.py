@@ -32,7 +32,7 @@ class BacklogRequest(NamedTuple):
 def backlog_rows(
     repository: Repository, selection: Selection, request: BacklogRequest
 ) -> list[Row]:
-    """Newest first, and before the limit."""
+    """The rows to title, newest first. The limit is not applied yet."""
     if request.change and is_used(repository.ledger, request.change):
         raise Failure("invalid_params", "change: this id is in use. Give each run a new one.")
     if request.sessions is None:

@@ -30,7 +30,7 @@ _POLL_SECONDS = 0.005
 
 Style = Literal["sentence", "kebab"]
 Guard = Callable[[SessionState, bool], str | None]
-"""Given the session and whether a title is being made for it, names a reason not to start."""
+"""Takes the session and whether it is claimed. Returns a reason not to start, or None."""
 
 
 class ModelChanged(Failure):
@@ -49,6 +49,7 @@ class Generation:
 
     session: Handle
     chosen: bool
+    """Whether the user asked for this one title, unlike a background title or title-all."""
     token: Token
     before: ResolvedTitle
     turns: int
@@ -114,12 +115,12 @@ class Titles:
         stored = await asyncio.to_thread(
             self._writer.store, session, write, lambda _: token.check()
         )
-        return asyncio.sleep(0, stored)
+        return asyncio.sleep(0, stored)  # An awaitable that already has its result.
 
     async def begin(
         self, session: Handle, token: Token, guard: Guard, *, chosen: bool = False
     ) -> Generation | str:
-        """Claim the session, unless `guard` objects. Call this `in_order`."""
+        """Claim the session, unless `guard` returns a reason. Call this `in_order`."""
         ended = [each for each in self._under_way(session.key) if each.token.cause]
 
         def claim() -> Generation | str:
@@ -212,7 +213,7 @@ class Titles:
         await self.titler.aclose()
 
     async def reconsider(self, key: Key) -> None:
-        """End the generations that a title from another process has made pointless."""
+        """Cancel the generations that a title from another process has superseded."""
         for generation in self._under_way(key):
             try:
                 state = await asyncio.to_thread(self._repository.look, generation.session)
@@ -237,7 +238,7 @@ class Titles:
         )
 
     async def _make(self, generation: Generation, settings: Settings, style: Style) -> str:
-        """A title that was asked for names the latest work, and a guess the whole session."""
+        """A requested title describes the latest work, and a background one the whole session."""
         session = generation.session
         return await self.titler.title(
             await asyncio.to_thread(self._reader.dialog, session),

@@ -22,7 +22,7 @@ from title_lsp.store.ledger.precedence import ResolvedTitle, resolve, texts_of
 logger = logging.getLogger(__name__)
 
 _TRIES = 5
-# How long to wait for the writer of half a record, before assuming that it died.
+# How long to wait for a partial record to be finished, before assuming that its writer died.
 _DELIVERY_WAIT_SECONDS, _RENAME_WAIT_SECONDS = 30, 2
 _POLL_SECONDS = 0.02
 
@@ -92,7 +92,7 @@ class TitleWriter:
         return result
 
     def deliverable(self) -> list[Handle]:
-        """The sessions whose held title could go to their agent now, the least refused first."""
+        """The sessions whose held title can be written now, those with fewest tries first."""
         sessions = [
             row.handle
             for row in self._repository.queries.held(self._repository.selection())
@@ -112,8 +112,9 @@ class TitleWriter:
                 self.deliver(session)
         if slow and wait:
             with self._repository.locks.delivery() as is_free:
-                for session in slow if is_free else ():
-                    self.deliver(session)
+                if is_free:
+                    for session in slow:
+                        self.deliver(session)
         elif slow:
             _start_delivery_process()
 
@@ -165,14 +166,14 @@ class TitleWriter:
             return held, self._repository.publish(session)
 
     def _state(self, session: Handle, store: TitleStore | None) -> _State:
-        # This fails early if the index cannot be written, as no client would hear of the title.
+        # This fails early if the index cannot be written, as no client would be notified.
         indexed = self._repository.look(session)
         deadline = time.monotonic() + _RENAME_WAIT_SECONDS
         while _is_being_written(indexed, _RENAME_WAIT_SECONDS) and time.monotonic() < deadline:
             time.sleep(_POLL_SECONDS)
             indexed = self._repository.look(session)
         stored = indexed.reading.summary
-        # If the store's backward scan hit its limit, the index's full reading counts.
+        # If the store's backward scan hit its limit, use the title from the full read.
         if store and (scan := store.read(session)).complete and scan.title != stored.title:
             # The title changed meanwhile, so read the list of earlier titles again too.
             indexed = self._repository.look(session)
@@ -198,7 +199,8 @@ class TitleWriter:
             # The agent may yet put back the auto title that the earlier choice replaced.
             decision = decision._replace(replaced=earlier.replaced)
         if title == theirs:
-            return ledger.add(key, decision._replace(state="written"), info)
+            ledger.add(key, decision._replace(state="written"), info)
+            return True
         if not (store and decision.write_back) or store.write_blocker(session):
             return False
         if (writing := decision._replace(state="writing")) != state.record.writing:

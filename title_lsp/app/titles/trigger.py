@@ -30,7 +30,7 @@ _MAX_SESSION_BYTES = 64 * 1024 * 1024
 
 @dataclass
 class _Attempts:
-    no_titles: int = 0
+    empty_results: int = 0
     outages: int = 0
     wait: asyncio.TimerHandle | None = None
 
@@ -53,19 +53,19 @@ class Trigger:
         self._attempts: dict[Key, _Attempts] = {}
         self._refreshed: dict[Key, str] = {}
         """Each session's `updated_at` at its last refresh, so that it is not refreshed twice."""
-        self._counted_for = titles.settings()
+        self._last_settings = titles.settings()
         self._reported = False
 
     async def on_reply(self, session: Handle, token: Token, *, refresh: bool = False) -> str:
-        """Returns `started`, or the name of the guard that objects. Call this `in_order`."""
-        settings = self._follow_settings()
+        """Returns `started`, or the reason why no title is made. Call this `in_order`."""
+        settings = self._current_settings()
         attempts = self._attempts.setdefault(session.key, _Attempts())
 
         def guard(state: SessionState, claimed: bool) -> str | None:
             if not (self._may_refresh(state) if refresh else _is_untitled(state)):
                 return "has_title"
             is_enabled = settings.refresh_titles if refresh else settings.auto_title
-            return _guard(state, claimed, attempts, settings, is_enabled)
+            return _reason_to_skip(state, claimed, attempts, settings, is_enabled)
 
         try:
             generation = await self._titles.begin(session, token, guard)
@@ -92,7 +92,7 @@ class Trigger:
             row = next((row for row in due if takes_folder(row.cwd)), None)
             return row, time.thread_time() - started
 
-        self._follow_settings()
+        self._current_settings()
         tried = self._refreshed
         row, cost = await asyncio.to_thread(find_due)
         if row:
@@ -105,10 +105,10 @@ class Trigger:
             attempts.wait.cancel()
             attempts.wait = None
 
-    def _follow_settings(self) -> Settings:
-        """New settings get a fresh start for every session."""
-        if (settings := self._titles.settings()) != self._counted_for:
-            self._counted_for, self._reported = settings, False
+    def _current_settings(self) -> Settings:
+        """Returns the settings. If they have changed, resets the attempts of every session."""
+        if (settings := self._titles.settings()) != self._last_settings:
+            self._last_settings, self._reported = settings, False
             self._attempts, self._refreshed = {}, {}
         return settings
 
@@ -130,7 +130,7 @@ class Trigger:
             self._retry(generation, attempts, _SETTINGS_RELOAD_WAIT)
         except Failure as failure:
             if failure.reason in ("empty_result", "empty_history"):
-                attempts.no_titles += 1
+                attempts.empty_results += 1
             elif failure.reason in ("aborted", "not_found"):
                 return
             else:
@@ -149,13 +149,13 @@ class Trigger:
         wait = _FIRST_WAIT * 2 ** min(max(attempts.outages - _ATTEMPTS, 0), 20)
         if isinstance(failure, ModelError) and failure.retry_after:
             wait = max(failure.retry_after, 1 if attempts.outages <= _ATTEMPTS else wait)
-        is_futile = needs_setup(failure) or attempts.outages > _MAX_RETRIES
-        self._retry(generation, attempts, min(wait, _MAX_WAIT), only_wait=is_futile)
+        gives_up = needs_setup(failure) or attempts.outages > _MAX_RETRIES
+        self._retry(generation, attempts, min(wait, _MAX_WAIT), only_wait=gives_up)
 
     def _retry(
         self, generation: Generation, attempts: _Attempts, wait: float, *, only_wait: bool = False
     ) -> None:
-        """The session may have had its last reply, so nothing else would start a title."""
+        """Retry on a timer, as there may be no later reply to trigger a title."""
 
         def end_wait() -> None:
             attempts.wait = None
@@ -170,7 +170,7 @@ def _is_untitled(state: SessionState) -> bool:
     return not state.resolved.title and state.reading.size <= _MAX_SESSION_BYTES
 
 
-def _guard(
+def _reason_to_skip(
     state: SessionState, claimed: bool, attempts: _Attempts, settings: Settings, is_enabled: bool
 ) -> str | None:
     if state.resolved.cleared:
@@ -179,7 +179,7 @@ def _guard(
         return "hidden"
     if claimed:
         return "in_flight"
-    if attempts.no_titles >= _ATTEMPTS:
+    if attempts.empty_results >= _ATTEMPTS:
         return "attempt_cap"
     if attempts.wait and attempts.outages >= _ATTEMPTS:
         return "backing_off"

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sized
 from typing import cast
 
-from title_lsp.app.sessions.marks import Marker, is_read
+from title_lsp.app.sessions.marks import Marker, reads_home_of
 from title_lsp.app.titles.storing import TitleWrite, TitleWriter, past_title
 from title_lsp.errors import Failure
 from title_lsp.indexing.repository import Repository
@@ -88,7 +88,7 @@ class Undoer:
         for event in events:
             key = event.key
             if not (key and (session := self._repository.find(key.id, key.agent))):
-                if key and not is_read(self._repository, key, event.root):
+                if key and not reads_home_of(self._repository, key, event.root):
                     unread.append(key)
                 else:
                     skipped.append(event)
@@ -108,7 +108,7 @@ class Undoer:
             notes += self._marker.write(marks)[1]
         if skipped:
             notes.append(f"Skipped {_count(skipped)} that changed since or no longer existed.")
-            # A change that was asked for by id and not touched can be asked for again.
+            # If a change was named by id and nothing was restored, it can be tried again.
             if restored or not by_id:
                 history.skip(self._ledger, skipped)
         if unread:
@@ -133,7 +133,7 @@ class Undoer:
         return MarkWrite(session.key, {name: not value for name, value in marks.items()}, info)
 
     def _reverse_title(self, session: Handle, info: UndoInfo) -> str | None:
-        """Returns a note if the agent's own list does not follow."""
+        """Returns a note if the title could not be changed in the agent's store."""
         events = history.title_events(self._ledger, session.key)
         by_id = {event.decision.id: event for event in events}
         event = by_id.get(info.undoes or "")
@@ -147,7 +147,7 @@ class Undoer:
             if (now.title and now.title.text) != (shown and shown.text):
                 raise _changed_since()
 
-        # With no title to go back to, background titles go on, unless one of those is undone.
+        # If the session becomes untitled, it may get a background title, unless one is undone.
         chosen = event.info.previous is not None or event.is_background
         write = TitleWrite(event.info.previous, chosen, self._settings().write_back, info)
         is_local = False
@@ -155,7 +155,7 @@ class Undoer:
             was = origin.decision
             is_local = was.title is not None and not was.write_back
             if is_local and was.state == "held" and decision.write_back:
-                # First give the agent back its own title, which the local one only covered.
+                # The local title was never in the agent's store, so restore the agent's own there.
                 step = UndoInfo(undoes=info.undoes)
                 self._writer.store(
                     session, write._replace(title=decision.replaced, info=step), check
@@ -169,8 +169,8 @@ class Undoer:
             )
         reason = self._writer.store(session, write, check).get("heldReason")
         expects_agent = decision.write_back or not info.undo
-        is_news = reason and expects_agent and not is_local
-        return f"Not changed in the agent's own list: {reason}." if is_news else None
+        needs_note = reason and expects_agent and not is_local
+        return f"Not changed in the agent's own list: {reason}." if needs_note else None
 
 
 def _last_undoable(events: list[TitleEvent]) -> TitleEvent | None:

@@ -58,7 +58,7 @@ def _has_text(connection: sqlite3.Connection, key: Key, keep_typed: bool) -> boo
 
 def _erase_titles(connection: sqlite3.Connection, key: Key, keep_typed: bool) -> None:
     decision = read_record(connection, key).decision
-    # What a user asked for keeps its place in the order of undo, without its text.
+    # A change that a user asked for keeps its position in the undo order, but not its text.
     query = f"""SELECT max(chosen), min(id), decision FROM titles WHERE {OF_SESSION}
         GROUP BY decision"""
     connection.executemany(

@@ -22,9 +22,9 @@ from title_lsp.store.ledger.ledger import (
 
 # The undos of earlier releases have `undoes` alone, and cannot be redone.
 _IS_UNDO = "(undo IS NOT NULL OR undoes IS NOT NULL AND change IS NULL)"
-_IS_OPEN = """erased IS NULL AND NOT EXISTS
+_IN_EFFECT = """erased IS NULL AND NOT EXISTS
     (SELECT 1 FROM decisions AS later WHERE later.undoes = events.decision)"""
-_UNDOABLE = f"NOT {_IS_UNDO} AND {_IS_OPEN}"
+_UNDOABLE = f"NOT {_IS_UNDO} AND {_IN_EFFECT}"
 _CHANGE = "coalesce(change, run, decision)"
 # A title counts if it got past `writing`, and is placed by its first row. An erased
 # title has no session: it only stops an undo from silently taking the change before it.
@@ -71,8 +71,7 @@ def title_events(ledger: Ledger, key: Key) -> list[TitleEvent]:
     query = f"""SELECT recorded_at, {_UNDOABLE}, change, run, undoes, undo, root,
             decisions.decision IS NOT NULL, previous_title, previous_source, {DECISION_COLUMNS}
         FROM titles AS events LEFT JOIN decisions USING (decision) WHERE {OF_SESSION} ORDER BY id"""
-    with ledger.transaction() as connection:
-        rows = connection.execute(query, key).fetchall()
+    rows = ledger.select(query, key)
     begun: dict[str, TitleEvent] = {}
     events: dict[str, TitleEvent] = {}
     ours: Title | None = None
@@ -94,10 +93,8 @@ def mark_events(ledger: Ledger, key: Key) -> list[MarkEvent]:
     """The session's pins and hides, oldest first."""
     query = f"""SELECT decision, change IS NOT NULL AND {_UNDOABLE}, pinned, hidden
         FROM marks AS events LEFT JOIN decisions USING (decision) WHERE {OF_SESSION} ORDER BY id"""
-    with ledger.transaction() as connection:
-        rows = connection.execute(query, key).fetchall()
     events, before = [], Marks()._asdict()
-    for name, undoable, pinned, hidden in rows:
+    for name, undoable, pinned, hidden in ledger.select(query, key):
         after = Marks(bool(pinned), bool(hidden))._asdict()
         events.append(MarkEvent(name, dict(after.items() - before.items()), bool(undoable)))
         before = after
@@ -112,17 +109,18 @@ def events_to_undo(ledger: Ledger, change: str | None, *, run_only: bool) -> lis
 
 def events_to_redo(ledger: Ledger, change: str | None) -> list[Event]:
     """What is still in effect of the undo of `change`, or else of the last undo."""
-    return _events(ledger, f"undo IS NOT NULL AND {_IS_OPEN}", change, last="1", grouped_by="undo")
+    return _events(
+        ledger, f"undo IS NOT NULL AND {_IN_EFFECT}", change, last="1", grouped_by="undo"
+    )
 
 
 def is_used(ledger: Ledger, change: str) -> bool:
-    query = "SELECT 1 FROM decisions WHERE ? IN (change, run, decision)"
-    with ledger.transaction() as connection:
-        return connection.execute(query, (change,)).fetchone() is not None
+    query = "SELECT 1 FROM decisions WHERE ? IN (change, run, decision) LIMIT 1"
+    return bool(ledger.select(query, (change,)))
 
 
 def skip(ledger: Ledger, events: list[Event]) -> None:
-    """Count events as reversed though nothing changes, so that the next undo goes past them."""
+    """Mark events as reversed without changing anything, so that the next undo skips them."""
     with ledger.writing() as connection:
         for event in events:
             insert_undo_info(connection, new_id(), UndoInfo(undoes=event.id))
@@ -136,8 +134,7 @@ def _events(
     wanted = f"{grouped_by} = ({last_group})" if change is None else f"{_CHANGE} = :change"
     query = f"""SELECT agent, session_id, decision, {_CHANGE}, run, root, mark FROM {_EVENTS}
         WHERE {condition} AND {wanted} ORDER BY events.position, mark"""
-    with ledger.transaction() as connection:
-        rows = connection.execute(query, {"change": change}).fetchall()
+    rows = ledger.select(query, {"change": change})
     return [
         Event(Key(agent, session_id) if agent else None, name, of_change, run, root, bool(mark))
         for agent, session_id, name, of_change, run, root, mark in rows

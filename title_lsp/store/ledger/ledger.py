@@ -5,11 +5,12 @@ Rows are only added, until `erasure` deletes those of a session.
 
 import json
 import sqlite3
-from collections.abc import Iterable, Mapping
-from contextlib import closing
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing, suppress
 from typing import Any, Literal, NamedTuple
 from uuid import uuid4
 
+from title_lsp.errors import Failure
 from title_lsp.session import Key, Title, TitleSource
 from title_lsp.store.ledger.file import LedgerFile
 
@@ -35,9 +36,9 @@ class Decision(NamedTuple):
     chosen: bool
     write_back: bool
     replaced: Title | None
-    """The agent's title, which may not be the one that was shown."""
+    """The agent's title at that time. The title that was shown may have been one of ours."""
     known: tuple[str, ...] | None = None
-    """The titles that the agent's store had had by then, if it keeps them."""
+    """The titles in the agent's store at that time, if it keeps its earlier ones."""
     turns: int | None = None
     """How many messages the user had sent when the title was made."""
 
@@ -94,10 +95,13 @@ class Head(NamedTuple):
 
 
 class Ledger(LedgerFile):
-    def head(self) -> Head:
-        query = "SELECT (SELECT max(id) FROM titles), (SELECT max(id) FROM marks)"
+    def select(self, query: str, values: Sequence[object] | Mapping[str, object] = ()) -> list[Any]:
         with self.transaction() as connection:
-            return Head(*(last or 0 for last in connection.execute(query).fetchone()))
+            return connection.execute(query, values).fetchall()
+
+    def head(self) -> Head:
+        [ids] = self.select("SELECT (SELECT max(id) FROM titles), (SELECT max(id) FROM marks)")
+        return Head(*(last or 0 for last in ids))
 
     def revisions(self, after: Head = Head()) -> dict[Key, int]:  # noqa: B008
         """The sessions with a row after `after`. By default all, each with its `revision`."""
@@ -114,8 +118,7 @@ class Ledger(LedgerFile):
         """The sessions that have a title here, each with its last source's root, if recorded."""
         query = """SELECT agent, session_id, root FROM titles LEFT JOIN decisions USING (decision)
             WHERE erased IS NULL ORDER BY id"""
-        with self.transaction() as connection:
-            return {Key(agent, name): root for agent, name, root in connection.execute(query)}
+        return {Key(agent, name): root for agent, name, root in self.select(query)}
 
     def record(self, key: Key) -> Record:
         with self.transaction() as connection:
@@ -156,9 +159,8 @@ class Ledger(LedgerFile):
 
     def note(self, name: str) -> Any:
         """A value that processes share, such as when to try a write again."""
-        with self.transaction() as connection:
-            found = connection.execute("SELECT value FROM notes WHERE name = ?", (name,)).fetchone()
-        return json.loads(found[0]) if found else None
+        rows = self.select("SELECT value FROM notes WHERE name = ?", (name,))
+        return json.loads(rows[0][0]) if rows else None
 
     def set_note(self, name: str, value: object) -> None:
         if value is not None:
@@ -168,6 +170,17 @@ class Ledger(LedgerFile):
         elif self.note(name) is not None:
             with self.writing() as connection:
                 connection.execute("DELETE FROM notes WHERE name = ?", (name,))
+
+    def try_note(self, name: str) -> Any:
+        """As `note`, but None if the ledger cannot be read."""
+        with suppress(Failure):
+            return self.note(name)
+        return None
+
+    def try_set_note(self, name: str, value: object) -> None:
+        """As `set_note`, for a value that is safe to lose."""
+        with suppress(Failure):
+            self.set_note(name, value)
 
 
 def new_id() -> str:

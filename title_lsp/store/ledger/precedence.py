@@ -30,12 +30,12 @@ class ResolvedTitle(NamedTuple):
 
     @property
     def held(self) -> bool:
-        """The agent's store does not have it: it is held or local."""
+        """Whether the agent's store lacks it, so that it is held or local."""
         return self.ours is not None and self.ours.state == "held"
 
     @property
     def pending(self) -> bool:
-        """It is held, and not local."""
+        """Whether it is waiting to be written to the agent's store."""
         return self.ours is not None and self.held and self.ours.write_back
 
     @property
@@ -44,7 +44,7 @@ class ResolvedTitle(NamedTuple):
 
     @property
     def cleared(self) -> bool:
-        """The user wants it to have no title. Undoing a run or a rename does not say that."""
+        """Whether the user cleared the title. Undoing a run or a rename does not count."""
         return self.ours is not None and self.title is None and self.ours.chosen
 
 
@@ -66,7 +66,7 @@ def resolve(record: Record, stored: Summary, twin: Title | None = None) -> Resol
 
 
 def is_stale(resolved: ResolvedTitle, turns: int, turns_at_stored_title: int | None) -> bool:
-    """Whether the session has outgrown its auto title.
+    """Whether the session has had many more turns since its auto title was made.
 
     `turns_at_stored_title` is where the title in the agent's store first appears, if known.
     """
@@ -117,7 +117,7 @@ def choice_was_lost(decision: Decision, stored: Summary, our_names: tuple[str, .
 
 
 def agents_store_wins(decision: Decision, stored: Summary, our_names: tuple[str, ...]) -> bool:
-    """6. In every other case the agent's store is the truth."""
+    """6. In every other case the agent's title is shown."""
     return not (
         held_title_stands(decision, stored, our_names)
         or outranks_auto_title(decision, stored)

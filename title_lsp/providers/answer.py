@@ -14,7 +14,7 @@ _TAG = "(?:think|thinking|thought|reasoning)>"
 _THOUGHT = re.compile(f"(?is)<{_TAG}(?:(?!<{_TAG}).)*?</{_TAG}")
 # Some chat templates open the block themselves, and the token limit can leave it open.
 # A tag within a sentence is kept: "Strip </think> from replies".
-_HALF_A_THOUGHT = re.compile(rf"(?is)\A(?:.*</{_TAG}(?!(?-i: [a-z]))|\s*+<{_TAG}.*)")
+_UNPAIRED_THOUGHT = re.compile(rf"(?is)\A(?:.*</{_TAG}(?!(?-i: [a-z]))|\s*+<{_TAG}.*)")
 # Not strict: models put raw line breaks in strings.
 _DECODER = json.JSONDecoder(strict=False)
 _REFUSAL = re.compile(
@@ -33,7 +33,7 @@ class NoAnswer(Exception):
 
 
 def without_thoughts(text: str) -> str:
-    return _HALF_A_THOUGHT.sub("", _THOUGHT.sub("", text)).strip()
+    return _UNPAIRED_THOUGHT.sub("", _THOUGHT.sub("", text)).strip()
 
 
 def is_refusal(text: str) -> bool:
@@ -63,10 +63,10 @@ def read_answer(text: str, form: Form) -> Json:
 
 
 def quote(text: str, credentials: Iterable[str]) -> str:
-    """Another program's words as one short line, without these or other secrets."""
+    """Another program's message as one short line, with these and other secrets masked."""
     text = safe_text(text)
     for credential in sorted(filter(None, credentials), key=len, reverse=True):
-        # A dummy key such as "x" must not take letters out of words.
+        # A dummy key such as "x" must not be masked inside words.
         edge = r"\b" if len(credential) < 8 and credential.isalnum() else ""
         text = re.sub(edge + re.escape(credential) + edge, PLACEHOLDER, text)
     return shorten(mask_secrets(text[:4000]), 300).rstrip(".")

@@ -55,10 +55,9 @@ def _endpoint_choice(name: str, provider: Provider) -> ProviderInfo:
     kind: Literal["local", "hosted"] = "local" if origin.hostname == "localhost" else "hosted"
     choice = _choice(name, provider.display_name, kind)
     choice["host"], choice["sends"] = host, what_goes_to(host)
+    choice["needsBaseUrl"] = not provider.origin
     if provider.origin:
         choice["baseUrl"] = provider.origin
-    else:
-        choice["needsBaseUrl"] = True
     if provider.key_variable:
         choice["keyVariable"] = provider.key_variable
     return choice

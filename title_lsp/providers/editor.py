@@ -20,8 +20,7 @@ class EditorModel:
 
     async def complete(self, prompt: Prompt, budget: Budget) -> Json:
         await budget.spend()
-        turns = [("system", prompt.instructions), *prompt.turns()]
-        params = {"messages": [{"role": role, "content": text} for role, text in turns]}
+        params = {"messages": prompt.messages()}
         try:
             result = await self._ask({"model": self._name, **params} if self._name else params)
         except ModelError as error:

@@ -17,9 +17,9 @@ Check = Callable[[], Awaitable[object]]
 
 class ModelInfo(NamedTuple):
     host: str | None
-    """Where excerpts go. None for the built-in titler alone."""
+    """Where excerpts go. None for the built-in titler."""
     sends: str
-    """For a user: what is sent where, and what that spends."""
+    """Tells a user what is sent where, and what that costs."""
     calls_at_once: int
 
 

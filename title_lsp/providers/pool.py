@@ -36,17 +36,17 @@ class ModelPool:
     async def use(
         self, target: Target, work: Callable[[Model], Awaitable[T]], *, urgent: bool
     ) -> T:
-        """Run `work` in its turn, under the target's deadline. Unless urgent, it may run twice."""
+        """Run `work` in a free slot, with a timeout. Unless urgent, it may be restarted."""
         model = await self.open(target)
 
-        async def in_time() -> T:
+        async def with_timeout() -> T:
             async with asyncio.timeout(target.timeout_seconds):
                 return await work(model)
 
         limit = target.calls_at_once
         slots = self._slots.setdefault((target.host, limit), Slots(limit))
         try:
-            return await slots.run(in_time, urgent=urgent)
+            return await slots.run(with_timeout, urgent=urgent)
         except TimeoutError:
             raise ModelError(
                 f"No answer came from {target.host} within {target.timeout_seconds:g} seconds. "

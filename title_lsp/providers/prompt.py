@@ -16,7 +16,6 @@ class Form(NamedTuple):
     value: Json
     """The field's schema. Use no length limits, which some endpoints refuse."""
     description: str
-    """For the function that an endpoint is made to call."""
     max_tokens: int
 
     @property
@@ -25,12 +24,17 @@ class Form(NamedTuple):
 
     @property
     def schema(self) -> Json:
-        """Open, because Gemini refuses `additionalProperties`."""
+        """Has no `additionalProperties`, which Gemini refuses."""
         return {"type": "object", "properties": {self.field: self.value}, "required": [self.field]}
 
     @property
     def closed_schema(self) -> Json:
         return {**self.schema, "additionalProperties": False}
+
+    def function(self, schema_field: str = "parameters") -> Json:
+        """The declaration of the function that an endpoint is made to call."""
+        name = self.function_name
+        return {"name": name, "description": self.description, schema_field: self.schema}
 
     def accepts(self, value: object) -> bool:
         """Whether `value` has the field's type. The caller checks what is inside it."""
@@ -52,6 +56,11 @@ class Prompt(NamedTuple):
         for text, answer in self.examples:
             turns += [("user", text), (model_role, answer)]
         return [*turns, ("user", self.text)]
+
+    def messages(self, *, system: bool = True) -> list[Json]:
+        """The turns as chat messages, after the instructions if `system` is set."""
+        turns = [("system", self.instructions), *self.turns()] if system else self.turns()
+        return [{"role": role, "content": text} for role, text in turns]
 
     @property
     def tokens(self) -> int:

@@ -24,16 +24,16 @@ DEFAULT_HOME: Environment = MappingProxyType({})
 class AgentProgram(NamedTuple):
     display_name: str
     adds: str
-    """What it sends of its own accord, and cannot be told not to."""
+    """What it adds to each request, with no way to turn that off."""
     added_tokens: int
     """About how much that is in each call."""
 
 
-_PLACE = "your system's name and the path of an empty folder"
+_MACHINE_FACTS = "your system's name and the path of an empty folder"
 AGENTS = {
-    "claude": AgentProgram("Claude Code", f"its device id, {_PLACE}", 300),
+    "claude": AgentProgram("Claude Code", f"its device id, {_MACHINE_FACTS}", 300),
     "codex": AgentProgram("Codex", "its installation id and the AGENTS.md in its home folder", 100),
-    "qwen": AgentProgram("Qwen Code", f"a list of its bundled skills, {_PLACE}", 1600),
+    "qwen": AgentProgram("Qwen Code", f"a list of its bundled skills, {_MACHINE_FACTS}", 1600),
 }
 _CHOICES = (
     f"{BUILTIN}, {EDITOR}, {AGENT}, {', '.join(f'{AGENT}:{name}' for name in AGENTS)}, "

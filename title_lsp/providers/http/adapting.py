@@ -22,7 +22,7 @@ _UNKNOWN_FIELD = (
 )
 _OUT_OF_TOKENS = r"output limit was reached|try again with (?:a )?higher max"
 # Gemini's whole message when the model does not support a thinking field.
-_BARE_REFUSAL = r"request contains an invalid argument"
+_GENERIC_ERROR = r"request contains an invalid argument"
 
 
 def first_shape(provider: Provider) -> Shape:
@@ -41,32 +41,32 @@ def larger_budget(shape: Shape) -> Shape | None:
 
 def without_refused_part(shape: Shape, error: EndpointError) -> Shape | None:
     """None if no change to the request would fix the error."""
-    complaint = error.complaint
+    detail = error.detail
     # OpenRouter says 404 when no route has tools, and llama.cpp 500 when they are switched off.
     if error.status not in (200, 400, 404, 422, 500):
         return None
-    if re.search(_OUT_OF_TOKENS, complaint):
+    if re.search(_OUT_OF_TOKENS, detail):
         return larger_budget(shape)
     # Before thinking: "tool_choice is not supported in thinking mode" is about the tools.
-    if shape.mode in _MODE_WORDS and re.search(_MODE_WORDS[shape.mode], complaint):
+    if shape.mode in _MODE_WORDS and re.search(_MODE_WORDS[shape.mode], detail):
         return simpler_mode(shape)
     if error.status in (404, 500):
         return None
-    if shape.temperature is not None and "temperature" in complaint:
+    if shape.temperature is not None and "temperature" in detail:
         return shape._replace(temperature=None)
     other_field = _OTHER_LIMIT_FIELD.get(shape.limit_field)
-    is_unknown = re.search(_UNKNOWN_FIELD, complaint)
+    is_unknown = re.search(_UNKNOWN_FIELD, detail)
     # "max_tokens is too large" is about the number, and a swap would only lift the limit.
-    is_misnamed = is_unknown or re.search("instead|not supported", complaint)
-    if other_field and shape.limit_field in complaint and is_misnamed:
+    is_misnamed = is_unknown or re.search("instead|not supported", detail)
+    if other_field and shape.limit_field in detail and is_misnamed:
         return shape._replace(limit_field=other_field)
-    refuses_field = is_unknown or re.search(r"budget is not supported", complaint)
-    is_bare = re.search(_BARE_REFUSAL, complaint)
-    if not (shape.thinking and (is_bare or re.search(_THINKING_WORDS, complaint))):
+    refuses_field = is_unknown or re.search(r"budget is not supported", detail)
+    is_generic = re.search(_GENERIC_ERROR, detail)
+    if not (shape.thinking and (is_generic or re.search(_THINKING_WORDS, detail))):
         return None
     sent, *others = shape.thinking
-    # A bare refusal of a level may be about its value, so the next level is still tried.
-    if refuses_field or (is_bare and _field(sent) == "thinkingBudget"):
+    # A generic error for a level may be about its value, so the next level is still tried.
+    if refuses_field or (is_generic and _field(sent) == "thinkingBudget"):
         others = [other for other in others if _field(other) != _field(sent)]
     return shape._replace(thinking=tuple(others))
 

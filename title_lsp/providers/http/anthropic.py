@@ -12,17 +12,11 @@ def write(model: str, prompt: Prompt, shape: Shape) -> Request:
     body: dict[str, Any] = {
         "model": model,
         "system": prompt.instructions,
-        "messages": [{"role": role, "content": text} for role, text in prompt.turns()],
+        "messages": prompt.messages(system=False),
         **shape.limit(form),
     }
     if shape.mode == "function":
-        body["tools"] = [
-            {
-                "name": form.function_name,
-                "description": form.description,
-                "input_schema": form.schema,
-            }
-        ]
+        body["tools"] = [form.function("input_schema")]
         body["tool_choice"] = {"type": "tool", "name": form.function_name}
     elif shape.mode == "schema":
         body["output_config"] = {"format": {"type": "json_schema", "schema": form.closed_schema}}

@@ -9,22 +9,16 @@ from title_lsp.providers.prompt import Prompt
 
 def write(model: str, prompt: Prompt, shape: Shape) -> Request:
     form = prompt.form
-    turns = [("system", prompt.instructions), *prompt.turns()]
     body: dict[str, Any] = {
         "model": model,
-        "messages": [{"role": role, "content": text} for role, text in turns],
+        "messages": prompt.messages(),
         "stream": False,
         **shape.limit(form),
     }
     if shape.temperature is not None:
         body["temperature"] = shape.temperature
     if shape.mode == "function":
-        function = {
-            "name": form.function_name,
-            "description": form.description,
-            "parameters": form.schema,
-        }
-        body["tools"] = [{"type": "function", "function": function}]
+        body["tools"] = [{"type": "function", "function": form.function()}]
         # Naming the function is an error on LM Studio, and llama.cpp takes it for "auto".
         body["tool_choice"] = "required"
     elif shape.mode == "schema":

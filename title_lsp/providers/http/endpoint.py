@@ -84,7 +84,7 @@ class Endpoint:
             )
 
     def quote(self, text: str) -> str:
-        """The endpoint's own words as one short line, with credentials removed."""
+        """The endpoint's own message as one short line, with credentials removed."""
         url = self.base_url
         password = url.password or url.username or ""
         in_query = [value for name, value in parse_qsl(url.query) if name != "api-version"]

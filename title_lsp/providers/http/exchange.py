@@ -38,7 +38,7 @@ class Reply(NamedTuple):
     """Visible text. Reasoning that the format marks as such is left out."""
     cut_off: bool = False
     declined: bool = False
-    """The model refused, or a content filter stepped in."""
+    """The model refused, or a content filter blocked the reply."""
 
 
 def joined_text(parts: list[dict[str, Any]]) -> str:
@@ -46,7 +46,7 @@ def joined_text(parts: list[dict[str, Any]]) -> str:
 
 
 def merged(body: Json, extra: Json) -> Json:
-    """Lay `extra` over `body`. Objects merge, and a null takes a field away."""
+    """Merge `extra` into a copy of `body`, recursively. A null removes a field."""
     result = dict(body)
     for name, value in extra.items():
         if value is None:

@@ -41,13 +41,13 @@ _ADVICE = {
 
 
 class EndpointError(ModelError):
-    """The endpoint answered with an error. `complaint` is its own words, in lower case."""
+    """The endpoint answered with an error. `detail` is its own message, in lower case."""
 
     def __init__(
-        self, message: str, complaint: str, *, status: int, retry_after: float | None
+        self, message: str, detail: str, *, status: int, retry_after: float | None
     ) -> None:
         super().__init__(message, status=status, retry_after=retry_after)
-        self.complaint = complaint
+        self.detail = detail
 
 
 def find_error(
@@ -63,36 +63,36 @@ def find_error(
     words = " ".join(dict.fromkeys(_words(error or payload)))
     if payload is None and not body.lstrip().startswith(b"<"):
         words = body.decode(errors="replace")
-    said = endpoint.quote(words)
-    message = f"{endpoint.host} answered {status}{': ' if said else ''}{said}."
+    quoted = endpoint.quote(words)
+    message = f"{endpoint.host} answered {status}{': ' if quoted else ''}{quoted}."
     # A model may well be called "qwen3-thinking" or "llama3-tool-use".
     name = re.escape(endpoint.model.lower())
-    complaint = re.sub(rf"(?<!\w){name}(?!\w)", "", words[:4000].lower())
-    if status in (400, 403) and re.search(_CONTENT_BLOCK, complaint):
+    detail = re.sub(rf"(?<!\w){name}(?!\w)", "", words[:4000].lower())
+    if status in (400, 403) and re.search(_CONTENT_BLOCK, detail):
         # OpenRouter's 403 would otherwise read as a bad key, and stop the other calls too.
         message = f"{message} Its content filter stopped this text."
         return ModelError(message, status=status, needs_setup=False)
     # Gemini answers 400 to a bad key, and OpenAI 429 to an empty account. Waiting fixes neither.
-    if status in (400, 429) and _is_out_of_credit(endpoint, complaint, error):
+    if status in (400, 429) and _is_out_of_credit(endpoint, detail, error):
         return ModelError(f"{message} {_CHECK_BALANCE}", status=status, needs_setup=True)
-    if status == 400 and "api key" in complaint:
+    if status == 400 and "api key" in detail:
         return ModelError(f"{message} {_key_advice(endpoint)}", status=status, needs_setup=True)
     return EndpointError(
         f"{message} {_advice(endpoint, status)}",
-        complaint,
+        detail,
         status=status,
         retry_after=_retry_after(headers, error),
     )
 
 
-def _is_out_of_credit(endpoint: Endpoint, complaint: str, error: object) -> bool:
+def _is_out_of_credit(endpoint: Endpoint, detail: str, error: object) -> bool:
     codes = [dig(error, "type"), dig(error, "details", "error_code")]
-    for detail in objects(dig(error, "details")):
-        codes += (violation.get("quotaId") for violation in objects(detail.get("violations")))
-    text = " ".join([complaint, *_words(codes)]).lower()
+    for item in objects(dig(error, "details")):
+        codes += (violation.get("quotaId") for violation in objects(item.get("violations")))
+    text = " ".join([detail, *_words(codes)]).lower()
     # DashScope uses OpenAI's code and message for its limit on tokens per minute.
     is_dashscope = endpoint.provider == PROVIDERS["dashscope"] or re.search(
-        r"\b(?:aliyun(?:cs)?|alibabacloud)\.com\b", f"{endpoint.host} {complaint}"
+        r"\b(?:aliyun(?:cs)?|alibabacloud)\.com\b", f"{endpoint.host} {detail}"
     )
     return bool(_NO_CREDIT.search(text) or ("insufficient_quota" in text and not is_dashscope))
 

@@ -21,12 +21,7 @@ def write(model: str, prompt: Prompt, shape: Shape) -> Request:
         "generationConfig": config,
     }
     if shape.mode == "function":
-        function = {
-            "name": form.function_name,
-            "description": form.description,
-            "parameters": form.schema,
-        }
-        body["tools"] = [{"functionDeclarations": [function]}]
+        body["tools"] = [{"functionDeclarations": [form.function()]}]
         body["toolConfig"] = {
             "functionCallingConfig": {"mode": "ANY", "allowedFunctionNames": [form.function_name]}
         }
@@ -45,11 +40,10 @@ def read(payload: object) -> Reply | None:
     parts = [
         part for part in objects(dig(candidate, "content", "parts")) if not part.get("thought")
     ]
+    calls = [part for part in parts if "functionCall" in part]
     finish = dig(candidate, "finishReason")
     return Reply(
-        arguments=dig(
-            [part for part in parts if "functionCall" in part], 0, "functionCall", "args"
-        ),
+        arguments=dig(calls, 0, "functionCall", "args"),
         text=joined_text(parts),
         cut_off=finish == "MAX_TOKENS",
         declined=finish in _BLOCKED,

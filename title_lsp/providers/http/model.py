@@ -31,8 +31,8 @@ _MIN_VISIBLE_CHARACTERS = 100
 
 
 class _WrongShape(NoAnswer):
-    def __init__(self, fault: str, next_shape: Shape | None) -> None:
-        super().__init__(fault)
+    def __init__(self, cause: str, next_shape: Shape | None) -> None:
+        super().__init__(cause)
         self.next_shape = next_shape
 
 
@@ -61,7 +61,7 @@ class HttpModel:
             except _WrongShape as wrong:
                 failure, adapted = wrong, wrong.next_shape
             else:
-                # Any endpoint can send prose, so that shows nothing about the shape.
+                # Any endpoint can reply in prose, so that does not prove that the shape works.
                 if shape.mode != "text" or "\n" not in str(answer[prompt.form.field]):
                     self._shapes[identity] = shape
                 return answer
@@ -110,7 +110,7 @@ def _answer(reply: Reply, form: Form, shape: Shape) -> Json:
         raise _WrongShape("it was cut off at the token limit", larger_budget(shape))
     if reply.cut_off and (shape.mode == "text" or text.startswith("{")):
         raise NoAnswer("it was cut off at the token limit")
-    # Prose in place of a call is mostly a reply to the conversation, so it is the last resort.
+    # Plain text is often a reply to the conversation, so accept it only in text mode.
     if shape.mode != "text" or not text:
         raise _WrongShape("it is empty, or not the JSON asked for", simpler_mode(shape))
     return read_answer(text, form)

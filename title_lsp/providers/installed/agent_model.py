@@ -23,8 +23,8 @@ Ask = Callable[[Program, str | None, str, str], Awaitable[str]]
 # These would connect the run to the editor or agent that title-lsp was started from.
 _SESSION_VARIABLES = {name for row in table.AGENTS.values() for name in row.session_variables}
 _CONNECTIONS = ("CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT", "QWEN_CODE_IDE_")
-# With no tool at all, `@path` makes an agent send that file, and `$name` makes Codex send a skill.
-_SIGILS, _HARMLESS = "@$", "＠＄"
+# Even with no tools, `@path` makes an agent send that file, and `$name` makes Codex send a skill.
+_SPECIAL, _FULL_WIDTH = "@$", "＠＄"
 _COMMAND = re.compile(r"\s*[/!?#]")
 _UNKNOWN_OPTION = (
     r"(?:unknown|unexpected|unrecognized) (?:option|argument|subcommand|configuration)"
@@ -83,7 +83,7 @@ class AgentModel:
     async def complete(self, prompt: Prompt, budget: Budget) -> Json:
         await budget.spend()
         examples = (f"\n\nExample:\n{text}\n{answer}" for text, answer in prompt.examples)
-        text = prompt.heading + prompt.text.translate(str.maketrans(_SIGILS, _HARMLESS))
+        text = prompt.heading + prompt.text.translate(str.maketrans(_SPECIAL, _FULL_WIDTH))
         if _COMMAND.match(text):
             text = f"Text: {text}"
         try:
@@ -97,32 +97,32 @@ class AgentModel:
         except OSError as error:
             raise _not_started(self._name, error) from None
         answer = json.dumps(read_answer(reply, prompt.form), ensure_ascii=False)
-        return dict(json.loads(answer.translate(str.maketrans(_HARMLESS, _SIGILS))))
+        return dict(json.loads(answer.translate(str.maketrans(_FULL_WIDTH, _SPECIAL))))
 
     def _explained(self, failed: AgentFailed) -> Failure:
-        words = _quoted(str(failed))
+        output = _quoted(str(failed))
         home = "".join(f" in {value}" for _, value in self._target.home[:1])
-        said = f"{AGENTS[self._name].display_name}{home} failed: {words}."
-        complaint = words.lower()
-        if re.search(_UNKNOWN_OPTION, complaint):
+        message = f"{AGENTS[self._name].display_name}{home} failed: {output}."
+        detail = output.lower()
+        if re.search(_UNKNOWN_OPTION, detail):
             return _unusable(
                 self._target,
-                f"{said} This version cannot run with tools and saving turned off, and is probably "
-                "too old. Update it, or choose another fast model.",
+                f"{message} This version cannot run with tools and saving turned off, and is "
+                "probably too old. Update it, or choose another fast model.",
             )
-        number = re.search(_STATUS, complaint)
+        number = re.search(_STATUS, detail)
         status = failed.status or (int(number[1]) if number else None)
-        if re.search(_RATE_QUOTA, complaint):
-            return ModelError(said, asks_to_wait=True)
-        if re.search(_OVER_QUOTA, complaint):
+        if re.search(_RATE_QUOTA, detail):
+            return ModelError(message, asks_to_wait=True)
+        if re.search(_OVER_QUOTA, detail):
             advice = "Try again when your allowance there is back."
-        elif status == 401 or (status in (None, 400) and re.search(_SIGNED_OUT, complaint)):
+        elif status == 401 or (status in (None, 400) and re.search(_SIGNED_OUT, detail)):
             advice = f"Run {self._name} in a terminal, and sign in."
-        elif status in (400, 403, 404) and "model" in complaint:
+        elif status in (400, 403, 404) and "model" in detail:
             advice = f"Name a model that you can use in fastModel, as agent:{self._name}:MODEL."
         else:
-            return ModelError(said, status=status)
-        return ModelError(f"{said} {advice}", status=status, needs_setup=True)
+            return ModelError(message, status=status)
+        return ModelError(f"{message} {advice}", status=status, needs_setup=True)
 
 
 def _not_started(name: str, error: OSError) -> ModelError:
@@ -137,6 +137,6 @@ def _unusable(target: AgentTarget, message: str) -> Failure:
     return ModelError(message, needs_setup=True)
 
 
-def _quoted(words: str) -> str:
+def _quoted(output: str) -> str:
     keys = (value for name, value in os.environ.items() if re.search("KEY|TOKEN|SECRET", name))
-    return quote(words, (key for key in keys if len(key) >= 8))
+    return quote(output, (key for key in keys if len(key) >= 8))

@@ -81,10 +81,10 @@ class Codex:
 
 
 async def _list(program: Program, config: str) -> _Listings:
-    catalog = objects(dig(await _query(program, ["debug", "models", *_overriding()]), "models"))
+    catalog = objects(dig(await _query(program, ["debug", "models", *_override_flags()]), "models"))
     # Listing contacts each server that is still on, so the user's own are turned off first.
     known = _without_servers(_configured_servers(config))
-    servers = objects(await _query(program, ["mcp", "list", "--json", *_overriding(known)]))
+    servers = objects(await _query(program, ["mcp", "list", "--json", *_override_flags(known)]))
     return _Listings(catalog, [str(server.get("name")) for server in servers])
 
 
@@ -93,7 +93,7 @@ async def _ask(
 ) -> str:
     entry = _entry(listings.catalog, model)
     run = Run(program)
-    overrides = _overriding(
+    overrides = _override_flags(
         _without_servers(listings.servers),
         f"model_catalog_json={run.file('catalog.json', json.dumps({'models': [entry]}))}",
         f"model_instructions_file={run.file('instructions.md', instructions)}",
@@ -104,11 +104,11 @@ async def _ask(
     if not ended.last("turn.completed"):
         raise AgentFailed(error["message"]) if (error := ended.last("error")) else ended.failure()
     items = objects([event.get("item") for event in ended.events()])
-    said = [item.get("text") for item in items if item.get("type") == "agent_message"]
-    return str(said[-1]) if said else ""
+    replies = [item.get("text") for item in items if item.get("type") == "agent_message"]
+    return str(replies[-1]) if replies else ""
 
 
-def _overriding(*more: str) -> list[str]:
+def _override_flags(*more: str) -> list[str]:
     return [part for setting in (*_SETTINGS, *more) for part in ("-c", setting)]
 
 
@@ -125,8 +125,8 @@ def _entry(catalog: list[dict[str, Any]], model: str | None) -> dict[str, Any]:
         key=lambda entry: (bool(entry.get("upgrade")), entry.get("priority", 0)),
     )
     if model:
-        stand_in = {**dig([*listed, *catalog, {}], 0), **_OF_ANOTHER_VENDOR, "slug": model}
-        entry = next((entry for entry in catalog if entry.get("slug") == model), stand_in)
+        fallback = {**dig([*listed, *catalog, {}], 0), **_OF_ANOTHER_VENDOR, "slug": model}
+        entry = next((entry for entry in catalog if entry.get("slug") == model), fallback)
     elif not (entry := next((e for e in listed if _SMALL.search(str(e.get("slug")))), {})):
         raise Unusable("Codex offers no small model. Name one in fastModel, as agent:codex:MODEL.")
     return entry | _PLAIN_ENTRY

@@ -9,7 +9,7 @@ from title_lsp.json_values import dig, parse_json
 from title_lsp.providers.installed.run import AgentFailed, Program, Run, Unusable
 from title_lsp.system.jsonc import parse_jsonc
 
-# Those that a headless run offers. One that a later version adds is offered, but cannot run.
+# The tools of a headless run. Any that a later version adds is blocked by --max-tool-calls.
 _TOOLS = (
     "agent,edit,enter_worktree,exit_worktree,get_goal,glob,grep_search,list_agents,list_directory,"
     "monitor,notebook_edit,read_file,read_mcp_resource,record_artifact,report_findings,"
@@ -47,7 +47,7 @@ async def ask(program: Program, model: str | None, instructions: str, text: str)
     arguments = [*_ARGUMENTS, "--openai-logging-dir", str(log), *choice]
     running = asyncio.create_task(run.finish(arguments, text, env))
     try:
-        # It retries a refused request in silence for many minutes. Only this log says why.
+        # Qwen Code silently retries a refused request for minutes. Only this log says why.
         while not (await asyncio.wait([running], timeout=_POLL_SECONDS))[0]:
             if words := await asyncio.to_thread(_logged_error, log):
                 raise AgentFailed(words)

@@ -13,7 +13,7 @@ from title_lsp.json_values import objects, parse_json
 
 
 class AgentFailed(Exception):
-    """The argument is the agent's own words."""
+    """The argument is the agent's own error message."""
 
     def __init__(self, words: object, status: object = None) -> None:
         super().__init__(words)
@@ -73,11 +73,11 @@ class Run:
         """Cancelling this ends the program, and waits until it has gone."""
         cwd = self._program.cwd
         # A home folder that is a repository must not be taken for the project.
-        placed = {"PWD": str(cwd), "GIT_CEILING_DIRECTORIES": str(cwd.parent)}
+        location = {"PWD": str(cwd), "GIT_CEILING_DIRECTORIES": str(cwd.parent)}
         job = {
             "argv": [self._program.path, *arguments],
             "cwd": str(cwd),
-            "env": {**self._program.env, **placed, **(env or {})},
+            "env": {**self._program.env, **location, **(env or {})},
             "folder": str(self.folder),
             "files": {**self._files, "input": given},
         }

@@ -23,16 +23,16 @@ _MAX_OUTPUT = 16 << 20
 
 
 def main() -> None:
-    over = threading.Event()
+    done = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     line = sys.stdin.buffer.readline()
     if not line.endswith(b"\n"):
         return
     job = json.loads(line)
-    _set_after(lambda: os.read(0, 1), over)
+    _set_after(lambda: os.read(0, 1), done)
     folder = Path(job["folder"])
     try:
-        outcome = _run(job, folder, over)
+        outcome = _run(job, folder, done)
     except OSError as error:
         outcome = None, "", str(error)
     finally:
@@ -43,7 +43,7 @@ def main() -> None:
     os._exit(0)
 
 
-def _run(job: dict[str, Any], folder: Path, over: threading.Event) -> tuple[int | None, str, str]:
+def _run(job: dict[str, Any], folder: Path, done: threading.Event) -> tuple[int | None, str, str]:
     folder.mkdir(mode=0o700)
     for name, text in job["files"].items():
         (folder / name).write_bytes(text.encode())
@@ -63,14 +63,14 @@ def _run(job: dict[str, Any], folder: Path, over: threading.Event) -> tuple[int 
             start_new_session=True,
         )
         try:
-            _set_after(agent.wait, over)
-            over.wait()
+            _set_after(agent.wait, done)
+            done.wait()
         finally:
             _end(agent)
         output.seek(0)
         errors.seek(0)
-        said, complained = (f.read(_MAX_OUTPUT).decode(errors="replace") for f in (output, errors))
-        return agent.returncode, said, complained
+        stdout, stderr = (f.read(_MAX_OUTPUT).decode(errors="replace") for f in (output, errors))
+        return agent.returncode, stdout, stderr
 
 
 def _set_after(waiting: Callable[[], object], event: threading.Event) -> None:

@@ -15,6 +15,7 @@ from pygls.protocol.language_server import lsp_method
 
 from title_lsp.app.cancellation import Cancelled, Token
 from title_lsp.errors import Failure, ModelError
+from title_lsp.json_values import dig
 from title_lsp.lsp.framing import Received, Refused, RequestId
 from title_lsp.masking import mask_secrets
 from title_lsp.protocol.results import ErrorData
@@ -62,18 +63,18 @@ class Protocol(LanguageServerProtocol):
         super().__init__(*args)
         # Weak, because a turn's title can still be cancelled after the reply was sent.
         self._tokens: WeakValueDictionary[RequestId, Token] = WeakValueDictionary()
-        self._opening: dict[str, Any] | None = None
+        self._initialized = False
         self._closing = False
 
     def receive(self, frame: Received | Refused) -> None:
         if isinstance(frame, Refused):
             if not frame.too_large:
-                self._refuse(frame.id, (Codes.ParseError, frame.cause))
+                self._refuse(frame.id, Codes.ParseError, frame.cause)
             elif frame.id is None:
                 # Most likely a notification, such as that of a huge file being opened.
                 logger.warning("Ignored a message. %s", frame.cause)
             else:
-                self._refuse(frame.id, to_rpc_error(Failure("too_large", frame.cause)))
+                self._fail(frame.id, Failure("too_large", frame.cause))
             return
         message = frame.message if isinstance(frame.message, dict) else {}
         request_id, method = message.get("id"), message.get("method")
@@ -82,7 +83,7 @@ class Protocol(LanguageServerProtocol):
         if method is None and ("result" in message or "error" in message):
             self._take_response(message)
         elif message.get("jsonrpc") != "2.0" or not isinstance(method, str):
-            self._refuse(request_id, (Codes.InvalidRequest, "That is not a JSON-RPC request."))
+            self._refuse(request_id, Codes.InvalidRequest, "That is not a JSON-RPC request.")
         elif request_id is None:
             self._take_notification(method, message.get("params"))
         else:
@@ -90,13 +91,12 @@ class Protocol(LanguageServerProtocol):
 
     @lsp_method(types.INITIALIZE)
     async def lsp_initialize(self, params: dict[str, Any]) -> Any:  # type: ignore[override]
-        """pygls would announce the features that it has handlers of its own for."""
+        """Replaces pygls's handler, which would also announce its built-in features."""
         return await self.on_ready()
 
     @lsp_method(types.WORKSPACE_EXECUTE_COMMAND)
     async def lsp_workspace__execute_command(self, call: Call) -> Any:  # type: ignore[override]
-        params = call.params if isinstance(call.params, dict) else {}
-        command, arguments = params.get("command"), params.get("arguments") or [None]
+        command, arguments = dig(call.params, "command"), dig(call.params, "arguments") or [None]
         if not isinstance(command, str) or command not in self.fm.commands:
             known = ", ".join(self.fm.commands)
             raise to_rpc_error(Failure("invalid_params", f"command: must be one of {known}."))
@@ -109,12 +109,11 @@ class Protocol(LanguageServerProtocol):
         try:
             return await self.send_request_async("session/complete", params, msg_id=request_id)
         except JsonRpcException as error:
-            said = shorten(mask_secrets(safe_line(str(error.message))), 300)
+            quoted = shorten(mask_secrets(safe_line(str(error.message))), 300)
             # An editor that has no models to offer does not know the request.
-            needs_setup = error.code == Codes.MethodNotFound.value or (
-                isinstance(error.data, dict) and error.data.get("reason") == "cannot_work"
-            )
-            message = f"The editor's model gave no answer: {said}"
+            is_unknown = error.code == Codes.MethodNotFound.value
+            needs_setup = is_unknown or dig(error.data, "reason") == "cannot_work"
+            message = f"The editor's model gave no answer: {quoted}"
             raise ModelError(message, needs_setup=needs_setup) from None
         except asyncio.CancelledError:
             self.notify(types.CANCEL_REQUEST, types.CancelParams(request_id))
@@ -128,29 +127,30 @@ class Protocol(LanguageServerProtocol):
 
     def _take_request(self, request_id: RequestId, method: str, params: Any, size: int) -> None:
         if self._closing:
-            self._refuse(request_id, (Codes.InvalidRequest, "The server is shutting down."))
-        elif self._opening is None and method != types.INITIALIZE:
-            self._refuse(request_id, (Codes.ServerNotInitialized, "Send initialize first."))
-        elif self._opening is not None and method == types.INITIALIZE:
-            self._refuse(request_id, (Codes.InvalidRequest, "The server is initialized already."))
+            self._refuse(request_id, Codes.InvalidRequest, "The server is shutting down.")
+        elif not self._initialized and method != types.INITIALIZE:
+            self._refuse(request_id, Codes.ServerNotInitialized, "Send initialize first.")
+        elif self._initialized and method == types.INITIALIZE:
+            self._refuse(request_id, Codes.InvalidRequest, "The server is initialized already.")
         elif method == types.INITIALIZE:
             self._initialize(request_id, params)
         else:
             self._closing = method == types.SHUTDOWN
             token = self._tokens[request_id] = Token()
-            progress_token = params.get("workDoneToken") if isinstance(params, dict) else None
+            progress_token = dig(params, "workDoneToken")
             if not isinstance(progress_token, RequestId):
                 progress_token = None
             call = Call(params, token, size, progress_token)
             self.handle_message(JsonRPCRequestMessage(request_id, method, "2.0", call))
 
     def _initialize(self, request_id: RequestId, params: Any) -> None:
-        capabilities = params.get("capabilities") if isinstance(params, dict) else None
+        capabilities = dig(params, "capabilities")
+        # A Lua client sends an empty table as a list.
         if not isinstance(capabilities, dict) and capabilities != []:
             failure = Failure("invalid_params", "capabilities: initialize needs this object.")
-            self._refuse(request_id, to_rpc_error(failure))
+            self._fail(request_id, failure)
             return
-        self._opening = params
+        self._initialized = True
         self.on_initialize(params)
         self.handle_message(JsonRPCRequestMessage(request_id, types.INITIALIZE, "2.0", params))
 
@@ -158,10 +158,10 @@ class Protocol(LanguageServerProtocol):
         if method == types.EXIT:
             self.on_exit(0 if self._closing else 1)
         elif method == types.CANCEL_REQUEST:
-            request_id = params.get("id") if isinstance(params, dict) else None
+            request_id = dig(params, "id")
             if isinstance(request_id, RequestId) and (token := self._tokens.get(request_id)):
                 token.fire(Cancelled())
-        elif self._opening is not None and not self._closing and method in self.fm.features:
+        elif self._initialized and not self._closing and method in self.fm.features:
             self.fm.features[method](params if isinstance(params, dict) else {})
 
     def _take_response(self, message: dict[str, Any]) -> None:
@@ -170,10 +170,10 @@ class Protocol(LanguageServerProtocol):
         except (JsonRpcException, AttributeError, TypeError):
             logger.warning("Ignored a response that is not well formed.")
 
-    def _refuse(
-        self, request_id: RequestId | None, error: JsonRpcException | tuple[Codes, str]
-    ) -> None:
-        if isinstance(error, tuple):
-            error = JsonRpcException(error[1], error[0].value)
-        data = {"data": error.data} if error.data else {}
-        self.send(id=request_id, error={"code": error.code, "message": error.message, **data})
+    def _refuse(self, request_id: RequestId | None, code: Codes, message: str) -> None:
+        self.send(id=request_id, error={"code": code.value, "message": message})
+
+    def _fail(self, request_id: RequestId, failure: Failure) -> None:
+        error = to_rpc_error(failure)
+        fields = {"code": error.code, "message": error.message, "data": error.data}
+        self.send(id=request_id, error=fields)

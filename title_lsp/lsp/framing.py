@@ -11,7 +11,7 @@ from title_lsp.text import replace_surrogates
 SIZE_LIMIT = 32 * 1024 * 1024
 DEPTH_LIMIT = 200
 
-_EDGE = 4096
+_EDGE_BYTES = 4096
 _LENGTH = re.compile(rb"content-length:[ \t]*(\d{1,20})\s*$", re.IGNORECASE)
 _SCALAR = rb'(?:-?\d{1,18}|"[^"\\]*")'
 _MEMBER = rb'\s*"\w+"\s*:\s*' + _SCALAR + rb"\s*"
@@ -44,7 +44,7 @@ def read_frames(stream: BufferedReader) -> Iterator[Received | Refused]:
 
 def _read_headers(stream: BufferedReader) -> int | None:
     size = None
-    while line := stream.readline(_EDGE):
+    while line := stream.readline(_EDGE_BYTES):
         if length := _LENGTH.search(line):
             size = int(length[1])
         elif size is not None and not line.strip():
@@ -56,12 +56,12 @@ def _discard(stream: BufferedReader, size: int) -> Iterator[Refused]:
     cause = f"The message has {size} bytes, and the limit is 32 MiB. Send less at a time."
     head = tail = b""
     request_id = None
-    while size and (piece := stream.read1(min(size, 256 * _EDGE))):
+    while size and (piece := stream.read1(min(size, 256 * _EDGE_BYTES))):
         size -= len(piece)
-        tail = (tail + piece)[-_EDGE:]
-        if request_id is None and len(head) < _EDGE:
+        tail = (tail + piece)[-_EDGE_BYTES:]
+        if request_id is None and len(head) < _EDGE_BYTES:
             head += piece
-            # Answered at once if it can be: the rest may never come.
+            # Reply as soon as the id is known, as the rest may never arrive.
             if (request_id := _find_id(head, b"")) is not None:
                 yield Refused(request_id, True, cause)
     if request_id is None:
@@ -70,7 +70,7 @@ def _discard(stream: BufferedReader, size: int) -> Iterator[Refused]:
 
 def _find_id(head: bytes, tail: bytes) -> RequestId | None:
     """The id of a message that cannot be parsed, if it stands before or after the params."""
-    found = _ID_FIRST.match(head[:_EDGE]) or _ID_LAST.search(tail[-_EDGE:])
+    found = _ID_FIRST.match(head[:_EDGE_BYTES]) or _ID_LAST.search(tail[-_EDGE_BYTES:])
     if not found:
         return None
     return found[1][1:-1].decode(errors="replace") if found[1][:1] == b'"' else int(found[1])
@@ -83,7 +83,7 @@ def _parse(body: bytes) -> Received | Refused:
         if text.count("{") + text.count("[") > DEPTH_LIMIT:
             _check_depth(message)
         if _SURROGATE_ESCAPE.search(text):
-            # An editor makes half an emoji by cutting a string, and no encoder takes one.
+            # An editor that cuts a string can leave a lone surrogate, which cannot be encoded.
             message = json.loads(replace_surrogates(json.dumps(message, ensure_ascii=False)))
     except RecursionError:
         cause = f"The message is nested more than {DEPTH_LIMIT} deep. Flatten it."

@@ -26,8 +26,8 @@ class Notices:
 
     def open(self) -> None:
         """LSP allows no notification before the reply to `initialize`."""
-        early, self._before_reply = self._before_reply or [], None
-        for method, params in early:
+        queued, self._before_reply = self._before_reply or [], None
+        for method, params in queued:
             self._send(method, params)
 
     def title_changed(self, change: TitleChanged) -> None:

@@ -1,4 +1,4 @@
-"""The server's life: registering handlers, taking messages, and ending cleanly."""
+"""Registers the handlers, takes messages, and shuts the server down cleanly."""
 
 import asyncio
 import logging
@@ -21,6 +21,7 @@ from title_lsp.app.library import Library
 from title_lsp.app.live import Live
 from title_lsp.app.startup import IndexerProcess
 from title_lsp.errors import Failure
+from title_lsp.json_values import dig
 from title_lsp.lsp.connection import Answer, Call, Protocol, to_rpc_error
 from title_lsp.lsp.handlers import Handlers
 from title_lsp.lsp.initialize import SETTINGS_SECTION, folder_paths, read_initialize
@@ -36,7 +37,7 @@ logger = logging.getLogger(__name__)
 
 _THREADS = 16
 _PENDING_BYTES = 64 * 1024 * 1024
-_MIN_WEIGHT = 16 * 1024
+_MIN_REQUEST_BYTES = 16 * 1024
 _LAST_WRITES_SECONDS = 10
 _LAST_REPLIES_SECONDS = 1
 _WAIT_STEP = 0.005
@@ -97,12 +98,9 @@ class Server(LanguageServer):
         return code
 
     def _initialize(self, params: dict[str, Any]) -> None:
-        options, folders = read_initialize(params)
-        window = (params["capabilities"] or {}).get("window")
-        self._progress.client_creates = isinstance(window, dict) and bool(
-            window.get("workDoneProgress")
-        )
-        self._preparing = spawn(self._open(options, folders))
+        has_progress = dig(params, "capabilities", "window", "workDoneProgress")
+        self._progress.client_creates = bool(has_progress)
+        self._preparing = spawn(self._open(*read_initialize(params)))
 
     async def _open(self, options: object, folders: list[str]) -> None:
         ask = self.protocol.ask_editor
@@ -116,9 +114,9 @@ class Server(LanguageServer):
             requests |= self._symbols.requests
             commands |= self._symbols.commands
         for method, answer in requests.items():
-            self.feature(method)(self._answering(answer))
+            self.feature(method)(self._wrapped(answer))
         for command, answer in commands.items():
-            self.command(command)(self._answering(answer))
+            self.command(command)(self._wrapped(answer))
 
     async def _prepared(self) -> None:
         if self._preparing and not self._preparing.done():
@@ -172,10 +170,12 @@ class Server(LanguageServer):
     async def _drained(self) -> None:
         await _until(lambda: not self._output.congested or self._exit_code.done())
 
-    def _answering(self, handler: Answer) -> Answer:
+    def _wrapped(self, handler: Answer) -> Answer:
+        """Counts the request's bytes as pending, and turns exceptions into error replies."""
+
         async def answer(call: Call) -> object:
-            weight = max(call.size, _MIN_WEIGHT)
-            self._pending_bytes += weight
+            size = max(call.size, _MIN_REQUEST_BYTES)
+            self._pending_bytes += size
             try:
                 return await handler(call)
             except Failure as failure:
@@ -187,7 +187,7 @@ class Server(LanguageServer):
                 message = f"title-lsp failed with {type(error).__name__}. See the server's log."
                 raise JsonRpcException(message, types.ErrorCodes.InternalError.value) from None
             finally:
-                self._pending_bytes -= weight
+                self._pending_bytes -= size
 
         return answer
 

@@ -1,7 +1,8 @@
 """Sessions through standard LSP features, for an editor with no plugin."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import PurePath
 
 from lsprotocol import types
@@ -61,11 +62,11 @@ class Symbols:
         query = read_params(wire.SymbolParams, call.params).query
         loop = asyncio.get_running_loop()
         end = loop.time() + _SCAN_TIMEOUT
+        found = await asyncio.to_thread(self._find, query)
         # No notification makes an editor ask again, so an early answer would stay incomplete.
-        while (found := await asyncio.to_thread(self._find, query))[
-            "indexing"
-        ] and loop.time() < end:
+        while found["indexing"] and loop.time() < end:
             await call.token.race(asyncio.sleep(_SCAN_STEP))
+            found = await asyncio.to_thread(self._find, query)
         symbols = []
         for row in found["sessions"]:
             async with self._rendering:
@@ -121,26 +122,24 @@ class Symbols:
         ]
 
     async def _rename_auto(self, call: Call) -> None:
-        async def rename(session_id: str, agent: str | None) -> None:
-            async with self._progress.shown(call, "Making a title", create=True):
-                await self._live.rename(session_id, agent, "sentence", call.token)
-
-        await self._command(call, rename, "Renamed to")
+        async with (
+            self._command(call, "Renamed to") as params,
+            self._progress.shown(call, "Making a title", create=True),
+        ):
+            await self._live.rename(params.session_id, params.agent, "sentence", call.token)
 
     async def _undo(self, call: Call) -> None:
-        def undo(session_id: str, agent: str | None) -> Awaitable[object]:
-            return self._live.change(session_id, agent, call.token, self._library.undo)
+        async with self._command(call, "Back to") as params:
+            await self._live.change(params.session_id, params.agent, call.token, self._library.undo)
 
-        await self._command(call, undo, "Back to")
-
-    async def _command(
-        self, call: Call, act: Callable[[str, str | None], Awaitable[object]], outcome: str
-    ) -> None:
+    @asynccontextmanager
+    async def _command(self, call: Call, outcome: str) -> AsyncIterator[wire.SessionParams]:
+        """Yields a command's params, then shows its failure or the session's new title."""
         params = read_params(wire.SessionParams, call.params)
         try:
-            await act(params.session_id, params.agent)
+            yield params
         except Failure as failure:
-            # Helix puts a command's error in its log alone.
+            # Helix only logs a command's error, so show it as a message.
             self._notices.problem(str(failure))
         else:
             session = await self._live.find(params.session_id, params.agent, call.token)

@@ -35,8 +35,9 @@ query syntax:
 def parse(arguments: list[str], default: str) -> argparse.Namespace:
     """`default` is the command if none is given."""
     end = arguments.index("--") if "--" in arguments else len(arguments)
-    model, words = _model_flags().parse_known_args(arguments[: _name_start(arguments[:end])])
-    words += arguments[_name_start(arguments[:end]) :]
+    flags_end = _name_start(arguments[:end])
+    model, words = _model_flags().parse_known_args(arguments[:flags_end])
+    words += arguments[flags_end:]
 
     parser, commands = make_parser()
     if words[:1] == ["help"]:

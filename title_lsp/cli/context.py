@@ -61,9 +61,9 @@ def filters_in(options: Namespace) -> Filters:
     folder = options.folder
     if folder and (folder.startswith(".") or os.sep in folder) and os.path.isdir(folder):
         folder = os.path.abspath(folder)
-    names_work = options.commit or is_whole_path(options.file or "")
+    is_any_project = options.all or folder or options.commit or is_whole_path(options.file or "")
     return Filters(
-        "all" if options.all or folder or names_work else "workspace",
+        "all" if is_any_project else "workspace",
         [name for names in options.agent for name in names.split(",")] or None,
         folder,
         options.branch,

@@ -1,4 +1,4 @@
-"""How commands refuse, warn and ask."""
+"""How commands refuse, warn, inform and ask."""
 
 import sys
 
@@ -15,6 +15,12 @@ class Refusal(Failure):
 
 def warn(message: str) -> None:
     print(f"title-lsp: warning: {safe_line(message)}", file=sys.stderr)
+
+
+def inform(message: str) -> None:
+    """Print a line to standard error, after all that was printed to standard output."""
+    sys.stdout.flush()
+    print(safe_line(message), file=sys.stderr)
 
 
 def confirm(question: str) -> bool:

@@ -9,7 +9,7 @@ import argcomplete
 from argcomplete.completers import DirectoriesCompleter, FilesCompleter, SuppressCompleter
 
 from title_lsp.app.library import Library
-from title_lsp.app.sessions.filters import Filters
+from title_lsp.app.sessions.filters import KINDS, Filters
 from title_lsp.cli.arguments import make_parser
 from title_lsp.errors import Failure
 from title_lsp.text import safe_line, shorten
@@ -33,7 +33,7 @@ def complete() -> None:
         "agent": _agents,
         "agents": _agents,
         "into": _agents,
-        "kinds": lambda **_: ["untitled", "stale", "short", "waiting"],
+        "kinds": lambda **_: list(KINDS),
         "file": FilesCompleter(),
         "folder": DirectoriesCompleter(),
         "cwd": DirectoriesCompleter(),

@@ -1,4 +1,4 @@
-"""`current`."""
+"""`current` prints the label of the session that it runs in."""
 
 import sys
 from typing import TYPE_CHECKING

@@ -1,4 +1,4 @@
-"""`demo`: the server's own use cases at work, in a temporary home."""
+"""`demo`: titles sample conversations in a temporary home, as the server would."""
 
 import asyncio
 import os
@@ -58,11 +58,10 @@ def run(options: Namespace) -> int:
     # No agent is read, so the user's own sessions play no part.
     settings = {**options.flags, "fastModel": options.flags["fastModel"] or "builtin", "agents": []}
     with TemporaryDirectory(prefix="title-lsp-demo-", ignore_cleanup_errors=True) as home:
-        # The user's keys and proxies stay, for `--model`. Their settings and folders do not.
-        for name in [
-            name for name in os.environ if name.startswith(("TITLE_LSP_", "QWEN_DISABLE"))
-        ]:
-            del os.environ[name]
+        # Keep the user's keys and proxies for `--model`, but not their settings and folders.
+        for name in list(os.environ):
+            if name.startswith(("TITLE_LSP_", "QWEN_DISABLE")):
+                del os.environ[name]
         os.environ["TITLE_LSP_HOME"] = home
         asyncio.run(_show(settings, home))
     return 0
@@ -110,7 +109,7 @@ async def _show(settings: object, home: str) -> None:
 
 
 async def _next_title(editor: _Editor, library: Library) -> TitleChanged:
-    """A background failure raises no event."""
+    """Polls for a background failure, which the listener is not told of."""
     while not (failure := library.last_failure()):
         with suppress(TimeoutError):
             return await asyncio.wait_for(editor.titles.get(), _CHECK_SECONDS)

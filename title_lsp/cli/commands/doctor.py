@@ -1,4 +1,4 @@
-"""`doctor`."""
+"""`doctor` reports on the settings, the agents, held titles and the model."""
 
 import asyncio
 import json
@@ -66,7 +66,7 @@ def _settings(library: Library) -> list[str]:
 
 def _shown(settings: Settings, key: str) -> str:
     value = getattr(settings, field_name(key))
-    # A URL's user and query, and the fields of a request, are where people put keys.
+    # Keys may be in a URL's user name or query, and in the values of these settings.
     if key == "baseUrl":
         scheme, _, rest = value.partition("?")[0].partition("://")
         value = f"{scheme}://{rest.rpartition('@')[2]}"

@@ -10,7 +10,7 @@ from title_lsp.app.library import Library
 from title_lsp.app.sessions.filters import Filters, take_filter_words
 from title_lsp.app.sessions.finding import Reworded
 from title_lsp.cli.context import filters_in, open_library
-from title_lsp.cli.prompts import count
+from title_lsp.cli.prompts import count, inform
 from title_lsp.errors import Failure
 from title_lsp.protocol.results import MAX_QUERY, ListResult
 from title_lsp.text import safe_line
@@ -51,13 +51,12 @@ def run(options: Namespace) -> int:
             fields = [row["sessionId"], row["agent"], row["updatedAt"], kind, row["label"]]
             print(*fields, *([row["snippet"]] if "snippet" in row else []), sep="\t")
     if "queries" in result:
-        messages.append(
-            f"Also searched, from {result['rewordedBy']}: {'; '.join(result['queries'])}"
-        )
+        wordings = "; ".join(result["queries"])
+        messages.append(f"Also searched, from {result['rewordedBy']}: {wordings}")
     elif result.get("suggestReword") and as_table:
         messages.append("Add --reword to also search in the fast model's words.")
     for message in filter(None, [*messages, result.get("note")]):
-        print(safe_line(message), file=sys.stderr)
+        inform(message)
     return 0
 
 
@@ -68,7 +67,7 @@ def _reword(library: Library, query: str) -> Reworded | None:
 
 
 def explain_empty(page: Callable[..., ListResult], filters: Filters, none: str) -> list[str]:
-    """What to say when nothing was found, with the most useful hint first."""
+    """What to say when nothing was found, with the most useful hint first. `none` starts it."""
     here, everywhere = page(filters, limit=1), page(filters._replace(scope="all"), limit=1)
     lines = [here["hint"]] if "hint" in here else []
     if everywhere["total"] > here["total"]:

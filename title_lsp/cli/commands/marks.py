@@ -1,14 +1,12 @@
 """`pin`, `unpin`, `hide`, `unhide` and `forget`."""
 
-import sys
 from argparse import Namespace
 
 from title_lsp.app.library import Library
 from title_lsp.cli.context import find_session, open_library, open_sessions
-from title_lsp.cli.prompts import Refusal, confirm, count
+from title_lsp.cli.prompts import Refusal, confirm, count, inform
 from title_lsp.errors import Failure
 from title_lsp.protocol.results import Marks
-from title_lsp.text import safe_line
 
 _COMMANDS: dict[str, tuple[str, Marks]] = {
     "pin": ("Pinned", {"pinned": True}),
@@ -38,17 +36,17 @@ def run(options: Namespace) -> int:
         kept = "A copy is" if copies == 1 else f"{copies} copies are"
         print(f"{kept} kept in {library.folders.kept}.")
     if "note" in result:
-        _say(result["note"])
+        inform(result["note"])
     if sessions and not result["marked"]:
-        _say("That changed nothing, so there is nothing to undo.")
+        inform("That changed nothing, so there is nothing to undo.")
     elif sessions and options.command == "hide":
-        _say("--hidden lists hidden sessions, and title-lsp undo takes this back.")
+        inform("--hidden lists hidden sessions, and title-lsp undo takes this back.")
     elif options.command == "unpin" and "note" in result:
-        _say("title-lsp forget ID deletes a kept copy.")
+        inform("title-lsp forget ID deletes a kept copy.")
     return 0
 
 
-def _forget(library: Library, name: str, sure: bool) -> None:
+def _forget(library: Library, name: str, is_confirmed: bool) -> None:
     try:
         session = find_session(library, name)
     except Failure as failure:
@@ -64,14 +62,9 @@ def _forget(library: Library, name: str, sure: bool) -> None:
         if row.get("kept"):
             warning = " It is the only one."
         is_copied_again = library.settings.keep == "all" and not row.get("kept")
-    if not (sure or confirm(f"Delete {what}?{warning}")):
+    if not (is_confirmed or confirm(f"Delete {what}?{warning}")):
         raise Refusal("Nothing was deleted. To go ahead without being asked, add --yes.")
     library.forget(key)
     print(f"Deleted {what}.")
     if is_copied_again:
-        _say('With keep = "all" it is copied again for as long as the agent has it.')
-
-
-def _say(message: str) -> None:
-    sys.stdout.flush()
-    print(safe_line(message), file=sys.stderr)
+        inform('With keep = "all" it is copied again for as long as the agent has it.')

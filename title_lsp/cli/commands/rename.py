@@ -7,11 +7,11 @@ from argparse import Namespace
 from title_lsp.app.titles.rename_args import RenameRequest, parse_args
 from title_lsp.cli.context import find_session, open_library
 from title_lsp.cli.prompts import Refusal, confirm
-from title_lsp.protocol.results import SessionRow, has_typed_title
+from title_lsp.protocol.results import has_typed_title
 from title_lsp.text import safe_line
 
-# Anything shorter may be the first word of a name whose id was forgotten.
-_SURE_PREFIX = 8
+# A shorter prefix may be the first word of a title, typed without an id before it.
+_MIN_SAFE_PREFIX = 8
 
 
 def run(options: Namespace) -> int:
@@ -21,10 +21,11 @@ def run(options: Namespace) -> int:
     session = find_session(library, options.id)
     row = library.row(session)
     is_prefix = options.id != session.id and session.id.startswith(options.id)
-    if is_prefix and len(options.id) < _SURE_PREFIX and sys.stdin.isatty():
+    if is_prefix and len(options.id) < _MIN_SAFE_PREFIX and sys.stdin.isatty():
         is_elsewhere = not library.is_in_workspace(session)
-        is_doubtful = has_typed_title(row) or options.id.isalpha() or is_elsewhere
-        if is_doubtful and not confirm(f"{options.id} is {_named(row)}. Change its title?"):
+        may_be_mistake = has_typed_title(row) or options.id.isalpha() or is_elsewhere
+        named = f'session {session.id}, "{row["label"]}", in {row["cwd"]}'
+        if may_be_mistake and not confirm(f"{options.id} is {named}. Change its title?"):
             raise Refusal("Nothing was renamed.")
 
     result = asyncio.run(library.closing(library.rename(session, request)))
@@ -38,7 +39,3 @@ def run(options: Namespace) -> int:
         file=sys.stderr,
     )
     return 0
-
-
-def _named(row: SessionRow) -> str:
-    return f'session {row["sessionId"]}, "{row["label"]}", in {row["cwd"]}'

@@ -60,9 +60,8 @@ def _plan(make: Callable[[str | None], ResumeResult], folder: str | None) -> Res
         try:
             return make(folder and os.path.abspath(folder))
         except Failure as failure:
-            if failure.remedy != "choose_folder" or not (
-                sys.stdin.isatty() and sys.stdout.isatty()
-            ):
+            is_at_terminal = sys.stdin.isatty() and sys.stdout.isatty()
+            if failure.remedy != "choose_folder" or not is_at_terminal:
                 raise
             print(failure.cause)
         try:

@@ -54,7 +54,7 @@ def run(options: Namespace) -> int:
     saved, providers = saved_model(file), library.describe()["providers"]
     with asyncio.Runner() as runner:
         if fast_model := options.flags["fastModel"]:
-            # Unasked, an earlier URL is used only for a provider that has no default.
+            # With no prompt to confirm it, a remembered URL is used only if there is no default.
             needing = [provider for provider in providers if provider["needsBaseUrl"]]
             url = options.flags["baseUrl"] or _saved_url(saved, needing, fast_model)
             choice = with_endpoint(saved, fast_model, url)

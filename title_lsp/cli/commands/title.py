@@ -1,4 +1,4 @@
-"""`title`."""
+"""`title` titles many sessions in one run."""
 
 import asyncio
 import logging
@@ -16,7 +16,7 @@ from title_lsp.app.library import Library
 from title_lsp.app.titles.backlog import Backlog, RunProgress
 from title_lsp.app.titles.selecting import BacklogRequest
 from title_lsp.cli.context import filters_in, open_sessions
-from title_lsp.cli.prompts import Refusal, confirm, count
+from title_lsp.cli.prompts import Refusal, confirm, count, inform
 from title_lsp.errors import Failure
 from title_lsp.protocol.results import TitleAllResult
 from title_lsp.text import safe_line
@@ -33,13 +33,13 @@ def run(options: Namespace) -> int:
         where = "" if is_anywhere else " in this folder; --all takes every project"
         print(f"{count(len(backlog.sessions), 'session')} to title{where}.", flush=True)
         if sessions and not backlog.sessions:
-            print("title-lsp rename ID --auto replaces a session's title.", file=sys.stderr)
+            inform("title-lsp rename ID --auto replaces a session's title.")
         if library.settings.fast_model == "builtin":
             asyncio.run(_preview(backlog))
         for line in describe_cost(backlog.estimate()):
-            print(line, file=sys.stderr)
+            inform(line)
         return 0
-    print(*_plan(library, backlog), sep="\n", flush=True)
+    print(*_describe_run(library, backlog), sep="\n", flush=True)
     if not (options.yes or confirm("Go ahead?")):
         raise Refusal("Nothing was titled. To go ahead without being asked, add --yes.")
 
@@ -47,13 +47,12 @@ def run(options: Namespace) -> int:
         result = asyncio.run(library.closing(backlog.run(Token(), show)))
     print(f"Titled {result['titled']} of {count(result['untitled'], 'session')}.", flush=True)
     if result["failed"]:
-        where = f"The causes are in {library.folders.debug}."
-        print(f"{result['failed']} failed. {where}", file=sys.stderr)
+        inform(f"{result['failed']} failed. The causes are in {library.folders.debug}.")
     for failed in result.get("failures", []):
         cause = safe_line(failed["message"])
         print(f"  {failed['sessionId']}  {failed['label']}: {cause}", file=sys.stderr)
     if result["titled"] and sys.stderr.isatty():
-        print("title-lsp undo takes the run back.", file=sys.stderr)
+        inform("title-lsp undo takes the run back.")
     return 1 if result["failed"] else 0
 
 
@@ -101,7 +100,7 @@ def describe_cost(estimate: TitleAllResult) -> Iterator[str]:
         yield estimate["note"]
 
 
-def _plan(library: Library, backlog: Backlog) -> Iterator[str]:
+def _describe_run(library: Library, backlog: Backlog) -> Iterator[str]:
     is_offline, described = "host" not in library.model(), library.describe()
     model = "the builtin titler" if is_offline else library.settings.fast_model
     yield f"This titles {count(len(backlog.sessions), 'session')} with {model}."

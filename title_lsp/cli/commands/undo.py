@@ -1,15 +1,13 @@
 """`undo`, `redo` and `history`."""
 
 import json
-import sys
 from argparse import Namespace
 
 from title_lsp.app.library import Library
 from title_lsp.cli.commands.marks import verb_for
 from title_lsp.cli.context import find_session, open_library
-from title_lsp.cli.prompts import count
+from title_lsp.cli.prompts import count, inform
 from title_lsp.protocol.results import HistoryResult, UndoResult
-from title_lsp.text import safe_line
 
 _SESSIONS_SHOWN = 10
 
@@ -34,7 +32,7 @@ def _print_history(history: HistoryResult, as_json: bool) -> None:
         kind = past.get("titleSource", "named") if "title" in past else "cleared"
         print(past.get("at", "-"), kind, past.get("title", ""), sep="\t")
     if not history["titles"]:
-        print("The session has never had a title.", file=sys.stderr)
+        inform("The session has never had a title.")
 
 
 def describe_undo(result: UndoResult) -> str:
@@ -53,5 +51,4 @@ def _print_result(library: Library, result: UndoResult) -> None:
     if (more := result["restored"] - _SESSIONS_SHOWN) > 0:
         print(f"  and {more} more")
     if "note" in result:
-        sys.stdout.flush()
-        print(safe_line(result["note"]), file=sys.stderr)
+        inform(result["note"])

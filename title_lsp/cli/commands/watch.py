@@ -1,4 +1,4 @@
-"""`watch`."""
+"""`watch` makes background titles with no editor, and prints each change."""
 
 import asyncio
 import signal

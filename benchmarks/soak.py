@@ -31,7 +31,8 @@ _PROCESSES = multiprocessing.get_context("forkserver")
 _LOADED = [
     "lsp.server",
     "app.status",
-    *(f"cli.commands.{name}" for name in ("rename", "title", "watch", "marks", "show")),
+    *(f"cli.commands.titles.{name}" for name in ("rename", "title", "watch")),
+    *(f"cli.commands.sessions.{name}" for name in ("marks", "show")),
 ]
 _LANES, _SESSIONS_IN_A_LANE = 3, 12
 _DAMAGES_OF_A_SESSION = 5

@@ -13,7 +13,7 @@ def main() -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors=stream.errors)
     if "_ARGCOMPLETE" in os.environ:
-        from title_lsp.cli.commands.completion import complete
+        from title_lsp.cli.commands.admin.completion import complete
 
         complete()
     arguments = sys.argv[1:]
@@ -24,7 +24,7 @@ def main() -> int:
 
         serve()
     if words in (["current"], ["current", "--tmux"]):
-        from title_lsp.cli.commands.current import print_if_indexed
+        from title_lsp.cli.commands.sessions.current import print_if_indexed
 
         # A status line asks every few seconds, so try the index before loading the rest.
         if print_if_indexed(for_tmux=len(words) > 1):

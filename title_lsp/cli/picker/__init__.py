@@ -5,7 +5,7 @@ import sys
 from argparse import Namespace
 
 from title_lsp.app.sessions.filters import Filters
-from title_lsp.cli.commands.resume import continue_in, resume
+from title_lsp.cli.commands.sessions.resume import continue_in, resume
 from title_lsp.cli.context import checked_library, filters_in
 from title_lsp.cli.prompts import Refusal
 from title_lsp.text import safe_line

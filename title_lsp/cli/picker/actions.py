@@ -14,9 +14,9 @@ from title_lsp.app.sessions.filters import Filters
 from title_lsp.app.titles.backlog import RunProgress
 from title_lsp.app.titles.rename_args import RenameRequest, Typed
 from title_lsp.app.titles.selecting import BacklogRequest
-from title_lsp.cli.commands.marks import verb_for
-from title_lsp.cli.commands.title import describe_cost
-from title_lsp.cli.commands.undo import describe_undo
+from title_lsp.cli.commands.sessions.marks import verb_for
+from title_lsp.cli.commands.titles.title import describe_cost
+from title_lsp.cli.commands.titles.undo import describe_undo
 from title_lsp.cli.picker.dialogs import Choice, Confirm, Dialog, Question
 from title_lsp.cli.picker.models import choose_model
 from title_lsp.cli.prompts import Refusal, count

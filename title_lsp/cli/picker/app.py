@@ -232,7 +232,7 @@ class Picker(App["Launch"]):
 
     def action_recap(self) -> None:
         async def recap() -> str | None:
-            from title_lsp.cli.commands.recap import as_markdown
+            from title_lsp.cli.commands.sessions.recap import as_markdown
             from title_lsp.cli.picker.blocks import markdown
 
             filters = take_filter_words(self._box.value, self.filters)[1]

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
 
-from title_lsp.cli.commands.listing import explain_empty
+from title_lsp.cli.commands.sessions.listing import explain_empty
 from title_lsp.cli.context import filters_in, open_library
 from title_lsp.cli.prompts import count
 from title_lsp.protocol.results import RecapDay, RecapResult, RecapSession

@@ -8,7 +8,7 @@ from argparse import Namespace
 from title_lsp.app.library import Library
 from title_lsp.app.sessions.filters import EVERYTHING
 from title_lsp.app.status import AgentReport, retention_settings
-from title_lsp.cli.commands import mcp
+from title_lsp.cli.commands.admin import mcp
 from title_lsp.cli.context import make_library
 from title_lsp.cli.prompts import count
 from title_lsp.errors import Failure

@@ -4,7 +4,7 @@ import json
 from argparse import Namespace
 
 from title_lsp.app.library import Library
-from title_lsp.cli.commands.marks import verb_for
+from title_lsp.cli.commands.sessions.marks import verb_for
 from title_lsp.cli.context import find_session, open_library
 from title_lsp.cli.prompts import count, inform
 from title_lsp.protocol.results import HistoryResult, UndoResult

@@ -1,0 +1,1 @@
+"""Commands that find, show, open and mark sessions."""

@@ -1,0 +1,1 @@
+"""Commands that give titles, and undo changes."""

@@ -272,6 +272,6 @@ async def test_a_list_of_choices_shows_its_cursor(project):
         await screen.press("ctrl+k")
         await screen.shows("Commands")
         await screen.press("down")
-        marked = [part.text for line in screen.segments() for part in line if part.style.reverse]
+        marked = [part.text for line in screen.segments() for part in line if part.style.underline]
         assert "Continue it in a different agent" in "".join(marked)
         assert "Resume the session" not in "".join(marked)

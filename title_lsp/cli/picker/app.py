@@ -52,7 +52,8 @@ class Picker(App["Launch"]):
     OptionList > .option-list--option-highlighted, OptionList > .option-list--option-hover {
         background: ansi_default; color: ansi_default; text-style: none; }
     Results > .option-list--option-highlighted { text-style: bold; }
-    Dialog OptionList > .option-list--option-highlighted { text-style: reverse; }
+    Dialog OptionList > .option-list--option-highlighted {
+        color: ansi_magenta; text-style: bold underline; }
     Preview { height: 3fr; border-top: solid ansi_default; border-title-style: bold; }
     .wide #body { layout: horizontal; }
     .wide Results, .wide Preview { width: 1fr; height: 100%; }

@@ -11,10 +11,10 @@ from title_lsp.search.ranking import terms_by_passage
 from title_lsp.search.snippets import WIDTH, Highlighter, Span, cut, snippet, term_weights
 from title_lsp.search.terms import LOOSE, Term
 from title_lsp.session import EntryRole
-from title_lsp.store.index.ids import Field, field_of, make_id, passage_of
-from title_lsp.store.index.lookup import Lookup
-from title_lsp.store.index.packing import MARK, ROLES
-from title_lsp.store.index.words import fold, unfold
+from title_lsp.store.index.text.ids import Field, field_of, make_id, passage_of
+from title_lsp.store.index.text.lookup import Lookup
+from title_lsp.store.index.text.packing import MARK, ROLES
+from title_lsp.store.index.text.words import fold, unfold
 
 MAX_PER_ROW = 3
 MAX_PER_SESSION = 5000

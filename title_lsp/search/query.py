@@ -3,7 +3,15 @@
 import re
 from typing import NamedTuple
 
-from title_lsp.store.index.words import HUMP, SIGNED, TERM_BREAK, WORD, Phrase, fold, spell_signs
+from title_lsp.store.index.text.words import (
+    HUMP,
+    SIGNED,
+    TERM_BREAK,
+    WORD,
+    Phrase,
+    fold,
+    spell_signs,
+)
 
 MAX_TERMS = 16
 MAX_WORDS = 128

@@ -13,7 +13,7 @@ from cachetools import LRUCache
 
 from title_lsp.search.query import FEW_WORDS
 from title_lsp.search.terms import CACHED_TERMS, LOOSE, Term, Variant
-from title_lsp.store.index.ids import (
+from title_lsp.store.index.text.ids import (
     FIELD_BITS,
     PLACE_BITS,
     SAME_PASSAGE,
@@ -22,8 +22,8 @@ from title_lsp.store.index.ids import (
     make_id,
     passage_of,
 )
-from title_lsp.store.index.lookup import Hits, Sizes
-from title_lsp.store.index.packing import SIZE
+from title_lsp.store.index.text.lookup import Hits, Sizes
+from title_lsp.store.index.text.packing import SIZE
 
 WEIGHTS = {
     Field.TITLE: 12.0,

@@ -15,9 +15,9 @@ from title_lsp.search.ranking import Sessions, rank
 from title_lsp.search.terms import Terms, Vocabulary
 from title_lsp.store.index import queries
 from title_lsp.store.index.index import Index, read_version
-from title_lsp.store.index.lookup import Lookup
 from title_lsp.store.index.queries import Hit, load_hits
 from title_lsp.store.index.selection import Selection
+from title_lsp.store.index.text.lookup import Lookup
 from title_lsp.text import utf16_length
 
 _FUSION_OFFSET = 5

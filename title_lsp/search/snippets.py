@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from title_lsp.store.index.words import HUMP, Phrase, fold, unfold
+from title_lsp.store.index.text.words import HUMP, Phrase, fold, unfold
 from title_lsp.text import utf16_length
 
 WIDTH = 160

@@ -10,8 +10,8 @@ import Stemmer  # type: ignore[import-not-found]
 from cachetools import LRUCache
 
 from title_lsp.search.query import FILLER, MAX_TERMS, QueryTerm
-from title_lsp.store.index.lookup import Hits, Lookup
-from title_lsp.store.index.words import Phrase, is_unspaced
+from title_lsp.store.index.text.lookup import Hits, Lookup
+from title_lsp.store.index.text.words import Phrase, is_unspaced
 
 _FORM, _COMPLETION = 0.9, 0.8
 LOOSE = 0.5

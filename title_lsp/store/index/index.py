@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from title_lsp.session import Entry, Key
-from title_lsp.store.index import passages
 from title_lsp.store.index.file import IndexFile
-from title_lsp.store.index.ids import Field
 from title_lsp.store.index.rows import ROW_COLUMNS, Change, Place, Position, Row, Stored, Update
+from title_lsp.store.index.text import passages
+from title_lsp.store.index.text.ids import Field
 
 _CHANGES_KEPT = 50_000
 

@@ -8,12 +8,12 @@ from contextlib import closing
 from itertools import islice
 from typing import Literal, NamedTuple
 
-from title_lsp.store.index.exact import ExactMatches
 from title_lsp.store.index.index import Index, read_position
-from title_lsp.store.index.lookup import Sizes, read_ids
 from title_lsp.store.index.rows import ROW_COLUMNS, Event, Position, Row
 from title_lsp.store.index.selection import OWN_EVENT, Clauses, Selection, span, where
-from title_lsp.store.index.words import Phrase
+from title_lsp.store.index.text.exact import ExactMatches
+from title_lsp.store.index.text.lookup import Sizes, read_ids
+from title_lsp.store.index.text.words import Phrase
 
 _FEW = 500
 

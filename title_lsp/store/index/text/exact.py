@@ -3,9 +3,9 @@
 import sqlite3
 from bisect import bisect_left
 
-from title_lsp.store.index.ids import SESSION_SHIFT, Field, make_id, passage_of
-from title_lsp.store.index.lookup import Hits, Lookup
-from title_lsp.store.index.words import Phrase, query_phrases
+from title_lsp.store.index.text.ids import SESSION_SHIFT, Field, make_id, passage_of
+from title_lsp.store.index.text.lookup import Hits, Lookup
+from title_lsp.store.index.text.words import Phrase, query_phrases
 
 _WITHIN_SESSION = (1 << SESSION_SHIFT) - 1
 

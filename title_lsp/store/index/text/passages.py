@@ -9,11 +9,11 @@ from itertools import chain, groupby
 from string import ascii_letters, digits
 
 from title_lsp.session import Entry, EntryRole
-from title_lsp.store.index.ids import PLACE_BITS, SESSION_SHIFT, Field, field_of, make_id
-from title_lsp.store.index.lookup import Lookup
-from title_lsp.store.index.packing import Passage, pack
 from title_lsp.store.index.rows import Event, Row
-from title_lsp.store.index.words import code_words, fold
+from title_lsp.store.index.text.ids import PLACE_BITS, SESSION_SHIFT, Field, field_of, make_id
+from title_lsp.store.index.text.lookup import Lookup
+from title_lsp.store.index.text.packing import Passage, pack
+from title_lsp.store.index.text.words import code_words, fold
 from title_lsp.text import safe_line
 
 _SAID = (Field.TITLE, Field.USER, Field.ASSISTANT)

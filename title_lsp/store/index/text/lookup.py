@@ -5,19 +5,19 @@ import sqlite3
 from array import array
 from collections.abc import Sequence
 
-from title_lsp.store.index.packing import Passage
+from title_lsp.store.index.text.packing import Passage
 
 _PACKED = 20_000
 """Above this many hits, use an array: a fifth of the memory, but slower to read."""
 
 Hits = Sequence[int]
-"""Ids, in order. See `store.index.ids`."""
+"""Ids, in order. See `store.index.text.ids`."""
 Sizes = tuple[int, int, int]
 """A session's characters in the user's messages, the assistant's, and steps."""
 
 
 class Lookup:
-    """Words must come from `store.index.words`, so that they contain no FTS syntax."""
+    """Words must come from `store.index.text.words`, so that they contain no FTS syntax."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection

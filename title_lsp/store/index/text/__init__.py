@@ -1,0 +1,1 @@
+"""The sessions' text in the index: its passages, and the full-text index of their words."""

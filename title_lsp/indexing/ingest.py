@@ -87,12 +87,14 @@ def ingest(
 
 def _events(reading: Reading, texts: list[str]) -> Iterator[Event]:
     """`texts` are those of the entries, masked."""
+    cwd = replace_surrogates(reading.summary.cwd or "")
+    changed = {text for entry, text in zip(reading.entries, texts, strict=True) if entry.changed}
+    paths = {text: main_paths(safe_line(text), cwd)[0] for text in changed}
     for number, (entry, text) in enumerate(zip(reading.entries, texts, strict=True), reading.start):
         if entry.role == "user" or entry.role == "assistant":
             yield number, entry.role, entry.time, None, None
         elif entry.changed:
-            path = main_paths(safe_line(text), replace_surrogates(reading.summary.cwd or ""))[0]
-            yield number, "file", entry.time, path, fold_path(path)
+            yield number, "file", entry.time, paths[text], fold_path(paths[text])
         elif entry.role == "commit":
             yield number, "commit", entry.time, safe_line(text), entry.text.split()[0].lower()
 

@@ -2,10 +2,11 @@
 
 import os
 import sys
+import threading
 from contextlib import suppress
 from pathlib import Path
 
-from cachetools.func import ttl_cache
+from cachetools import TTLCache, cached
 
 from title_lsp.agents.host.folders import folder_after_move, walk
 from title_lsp.agents.host.small_files import read_settings
@@ -48,7 +49,7 @@ def _days(settings: Record, key: str) -> float:
     return days if isinstance(days, int | float) and days >= 1 else 0
 
 
-@ttl_cache(ttl=_CACHE_SECONDS)
+@cached(TTLCache(maxsize=128, ttl=_CACHE_SECONDS), lock=threading.Lock())
 def _other_settings(home: Path) -> tuple[Record, set[float]]:
     """The managed settings, and the periods that projects set."""
     managed: Record = {}

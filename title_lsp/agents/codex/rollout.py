@@ -189,9 +189,10 @@ def _events_in(record: Record, state: ReadState) -> Sequence[Event]:
     if kind in _CALLS:
         return [] if notes.get("form") == "items" else [tools.call_in(body, time, state)]
     if kind in _OUTPUTS:
-        return tools.answers(body, time) or (
-            [] if notes.get("form") == "items" else tools.result_events(body, time, state)
-        )
+        output = "\n".join(block_texts(body.get("output")))
+        if (answers := tools.answers(output, time)) or notes.get("form") == "items":
+            return answers
+        return tools.result_events(body.get("call_id"), output, time, state)
     if kind == "thread_goal_updated":
         goal, earlier = text_in(object_in(body, "goal"), "objective"), notes.get("goal")
         notes["goal"] = zlib.crc32(ascii(goal).encode())

@@ -64,17 +64,15 @@ def call_in(call: Record, time: str | None, state: ReadState) -> Call:
     return tool_call(_TOOLS, call.get("name"), call.get("input") or arguments, time, call_id)
 
 
-def answers(result: Record, time: str | None) -> list[Entry]:
-    text = "\n".join(block_texts(result.get("output")))
-    fields = as_object(text) if text.startswith("{") else {}
+def answers(output: str, time: str | None) -> list[Entry]:
+    fields = as_object(output) if output.startswith("{") and '"answers"' in output else {}
     return answers_in(fields["answers"], time) if list(fields) == ["answers"] else []
 
 
-def result_events(result: Record, time: str | None, state: ReadState) -> list[Event]:
+def result_events(call_id: object, text: str, time: str | None, state: ReadState) -> list[Event]:
     """A call's output, in any of the three forms that it has had."""
-    text = "\n".join(block_texts(result.get("output")))
     head, _, printed = text.partition("\nOutput:\n")
-    started, call_id = state.notes.setdefault("started_by", {}), result.get("call_id")
+    started = state.notes.setdefault("started_by", {})
     call_id = started.pop(str(call_id), call_id)
     if (running := _RUNNING.search(head, 0, 300)) and not shell.reports_commit(printed):
         if state.log.is_waiting:

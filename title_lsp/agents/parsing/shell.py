@@ -10,7 +10,7 @@ _PATCH_FILE = re.compile(
 )
 _DIFF_FILES = re.compile(r"^--- (?:a/)?([^\t\r\n]+).*\n\+\+\+ (?:b/)?([^\t\r\n]+)", re.MULTILINE)
 _HEREDOC = re.compile(r"<<-? ?\\?['\"]?(\w+)['\"]?(.*)\n(?:.*\n)*?(?:[ \t]*\1\b|.*\Z)")
-_MAY_WRITE = re.compile(r"\b(?:cat|tee|sed|perl|echo|printf) ")
+_WRITERS = ("cat ", "tee ", "sed ", "perl ", "echo ", "printf ")
 _WRITES = re.compile(
     r"(?<![\d&>=-])>>? ?[^ &>/]|> ?/(?!dev/)|\btee |\b(?:sed|perl) .{0,9}-\w{0,3}i"
 )
@@ -22,6 +22,7 @@ _TOKEN = re.compile(
 )
 _MAX_PARSED = 8000
 
+_GIT_VERBS = ("commit", "cherry-pick", "revert", "merge", "rebase")
 # `git` must be the program that runs, and not a word in a quoted argument.
 _GIT = re.compile(
     r"""(?:^|[;&|(\n]|-l?c\ ["']) (?:[^"'\n;&|(]|="[^"\n]*"|='[^'\n]*'){0,300}?
@@ -56,7 +57,7 @@ def written_files(command: str) -> list[str]:
         paths += patched_files(command)
     elif "\n+++ " in command and re.search(r"\bgit apply (?!--check)|\bpatch -", command):
         paths += (path for pair in _DIFF_FILES.findall(command) for path in pair)
-    if _MAY_WRITE.search(command):
+    if any(program in command for program in _WRITERS):
         script = _HEREDOC.sub(r"\2", command) if "<<" in command else command
         if len(script) <= _MAX_PARSED and _WRITES.search(script):
             targets = (word for words in _simple_commands(script) for word in _targets(words))
@@ -93,7 +94,9 @@ def may_commit(command: str) -> bool:
 
 
 def _runs_git(command: str) -> bool:
-    return "git" in command and bool(_GIT.search(command))
+    # The pattern is slow, and most git commands only read.
+    may_match = "git" in command and any(verb in command for verb in _GIT_VERBS)
+    return may_match and bool(_GIT.search(command))
 
 
 def reports_commit(output: str) -> bool:

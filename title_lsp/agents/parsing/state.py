@@ -36,6 +36,8 @@ class ReadState(Progress):
 
     def add(self, events: Sequence[Event], undone: bool = False) -> None:
         """Undone messages give no entry, but they count for the time, which never goes back."""
+        if not events:
+            return
         summary = self.summary
         for event in events:
             if isinstance(event, Entry) and event.role in ("user", "assistant"):

@@ -68,8 +68,12 @@ _FOLDED = _Folded()
 
 def _fold_run(run: UnicodeError) -> tuple[bytes, int]:
     assert isinstance(run, UnicodeEncodeError)
-    letters = unicodedata.normalize("NFKC", run.object[run.start : run.end])
-    return letters.translate(_FOLDED).encode(), run.end
+    return _fold_letters(run.object[run.start : run.end]), run.end
+
+
+@lru_cache(maxsize=256)
+def _fold_letters(letters: str) -> bytes:
+    return unicodedata.normalize("NFKC", letters).translate(_FOLDED).encode()
 
 
 # `fold` encodes to ASCII with this error handler, which is called for each run of other

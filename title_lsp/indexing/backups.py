@@ -9,7 +9,7 @@ from contextlib import suppress
 from title_lsp.agents.kept.copy import Copy
 from title_lsp.agents.kept.manifest import Manifest, Unreadable
 from title_lsp.agents.kept.restore import remove_drafts, restore, was_interrupted
-from title_lsp.agents.kept.update import Unsettled, store_has_files, store_holds_copy, update
+from title_lsp.agents.kept.update import StoreChanged, store_has_files, store_holds_copy, update
 from title_lsp.agents.source import Busy, Gone, Source
 from title_lsp.errors import Failure
 from title_lsp.indexing.repository import Repository
@@ -121,7 +121,7 @@ class Backups:
             except Failure as error:
                 failure = error
                 is_whole = not manifest or store_holds_copy(copy, manifest, source, session)
-        except Unsettled:
+        except StoreChanged:
             self._due[key] = None
             return
         except Busy as busy:
@@ -133,7 +133,7 @@ class Backups:
         except Gone:
             pass
         if manifest:
-            self._use(key, copy, in_use=not is_whole)
+            self._set_in_use(key, copy, in_use=not is_whole)
         if failure:
             raise failure
 
@@ -146,7 +146,7 @@ class Backups:
             self.copy(key)
             with self._repository.locks.copy(key.id):
                 row, manifest = self._repository.original(key), copy.manifest()
-                if row and (not manifest or self._is_spare(copy, manifest, row)):
+                if row and (not manifest or self._is_redundant(copy, manifest, row)):
                     self._delete(key, copy)
                     return None
         lack = "no longer has all of" if self._repository.original(key) else "has deleted"
@@ -171,14 +171,14 @@ class Backups:
         self._copy_or_report(key, force=source.resume_may_delete)
         if repository.kept[key.agent].is_in_use(str(copy.folder)):
             if repository.can_restore(key):
-                return self._put_back(key, copy)
+                return self._restore(key, copy)
             if not repository.original(key):
                 raise _cannot_resume(f"{source.display_name} cannot be given this session back.")
         elif session.root != str(repository.kept[key.agent].root):
             return repository.look(session).update.row.handle
         return original.handle if (original := repository.original(key)) else session
 
-    def _put_back(self, key: Key, copy: Copy) -> Handle:
+    def _restore(self, key: Key, copy: Copy) -> Handle:
         with self._repository.locks.copy(key.id):
             try:
                 if not (manifest := copy.manifest()):
@@ -190,7 +190,7 @@ class Backups:
                         update(copy, source, session)
                 restore(copy, copy.manifest() or manifest, stamp)
                 source.touch(session)
-            except Unsettled:
+            except StoreChanged:
                 cause = "The agent is writing to this session. Close it there, and try again."
                 raise Failure("cannot_resume", cause, remedy="retry") from None
             except (Gone, Busy, OSError) as error:
@@ -214,11 +214,10 @@ class Backups:
             # Another process may have deleted the copy meanwhile.
             return (manifest and not copy.folder.exists()) or update(copy, source, session)
 
-    def _is_spare(self, copy: Copy, manifest: Manifest, row: Row) -> bool:
+    def _is_redundant(self, copy: Copy, manifest: Manifest, row: Row) -> bool:
         source = self._repository.source(row.root)
-        return store_has_files(copy, manifest) and store_holds_copy(
-            copy, manifest, source, row.handle
-        )
+        has_files = store_has_files(copy, manifest)
+        return has_files and store_holds_copy(copy, manifest, source, row.handle)
 
     def _manifest(self, copy: Copy, *, replaceable: bool) -> Manifest | None:
         try:
@@ -228,7 +227,7 @@ class Backups:
                 return None
             raise Failure("write_failed", str(busy)) from None
 
-    def _use(self, key: Key, copy: Copy, *, in_use: bool) -> None:
+    def _set_in_use(self, key: Key, copy: Copy, *, in_use: bool) -> None:
         repository, ref = self._repository, str(copy.folder)
         source = repository.kept[key.agent]
         if in_use != source.is_in_use(ref):
@@ -242,7 +241,7 @@ class Backups:
 
     def _delete(self, key: Key, copy: Copy) -> None:
         copy.delete()
-        self._use(key, copy, in_use=False)
+        self._set_in_use(key, copy, in_use=False)
 
     def _copy_or_report(self, key: Key, *, force: bool = False) -> None:
         try:

@@ -57,7 +57,7 @@ class ChangeFeed:
         """For each session that changed since the start, the time of its last new reply."""
         self._events: asyncio.Queue[tuple[IndexerProcess, Event]] = asyncio.Queue()
         self._reading = asyncio.Lock()
-        self._greeted = asyncio.Event()
+        self._position_known = asyncio.Event()
         self._error: Failure | None = None
         self._crashes = 0
         self._attach(indexer)
@@ -65,7 +65,7 @@ class ChangeFeed:
 
     async def started(self) -> None:
         """Wait until the log's position at start-up is known."""
-        await self._greeted.wait()
+        await self._position_known.wait()
 
     async def wait_for_scan(self) -> None:
         while not await asyncio.to_thread(self._repository.is_scanned):
@@ -81,7 +81,7 @@ class ChangeFeed:
         self._attach(indexer)
 
     def stop(self) -> None:
-        self._give_up(Failure("aborted", "The server is shutting down."))
+        self._fail_waiters(Failure("aborted", "The server is shutting down."))
         self._task.cancel()
         self._indexer.stop()
 
@@ -99,11 +99,11 @@ class ChangeFeed:
                 roots = self._repository.selection().roots
                 for change in changes:
                     if change.root in roots:
-                        self._take(change)
+                        self._notify(change)
                 if len(changes) < _CHANGES_AT_ONCE:
                     return
 
-    def _take(self, change: Change) -> None:
+    def _notify(self, change: Change) -> None:
         self._listener.list_changed()
         if not change.session_id or change.removed:
             return
@@ -145,7 +145,7 @@ class ChangeFeed:
         match event["event"]:
             case "hello":
                 self._position = self._position or Position(*event["position"])
-                self._greeted.set()
+                self._position_known.set()
             case "changed":
                 await self.catch_up()
             case "scanned":
@@ -154,7 +154,7 @@ class ChangeFeed:
             case "problem":
                 self._listener.problem(event["message"])
             case "stalled":
-                self._give_up(Failure("write_failed", event["message"]))
+                self._fail_waiters(Failure("write_failed", event["message"]))
             case "ended":
                 self._crashes += 1
                 if self._crashes <= _RESTARTS:
@@ -163,12 +163,12 @@ class ChangeFeed:
                 else:
                     message = "The indexer keeps stopping. See the server's log, then restart it."
                     self._listener.problem(message)
-                    self._give_up(Failure("write_failed", message))
+                    self._fail_waiters(Failure("write_failed", message))
 
-    def _give_up(self, error: Failure) -> None:
+    def _fail_waiters(self, error: Failure) -> None:
         """Fail the requests that are waiting for a scan."""
         self._error = error
-        self._greeted.set()
+        self._position_known.set()
 
 
 def _title_changed(session_id: str, change: Change) -> TitleChanged:

@@ -26,7 +26,7 @@ class IndexerProcess:
         self.started = time.time()
         self._listener: Callable[[Event], object] | None = None
         self._early: list[Event] = []
-        self._handover = threading.Lock()
+        self._lock = threading.Lock()
         # -P keeps the working folder, which is the user's project, off the import path.
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "title_lsp.indexing.worker"],
@@ -36,16 +36,14 @@ class IndexerProcess:
         )
         assert self._process.stdin
         with suppress(OSError):
-            self._process.stdin.write(
-                json.dumps({**task_of(settings), "folders": folders}).encode()
-            )
-            self._process.stdin.write(b"\n")
+            task = json.dumps({**task_of(settings), "folders": folders})
+            self._process.stdin.write(f"{task}\n".encode())
             self._process.stdin.flush()
         threading.Thread(target=self._collect, daemon=True).start()
 
     def listen(self, listener: Callable[[Event], object]) -> None:
         """The listener gets every event from the first, on any thread, and last `ended`."""
-        with self._handover:
+        with self._lock:
             self._listener = listener
             for event in self._early:
                 listener(event)
@@ -63,5 +61,5 @@ class IndexerProcess:
         self._deliver({"event": "ended"})
 
     def _deliver(self, event: Event) -> None:
-        with self._handover:
+        with self._lock:
             (self._listener or self._early.append)(event)

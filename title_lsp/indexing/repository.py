@@ -101,9 +101,8 @@ class Repository:
         with suppress(Busy):
             if (copy := self.copy_of(key)) and (manifest := copy.manifest()):
                 session, source = manifest.latest.session, copy.source_of(manifest.latest)
-                return bool(
-                    source and manifest.latest.files and source.launch(session, session.cwd)
-                )
+                if source and manifest.latest.files:
+                    return source.launch(session, session.cwd) is not None
         return False
 
     def can_resume_kept(self, key: Key) -> bool:
@@ -123,11 +122,9 @@ class Repository:
     def environment_of(self, session: Handle) -> Mapping[str, str] | None:
         """The variables that select the session's home. None if that home is unknown."""
         source = self.source(session.root)
-        return (
-            source.environment_of(session.ref)
-            if isinstance(source, KeptSource)
-            else source.environment
-        )
+        if isinstance(source, KeptSource):
+            return source.environment_of(session.ref)
+        return source.environment
 
     def unknown_agents(self, setting: str, names: Collection[str] | None) -> list[str]:
         known = [self.fed.name, *agent_names()]
@@ -171,7 +168,7 @@ class Repository:
         try:
             state = self.look(session)
             for twin in self.copies(session.key):
-                if (twin.root, twin.ref) != (session.root, session.ref):
+                if twin.place != (session.root, session.ref):
                     with suppress(Gone, Busy):
                         self.refresh(self.source(twin.root), twin.ref)
         except Failure as failure:
@@ -195,7 +192,7 @@ class Repository:
             before, context = context, self._context(state.update.row)
             if context == before:
                 if state.caught_up:
-                    self._settle(source, context[0], state)
+                    self._record_decision(source, context[0], state)
                 return state
 
     def _context(self, row: Row) -> tuple[Record, Title | None]:
@@ -208,21 +205,21 @@ class Repository:
             return self.ledger.record(row.key), title
         return Record(), title
 
-    def _settle(self, source: Source, record: Record, state: SessionState) -> None:
-        """Record a new state, so that a title that yielded never comes back."""
+    def _record_decision(self, source: Source, record: Record, state: SessionState) -> None:
+        """Record a decision's new state, so that an overridden title never comes back."""
         decision, row = state.resolved.decision, state.update.row
-        if decision is None or decision == record.decision or self._is_stale(source, row):
+        if decision is None or decision == record.decision or self._is_superseded(source, row):
             return
         # The row of a write that may be under way must stay last until that write ends.
         if record.writing is None or record.writing.id == decision.id:
             with suppress(Failure):
                 self.ledger.add(row.key, decision, after=record.last_id)
 
-    def _is_stale(self, source: Source, row: Row) -> bool:
+    def _is_superseded(self, source: Source, row: Row) -> bool:
         """Whether the session continues in another file, whose title is the one that counts."""
-        places = {(twin.root, twin.ref) for twin in self.copies(row.key)}
+        places = {twin.place for twin in self.copies(row.key)}
         places |= {(row.root, ref) for ref in source.candidates(row.key.id)}
-        for root, ref in places - {(row.root, row.ref)}:
+        for root, ref in places - {row.place}:
             with suppress(Gone, Busy):
                 other = ingest(self.source(root), ref, self.index.stored(root, ref), Record())
                 twin = other.update.row

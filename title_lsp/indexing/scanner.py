@@ -80,7 +80,7 @@ class Scanner:
         stale: list[tuple[bool, float, Place, bool]] = []
         gone: list[Place] = []
         for source in sources:
-            self._finish_saving()  # Otherwise the batch that is being saved would state new.
+            self._finish_saving()  # Otherwise the batch that is being saved would look new.
             # Only this root is pruned: another process may be reading other folders.
             root = str(source.root)
             known = dict(self._repository.index.stamps(root).items())

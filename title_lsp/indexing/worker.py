@@ -52,7 +52,7 @@ class Indexer:
         self._events: queue.SimpleQueue[watcher.Event] = queue.SimpleQueue()
         self._watcher = watcher.Watcher(self._events.put)
         self._reported: set[str] = set()
-        self._greeted = False
+        self._sent_hello = False
         self._polling = watcher.polling_is_forced()
         # NFS raises no event for a change from another machine.
         self._misses_events = watcher.misses_appends() or is_on_network(Path.home())
@@ -87,22 +87,20 @@ class Indexer:
         if time.monotonic() >= self._next_poll:
             self._next_poll = time.monotonic() + _POLL_SECONDS
             self._poll()
-        idle = not (self._scanner.behind or self._keep() or self._label())
+        idle = not (self._scanner.behind or self._update_next_copy() or self._store_labels())
         if idle:
             self._purge()
-        try:
-            self._take(self._events.get(timeout=_TICK if idle else 0))
+        with suppress(queue.Empty):
+            self._handle_event(self._events.get(timeout=_TICK if idle else 0))
             while True:
-                self._take(self._events.get_nowait())
-        except queue.Empty:
-            pass
+                self._handle_event(self._events.get_nowait())
 
     def _survey(self) -> None:
         started = time.thread_time()
         position = self._repository.index.position()
-        if not self._greeted:
+        if not self._sent_hello:
             _send(event="hello", position=position)
-            self._greeted = True
+            self._sent_hello = True
         self._surveyed = position.generation
         self._ledger_head = self._read_ledger_head()
         self._stamps = {source: _polled(source.watches()) for source in self._repository.sources}
@@ -148,7 +146,8 @@ class Indexer:
         """A full survey of a large history is rare, but most changes are to the latest sessions."""
         for root, ref, stamp in self._repository.index.newest_stamps(_RECENT_POLLED):
             with suppress(Gone, Busy, KeyError):
-                if (self._repository.source(root).stamp(ref) or stamp) not in stamp:
+                # The stored stamp may have a suffix that marks a file as not fully compared.
+                if not stamp.startswith(self._repository.source(root).stamp(ref) or ""):
                     self._scanner.notice((root, ref))
 
     def _retry_unread(self) -> None:
@@ -186,7 +185,7 @@ class Indexer:
                 )
         return head
 
-    def _take(self, event: watcher.Event) -> None:
+    def _handle_event(self, event: watcher.Event) -> None:
         match event:
             case watcher.Changed(source, paths) if len(paths) <= _MAX_CHANGED_PATHS:
                 self._scanner.survey_changed(source, paths)
@@ -202,7 +201,7 @@ class Indexer:
                         "On Linux, raise fs.inotify.max_user_watches and max_user_instances."
                     )
 
-    def _keep(self) -> bool:
+    def _update_next_copy(self) -> bool:
         """Bring one kept copy up to date. False if none is due."""
         self._backups.follow(self._position)
         # A store that becomes unreadable, or readable again, changes nothing in the index.
@@ -225,7 +224,7 @@ class Indexer:
             if self._repository.index.has_residue():
                 self._plan_purge()
 
-    def _label(self) -> bool:
+    def _store_labels(self) -> bool:
         """Store a few labels before a list needs them. Returns False if none is missing."""
         index = self._repository.index
         missing = index.unlabelled(_LABELS_AT_ONCE) if self._may_lack_labels else []
@@ -251,7 +250,7 @@ def _send(**event: Any) -> None:
         os._exit(0)
 
 
-def _end_with_input() -> None:
+def _exit_at_end_of_input() -> None:
     sys.stdin.buffer.read()
     os._exit(0)
 
@@ -261,7 +260,7 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     logging.basicConfig(format="title-lsp: %(message)s")
     task = json.loads(sys.stdin.buffer.readline())
-    threading.Thread(target=_end_with_input, daemon=True).start()
+    threading.Thread(target=_exit_at_end_of_input, daemon=True).start()
     try:
         repository = Repository(own_folders(), task["agents"], task["homes"])
         Indexer(repository, Workspace(task["folders"]), task["keep"]).run()

@@ -24,7 +24,7 @@ _HEADINGS: dict[int, _Role] = {Field.FOLDER: "folder", Field.BRANCH: "branch"}
 _ROLE_WEIGHTS = {"title": 1.3, "user": 1.2, "assistant": 1.0}
 _OTHER_ROLES = 0.8
 _SHOWN_BEFORE = 0.25
-_TELLING = 0.5
+_MIN_RARITY_SHARE = 0.5
 """In a sentence, stepping skips words that are less than this share as rare as the rarest."""
 _FREQUENT = 15
 """It also skips words that the session has more often than this, but keeps at least two."""
@@ -72,16 +72,16 @@ class Matches:
         return [line.match() for line in islice(_best_per_entry(lines), MAX_PER_ROW)]
 
     def every(self, number: int, *, is_sentence: bool) -> list[Match]:
-        """One match for each occurrence of a telling word, in the order of the entries."""
-        telling = Matches(self._lookup, *self._telling(number, is_sentence))
-        places = sorted(terms_by_passage(telling._terms, number))
+        """One match for each occurrence of a distinctive word, in the order of the entries."""
+        distinctive = Matches(self._lookup, *self._distinctive_terms(number, is_sentence))
+        places = sorted(terms_by_passage(distinctive._terms, number))
         found: list[Match] = []
         for field, some in groupby(places, field_of):
             if field >= Field.USER:
-                found += islice(telling._occurrences(some), MAX_PER_SESSION)
+                found += islice(distinctive._occurrences(some), MAX_PER_SESSION)
         return sorted(found, key=lambda match: match["entry"])[:MAX_PER_SESSION]
 
-    def _telling(self, number: int, is_sentence: bool) -> tuple[list[Term], list[float]]:
+    def _distinctive_terms(self, number: int, is_sentence: bool) -> tuple[list[Term], list[float]]:
         """The terms that are worth a stop in this session, and their rarities."""
         terms = [
             term._replace(parts=[[v for v in term.variants if v.weight > LOOSE and not term.minor]])
@@ -92,7 +92,7 @@ class Matches:
         uses = {nth: count for nth, term in enumerate(terms) if (count := _uses(term, number))}
         kept = list(uses)
         if is_sentence and kept:
-            least = _TELLING * max(self._rarities[nth] for nth in kept)
+            least = _MIN_RARITY_SHARE * max(self._rarities[nth] for nth in kept)
             rare = [nth for nth in kept if self._rarities[nth] >= least]
             most = max(_FREQUENT, *sorted(uses[nth] for nth in rare)[:2])
             kept = [n for n in kept if terms[n].required or (n in rare and uses[n] <= most)]

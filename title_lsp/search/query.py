@@ -64,13 +64,13 @@ def parse(query: str) -> list[QueryTerm]:
     if terms and not terms[-1].literal and WORD.search(fold(query[-1]).lower()):
         terms[-1] = terms[-1]._replace(unfinished=True)
     is_sentence = len(terms) > FEW_WORDS or any(map(_is_filler, terms))
-    terms = [term._replace(minor=is_sentence and _is_among(_FRAMING, term)) for term in terms]
-    if telling := [term for term in terms if not _is_filler(term)]:
+    terms = [term._replace(minor=is_sentence and _is_one_of(_FRAMING, term)) for term in terms]
+    if content := [term for term in terms if not _is_filler(term)]:
         # A last `an` may be the start of `android`.
         begun = [
             term._replace(minor=True) for term in terms if term.unfinished and _is_filler(term)
         ]
-        terms = telling + begun
+        terms = content + begun
     if all(term.minor for term in terms):
         terms = [term._replace(minor=False) for term in terms if not _is_filler(term)]
     return _bounded(list({(term.words, term.quoted): term for term in terms}.values()))
@@ -103,19 +103,19 @@ def _words(folded: str) -> tuple[str, ...]:
 
 
 def _is_filler(term: QueryTerm) -> bool:
-    return _is_among(FILLER, term)
+    return _is_one_of(FILLER, term)
 
 
-def _is_among(words: frozenset[str], term: QueryTerm) -> bool:
+def _is_one_of(words: frozenset[str], term: QueryTerm) -> bool:
     return not term.literal and len(term.words) == 1 and term.words[0] in words
 
 
 def _bounded(terms: list[QueryTerm]) -> list[QueryTerm]:
     """Limits a long query to its quoted phrases and its longest words."""
-    telling = sorted(terms, key=lambda term: (not term.quoted, -len("".join(term.words))))
+    longest = sorted(terms, key=lambda term: (not term.quoted, -len("".join(term.words))))
     kept: dict[QueryTerm, QueryTerm] = {}
     room = MAX_WORDS
-    for term in telling[:MAX_TERMS]:
+    for term in longest[:MAX_TERMS]:
         if room > 0:
             kept[term] = term._replace(words=term.words[:room], parts=term.parts[:room])
             room -= len(term.words)

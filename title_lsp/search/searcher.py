@@ -97,7 +97,7 @@ class Searcher:
             return self._index.run(search)
 
     def matches(self, selection: Selection, number: int, query: str) -> list[Match]:
-        """How rare a word is in `selection` decides whether it is worth a stop."""
+        """How rare a word is in `selection` decides whether stepping stops at it."""
 
         def matches(connection: sqlite3.Connection) -> list[Match]:
             sessions, lookup = self._sessions(connection, selection), Lookup(connection)

@@ -133,7 +133,7 @@ def cut(line: str, spans: Sequence[Span]) -> tuple[str, list[list[int]]]:
 
 
 def _window(line: str, spans: Sequence[Span]) -> tuple[int, int]:
-    """The part with the weightiest spans. They come early, as a narrow list cuts off the end."""
+    """The part with the best spans. They come early, as a narrow list cuts off the end."""
     spans = spans[:_MAX_SPANS]
     groups = (
         [span, *(later for later in spans[nth + 1 :] if later.end <= span.start + WIDTH - _BEFORE)]

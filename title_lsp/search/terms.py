@@ -76,7 +76,7 @@ class Terms:
             elif found := _best_first(self._cached(typed) + joined.get(typed, [])):
                 terms.append(Term([found], _MINOR if typed.minor else 1))
             else:
-                terms += self._apart(typed)
+                terms += self._split_terms(typed)
         return terms
 
     def run(self, words: Phrase) -> Hits:
@@ -87,18 +87,16 @@ class Terms:
 
     def _cached(self, typed: QueryTerm) -> list[Variant]:
         if typed not in self._vocabulary.variants:
-            self._vocabulary.variants[typed] = self._whole(typed)
+            self._vocabulary.variants[typed] = self._variants(typed)
         return self._vocabulary.variants[typed]
 
-    def _whole(self, typed: QueryTerm) -> list[Variant]:
+    def _variants(self, typed: QueryTerm) -> list[Variant]:
         if typed.minor and typed.words[0] in FILLER:
             return self._completions(typed.words[0])
         if len(typed.words) == 1 and not is_unspaced(typed.words[0]):
             humps = self._phrase(typed.parts, 1, prefix=typed.unfinished) if typed.parts[1:] else []
-            return (
-                self._word(typed.words[0], typed.unfinished, spell=not (humps or typed.minor))
-                + humps
-            )
+            spell = not (humps or typed.minor)
+            return self._word(typed.words[0], typed.unfinished, spell=spell) + humps
         shapes = dict.fromkeys([typed.words, typed.parts, ("".join(typed.words),)])
         found = [each for words in shapes for each in self._phrase(words, 1)]
         if typed.unfinished or not found:
@@ -116,7 +114,7 @@ class Terms:
                     found.setdefault(typed, []).extend(variants)
         return found
 
-    def _apart(self, typed: QueryTerm) -> list[Term]:
+    def _split_terms(self, typed: QueryTerm) -> list[Term]:
         """Splits a name or a run of characters that no session has as it was typed."""
         if len(typed.parts) < 2:
             return [Term([[]], _MINOR if typed.minor else 1)]
@@ -186,13 +184,13 @@ class Terms:
             variants.append(Variant((form,), weight * (1 if form == word else _FORM), hits))
         return variants, related
 
-    def _with_initial(self, word: str) -> dict[str, int]:
+    def _words_with_initial(self, word: str) -> dict[str, int]:
         if word[0] not in self._vocabulary.initials:
             self._vocabulary.initials[word[0]] = self._lookup.words_from(word[0])
         return self._vocabulary.initials[word[0]]
 
     def _completions(self, start: str) -> list[Variant]:
-        counts = self._with_initial(start) if len(start) > 1 else {}
+        counts = self._words_with_initial(start) if len(start) > 1 else {}
         words = [word for word in counts if word.startswith(start) and word not in FILLER]
         likeliest = nlargest(_MAX_FORMS, words, key=counts.__getitem__)
         return [variant for word in likeliest for variant in self._phrase((word,), _COMPLETION)]
@@ -203,7 +201,7 @@ class Terms:
         from rapidfuzz import process
         from rapidfuzz.distance import OSA
 
-        counts = self._with_initial(word)
+        counts = self._words_with_initial(word)
         most_edits = 1 if uses or len(word) < 7 else 2
         near = process.extract(
             word, counts.keys(), scorer=OSA.distance, score_cutoff=most_edits, limit=None
@@ -231,11 +229,11 @@ class Terms:
 
 def _other_starts(word: str) -> list[str]:
     """Corrections that have another first letter."""
-    slips = [word[1:], word[1] + word[0] + word[2:]]
+    corrections = [word[1:], word[1] + word[0] + word[2:]]
     if word.isascii():
         rests = (word, word[1:]) if len(word) > 4 else (word,)
-        slips += [letter + rest for letter in ascii_lowercase for rest in rests]
-    return slips
+        corrections += [letter + rest for letter in ascii_lowercase for rest in rests]
+    return corrections
 
 
 def _best_first(variants: list[Variant]) -> list[Variant]:

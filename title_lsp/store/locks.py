@@ -74,11 +74,11 @@ class Locks:
             lock = _acquire(self._folder / "delivery.lock", timeout=0)
         except OSError:
             yield False
-        else:
-            try:
-                yield True
-            finally:
-                lock.release()
+            return
+        try:
+            yield True
+        finally:
+            lock.release()
 
     @contextmanager
     def _held(self, name: str, what: str) -> Iterator[None]:

@@ -129,9 +129,8 @@ class Database(ABC):
 class _MemoryCopy:
     def __init__(self, path: Path | None, *, cache: bool) -> None:
         self.cache, self.stamp = cache, path and _stamp(path)
-        self._uri = f"file:/{os.urandom(8).hex()}?vfs=memdb"
-        self._keep_alive = _open(self._uri)
         self._error: sqlite3.Error | None = None
+        self._start_empty()
         # A database in WAL mode cannot be opened read-only without its side files.
         has_log = any(os.path.exists(f"{path}-{part}") for part in ("wal", "journal"))
         options = "mode=ro" if has_log else "immutable=1"
@@ -141,8 +140,12 @@ class _MemoryCopy:
                     source.execute("VACUUM INTO ?", (self._uri,))
         except sqlite3.Error as error:
             self._error = error
-            self._uri = f"file:/{os.urandom(8).hex()}?vfs=memdb"
-            self._keep_alive = _open(self._uri)
+            self._start_empty()
+
+    def _start_empty(self) -> None:
+        self._uri = f"file:/{os.urandom(8).hex()}?vfs=memdb"
+        # A database in memory lasts only while it has a connection.
+        self._keep_alive = _open(self._uri)
 
     def connect(self) -> sqlite3.Connection:
         if self._error and not self.cache:

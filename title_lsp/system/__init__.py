@@ -1,1 +1,1 @@
-"""Files, folders, programs and the agent that this process runs in."""
+"""Files, folders and programs on this machine."""

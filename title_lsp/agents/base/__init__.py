@@ -1,1 +1,1 @@
-"""The base classes of sources: appended files, rewritten files and databases."""
+"""The base classes of sources and title stores: files, documents and databases."""

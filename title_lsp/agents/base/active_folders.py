@@ -12,7 +12,7 @@ from title_lsp.agents.host.folders import walk
 from title_lsp.agents.source import Polled, Watch
 
 WATCHED = 8
-_AWAITED = 2
+_WATCHED_EMPTY = 2
 _POLLED_AT_ONCE = 4
 
 
@@ -42,10 +42,10 @@ class ActiveFolders:
         projects = [str(project) for project in walk(self._projects, ("*",))]
         self._written = written = {p: _last_write(os.path.join(p, self._name)) for p in projects}
         active = nlargest(WATCHED, filter(written.get, projects), key=written.__getitem__)
-        awaited = nlargest(_AWAITED, (p for p in projects if not written[p]), key=_modified)
-        self._unwatched = deque(written.keys() - {*active, *awaited})
+        empty = nlargest(_WATCHED_EMPTY, (p for p in projects if not written[p]), key=_modified)
+        self._unwatched = deque(written.keys() - {*active, *empty})
         self._choices += 1
-        self._watches = [*(Path(p, self._name) for p in active + awaited), Polled(self._choices)]
+        self._watches = [*(Path(p, self._name) for p in active + empty), Polled(self._choices)]
 
     def _unwatched_changed(self) -> bool:
         self._unwatched.rotate(_POLLED_AT_ONCE)

@@ -17,7 +17,7 @@ from title_lsp.system.files import open_regular
 SIZE_LIMIT = 256 * 1024 * 1024
 _TRAILING = re.compile(r"trailing characters \(byte (\d+)\)")
 # JavaScript writes half a surrogate pair when it cuts a string, and msgspec refuses that.
-_LONE = re.compile(rb"\\u(?i:d[89ab]\w\w(?!\\ud[c-f])|(?<!\\ud[89ab]\w\w\\u)d[c-f]\w\w)")
+_LONE_SURROGATE = re.compile(rb"\\u(?i:d[89ab]\w\w(?!\\ud[c-f])|(?<!\\ud[89ab]\w\w\\u)d[c-f]\w\w)")
 
 
 class DocumentSource(FileSource):
@@ -61,8 +61,10 @@ def decode_json(data: bytes, shape: Any = Any) -> object:
             repaired = data.decode(errors="replace").encode()
         except (ValueError, RecursionError) as error:
             # A shorter version that is written over a longer one leaves the old end in the file.
-            trailing = _TRAILING.search(str(error))
-            repaired = data[: int(trailing[1]) - 1] if trailing else _LONE.sub(rb"\\ufffd", data)
+            if trailing := _TRAILING.search(str(error)):
+                repaired = data[: int(trailing[1]) - 1]
+            else:
+                repaired = _LONE_SURROGATE.sub(rb"\\ufffd", data)
         if repaired == data:
             return None
         data = repaired

@@ -66,9 +66,8 @@ class Claude(Agent):
     def expiry(self, session: Handle, updated_at: str, retention: str = "") -> str | None:
         # Its clean-up goes by the file's time.
         stamp = file_stamp(session.ref)
-        return expiry(
-            self.home, epoch_time(stamp.modified / 1e9) if stamp else updated_at, retention
-        )
+        modified = epoch_time(stamp.modified / 1e9) if stamp else updated_at
+        return expiry(self.home, modified, retention)
 
     def files(self, session: Handle) -> list[Path]:
         """The session's own folder holds its name, its subagents and its long tool results."""

@@ -112,7 +112,7 @@ def _events_in(record: Line, state: ReadState) -> Sequence[Event]:
     ):
         return []
     if record.type == "assistant":
-        return _replied(record, state.pending)
+        return _assistant_events(record, state.pending)
     if record.type == "user":
         return _user_events(record, state)
     if record.type == "queue-operation":
@@ -121,7 +121,7 @@ def _events_in(record: Line, state: ReadState) -> Sequence[Event]:
     is_queued = queued and queued.type == "queued_command" and not queued.is_meta
     if queued and is_queued and queued.command_mode in (None, "prompt"):
         typed = _typed(queued.origin, queued.prompt, record.timestamp, state.pending)
-        return _once(typed, record.type, state.notes)
+        return _unless_repeated(typed, record.type, state.notes)
     return []
 
 
@@ -131,9 +131,8 @@ def _user_events(record: Line, state: ReadState) -> list[Event]:
     agent = None
     if isinstance(outcome := record.tool_use_result, Outcome):
         if outcome.answers:
-            added = [
-                as_object(each).get("notes") for each in as_object(outcome.annotations).values()
-            ]
+            annotations = as_object(outcome.annotations).values()
+            added = [as_object(each).get("notes") for each in annotations]
             events += answers_in([outcome.answers, added], time)
         agent = outcome.agent_id if outcome.status == "completed" else None
     elif isinstance(content, str) and content.startswith("<task-notification>"):
@@ -169,11 +168,12 @@ def _queue_entries(record: Line, state: ReadState) -> list[Entry]:
         first = queue.pop(queue.index(texts) if texts in queue else 0)
         # Commands and notices of finished tasks pass through the queue too.
         if record.operation == "remove" and not _NOT_A_PROMPT.match("".join(first)):
-            return _once(said("user", first, read_time(record.timestamp)), record.type, state.notes)
+            entries = said("user", first, read_time(record.timestamp))
+            return _unless_repeated(entries, record.type, state.notes)
     return []
 
 
-def _once(entries: list[Entry], kind: str | None, notes: Record) -> list[Entry]:
+def _unless_repeated(entries: list[Entry], kind: str | None, notes: Record) -> list[Entry]:
     """Newer versions record a queued prompt both in the queue and as an attachment."""
     if not entries:
         return []
@@ -184,7 +184,7 @@ def _once(entries: list[Entry], kind: str | None, notes: Record) -> list[Entry]:
     return entries
 
 
-def _replied(record: Line, pending: Record) -> list[Event]:
+def _assistant_events(record: Line, pending: Record) -> list[Event]:
     command, message = pending.pop("command", None), record.message
     if message and message.model == "<synthetic>":
         return []
@@ -225,11 +225,13 @@ def _texts(content: Content) -> list[str]:
 def _result_events(block: Block, time: str | None) -> list[Event]:
     text = "\n".join(block_texts(parse_json(bytes(block.content))))
     result = Result(block.tool_use_id, text, bool(block.is_error), time)
-    if not block.is_error or (text.startswith(_REFUSED) and not _USER_SAID.match(text)):
+    if not block.is_error:
         return [result]
     if refusal := _USER_SAID.match(text):
         words = text[refusal.end() :].partition(_AFTER_WORDS)[0]
         return [result, *(said("user", words, time) or said("user", _ANSWER.findall(words), time))]
+    if text.startswith(_REFUSED):
+        return [result]
     return [result, *error_step(_inside(text, "tool_use_error") or text, time)]
 
 

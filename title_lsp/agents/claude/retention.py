@@ -34,9 +34,8 @@ def expiry(home: Path, modified: str, retention: str) -> str | None:
     if _DAYS in managed:
         days = _days(managed, _DAYS)
     else:
-        days = min(
-            filter(None, (_days({_DAYS: _DEFAULT_DAYS} | user, _DAYS), *in_projects)), default=0
-        )
+        of_user = _days({_DAYS: _DEFAULT_DAYS} | user, _DAYS)
+        days = min(filter(None, (of_user, *in_projects)), default=0)
         if retention == DESKTOP:
             limit = _days(user | managed, _DESKTOP_DAYS)
             days = days and limit and max(days, limit)
@@ -52,25 +51,19 @@ def _days(settings: Record, key: str) -> float:
 @cached(TTLCache(maxsize=128, ttl=_CACHE_SECONDS), lock=threading.Lock())
 def _other_settings(home: Path) -> tuple[Record, set[float]]:
     """The managed settings, and the periods that projects set."""
-    managed: Record = {}
     additions = sorted(walk(_MANAGED_FOLDER, ("managed-settings.d", "*.json")))
-    for path in (
-        _MANAGED_FOLDER / "managed-settings.json",
-        *additions,
-        home / "remote-settings.json",
-    ):
-        managed |= read_settings(path)
-    folders = [
-        Path(folder, ".claude")
-        for folder in map(_folder_of, walk(home, ("projects", "*")))
-        if folder
-    ]
-    merged = (
-        read_settings(f / "settings.json") | read_settings(f / "settings.local.json")
-        for f in folders
-        if os.path.isdir(f)
-    )
-    return managed, {_days(settings, _DAYS) for settings in merged}
+    remote = home / "remote-settings.json"
+    managed = _merged(_MANAGED_FOLDER / "managed-settings.json", *additions, remote)
+    periods = set()
+    for project in filter(None, map(_folder_of, walk(home, ("projects", "*")))):
+        if os.path.isdir(folder := Path(project, ".claude")):
+            settings = _merged(folder / "settings.json", folder / "settings.local.json")
+            periods.add(_days(settings, _DAYS))
+    return managed, periods
+
+
+def _merged(*paths: Path) -> Record:
+    return {key: value for path in paths for key, value in read_settings(path).items()}
 
 
 def _folder_of(project: Path) -> str | None:

@@ -102,7 +102,7 @@ def read_entries(transcript: Transcript, state: ReadState, stop: int, home: Path
 def _read(transcript: Transcript, state: ReadState, stop: int, home: Path | None) -> None:
     """With no `home`, this file is an ancestor, which counts only up to `stop`."""
     summary = state.summary
-    folder = _quoted(summary.cwd)
+    folder = _cwd_field(summary.cwd)
 
     def matters(line: bytes) -> bool:
         kind, form = _kind_of(line), state.notes.get("form")
@@ -131,7 +131,7 @@ def _read(transcript: Transcript, state: ReadState, stop: int, home: Path | None
             if kind is None:
                 state.notes["form"] = "bare"
             _read_header(header, state)
-            folder = _quoted(summary.cwd)
+            folder = _cwd_field(summary.cwd)
             if home and _is_spawned(header):
                 state.skip(transcript, SUBAGENT)
                 return
@@ -143,7 +143,7 @@ def _read(transcript: Transcript, state: ReadState, stop: int, home: Path | None
                 state.note_fork(parent, time_after(copied_at, _COPY_SECONDS))
         elif kind == "turn_context" and summary.cwd is not None:
             summary.cwd = text_in(payload, "cwd") or summary.cwd
-            folder = _quoted(summary.cwd)
+            folder = _cwd_field(summary.cwd)
         else:
             state.add(_events_in(record, state), undone.covers_record())
 
@@ -154,7 +154,7 @@ def _kind_of(line: bytes) -> bytes | None:
     return match[1] if match else None
 
 
-def _quoted(folder: str | None) -> bytes:
+def _cwd_field(folder: str | None) -> bytes:
     return b'"cwd":' + json.dumps(folder, ensure_ascii=False).encode(errors="replace")
 
 

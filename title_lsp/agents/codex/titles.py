@@ -41,4 +41,4 @@ class CodexTitles(TitleStore):
                 raise Changed
             call("thread/name/set", {"threadId": session.id, "name": title.text if title else ""})
         if self.read(session).title == replacing:
-            raise Unsafe("Codex took the name, but does not keep it where title-lsp reads names")
+            raise Unsafe("Codex accepted the name, but did not store it where title-lsp looks")

@@ -6,14 +6,7 @@ from collections.abc import Iterator, Sequence
 from title_lsp.agents.copilot.names import checksums_of
 from title_lsp.agents.parsing.entries import said, version_of
 from title_lsp.agents.parsing.state import ReadState
-from title_lsp.agents.parsing.steps import (
-    Call,
-    Event,
-    Result,
-    Tools,
-    error_step,
-    tool_call,
-)
+from title_lsp.agents.parsing.steps import Call, Event, Result, Tools, error_step, tool_call
 from title_lsp.agents.parsing.transcript import Progress, Transcript
 from title_lsp.json_values import Record, as_object, object_in, text_in
 from title_lsp.session import Entry
@@ -56,7 +49,7 @@ def read_entries(transcript: Transcript, state: ReadState, stop: int) -> None:
     notes = state.notes
     for event in transcript.records(state, stop, lambda line: not _UNUSED.match(line)):
         kind, data = event.get("type"), object_in(event, "data")
-        if _is_subagents(event):
+        if _is_from_subagent(event):
             continue
         if isinstance(kind, str) and kind.startswith("session."):
             _note_session(kind, data, state)
@@ -74,7 +67,7 @@ def openings(transcript: Transcript) -> Iterator[str]:
     for event in transcript.records(Progress(), transcript.size, _OPENING.search):
         if event.get("type") == "session.resume":
             opened = False
-        elif not opened and not _is_subagents(event) and (prompt := _prompt_in(event)):
+        elif not opened and not _is_from_subagent(event) and (prompt := _prompt_in(event)):
             opened = True
             yield prompt
 
@@ -83,7 +76,7 @@ def prompt_entries(text: str, time: str | None) -> list[Entry]:
     return said("user", _INJECTED.sub("", text), time)
 
 
-def _is_subagents(event: Record) -> bool:
+def _is_from_subagent(event: Record) -> bool:
     return bool(event.get("agentId") or object_in(event, "data").get("parentToolCallId"))
 
 
@@ -101,27 +94,21 @@ def _note_session(kind: str, data: Record, state: ReadState) -> None:
         # Only the terminal interface records its choice of model at the start.
         summary.interactive = False if version >= _RECORDS_HEADLESS_SINCE else None
     elif kind == "session.model_change":
-        summary.interactive = (
-            True if data.get("source") == "startup" else summary.interactive or None
-        )
+        summary.interactive = data.get("source") == "startup" or summary.interactive or None
     elif kind == "session.info" and (forked := _FORKED.match(text_in(data, "message") or "")):
         state.note_inherited(forked[1])
     elif kind == "session.resume":
         state.notes["opened"] = False
     context = data if kind == "session.context_changed" else object_in(data, "context")
-    if kind in ("session.start", "session.resume", "session.context_changed") and (
-        cwd := text_in(context, "cwd")
-    ):
+    cwd = text_in(context, "cwd")
+    if cwd and kind in ("session.start", "session.resume", "session.context_changed"):
         summary.cwd, summary.git_branch = cwd, text_in(context, "branch")
 
 
 def _events_in(event: Record, asked: list[object]) -> Sequence[Event]:
     """`asked` has the open calls whose result will be the user's answer."""
-    kind, data, time = (
-        event.get("type"),
-        object_in(event, "data"),
-        read_time(event.get("timestamp")),
-    )
+    kind, data = event.get("type"), object_in(event, "data")
+    time = read_time(event.get("timestamp"))
     if kind == "user.message":
         source = text_in(data, "source") or "user"
         typed = source == "user" or source.startswith("command-")

@@ -1,4 +1,4 @@
-"""Tells a title from a prompt. Copilot CLI names an unnamed session after its next prompt."""
+"""Distinguishes titles from prompts. Copilot CLI names an unnamed session after a prompt."""
 
 import zlib
 from collections.abc import Iterable, Mapping
@@ -45,5 +45,6 @@ def name_for(title: Title, openings: list[str]) -> str:
         fits = len(prompt) <= _MAX_NAME
         return prompt if fits else prompt[: _MAX_NAME - len(_CUT)] + _CUT
     checksums = [checksum for prompt in openings for checksum in checksums_of(prompt)]
-    # Copilot CLI trims a prompt, so a trailing space checksums a title that equals one.
-    return title.text + " " * (not is_typed(title) and _is_prompt(title.text, checksums))
+    # Copilot CLI trims a prompt, so a trailing space marks a title that equals one.
+    looks_like_prompt = not is_typed(title) and _is_prompt(title.text, checksums)
+    return f"{title.text} " if looks_like_prompt else title.text

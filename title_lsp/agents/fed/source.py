@@ -25,6 +25,7 @@ from title_lsp.system.folders import make_private_folder, open_private
 FORMAT_VERSION = 1
 _REPEAT_TITLE_AFTER = 32 * 1024
 _MAX_FOLDER_NAME = 255
+_ID_KEY = b'"messageId"'
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 # No session id starts with this.
 _ESCAPE = "_"
@@ -75,14 +76,8 @@ class FedSource(Agent):
         """The stored session, whichever folder it was started in."""
         for path in self.paths_for(session_id):
             with Transcript(path) as transcript:
-                first = next(transcript.records(Progress(), transcript.size, bool), {})
-            return Handle(
-                self.name,
-                session_id,
-                str(self.root),
-                str(path),
-                text_in(first, "cwd") or default_cwd,
-            )
+                cwd = text_in(transcript.first_record(), "cwd") or default_cwd
+            return Handle(self.name, session_id, str(self.root), str(path), cwd)
         return None
 
     def append(self, session: Handle, messages: Sequence[FedMessage], interactive: bool) -> bool:
@@ -140,7 +135,7 @@ class FedSource(Agent):
         known = self._stored_ids.get(transcript.path)
         if known is None or known.fingerprint != transcript.fingerprint(known.offset):
             known = self._stored_ids[transcript.path] = _StoredIds()
-        for record in transcript.records(known, transcript.size, _may_hold_id):
+        for record in transcript.records(known, transcript.size, lambda line: _ID_KEY in line):
             if message_id := text_in(object_in(record, OWN_FIELD), "messageId"):
                 known.ids.add(message_id)
         known.fingerprint = transcript.fingerprint(known.offset)
@@ -148,12 +143,8 @@ class FedSource(Agent):
 
 
 def file_stem(session_id: str) -> str:
-    """Windows takes `con` and the like for devices, with any extension."""
+    """Windows treats `con` and the like as devices, with any extension."""
     return _ESCAPE + session_id if os.name == "nt" and _DEVICE.match(session_id) else session_id
-
-
-def _may_hold_id(line: bytes) -> bool:
-    return b'"messageId"' in line
 
 
 def _message_fields(message: FedMessage, own: Record) -> Record:

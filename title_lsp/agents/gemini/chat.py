@@ -21,7 +21,7 @@ from title_lsp.agents.gemini.dialog import (
 from title_lsp.agents.parsing.entries import read_title
 from title_lsp.agents.parsing.state import ReadState, Rewritten
 from title_lsp.agents.parsing.steps import EntryLog
-from title_lsp.agents.parsing.transcript import Progress, Transcript, encode_record
+from title_lsp.agents.parsing.transcript import Transcript, encode_record
 from title_lsp.agents.source import COPY, SUBAGENT, TitleScan, Unsafe
 from title_lsp.json_values import Record, text_in
 from title_lsp.session import Entry, Handle, Title
@@ -156,9 +156,8 @@ def _note_metadata(record: Record, state: ReadState) -> None:
     summary.created_at = read_time(metadata.get("startTime")) or summary.created_at
     if "summary" in metadata:
         state.note_title(_summary_in(record))
-    if record.get("type") == "info" and (
-        imported := _IMPORTED.fullmatch(str(record.get("content")))
-    ):
+    is_info = record.get("type") == "info"
+    if is_info and (imported := _IMPORTED.fullmatch(str(record.get("content")))):
         state.note_fork(_session_id_in(Path(imported[1])), read_time(record.get("timestamp")))
     if "kind" in metadata:
         state.notes["subagent"] = metadata["kind"] == "subagent"
@@ -189,11 +188,8 @@ def _read_document(transcript: Transcript, state: ReadState) -> None:
     earlier = documents.earlier_entries(transcript.path, document, dialog.entries())
     if earlier is None:
         state.notes["subagent"] = True
-    # A document does not say when it got its summary.
-    state.summary.cwd, state.summary.title_entry = (
-        documents.hashed_folder(transcript.path, data),
-        None,
-    )
+    state.summary.cwd = documents.hashed_folder(transcript.path, data)
+    state.summary.title_entry = None  # A document does not say when it got its summary.
     state.add([*(earlier or []), *dialog.entries()])
 
 
@@ -212,9 +208,8 @@ class GeminiTitles(TranscriptTitles):
         return _SINGLE_DOCUMENT if is_document(Path(session.ref)) else None
 
     def append(self, transcript: Transcript, session: Handle, title: Title) -> None:
-        first = next(transcript.records(Progress(), transcript.size, bool), {})
         # Anything after a whole document would make all of it unreadable.
-        if is_document(transcript.path) or "sessionId" not in first:
+        if is_document(transcript.path) or "sessionId" not in transcript.first_record():
             raise Unsafe(_SINGLE_DOCUMENT)
         # `--resume latest` goes by `lastUpdated`, so that is left as it is.
         transcript.append(encode_record({"$set": {"summary": title.text}}))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from title_lsp.agents.parsing.entries import said
 from title_lsp.agents.parsing.gemini_parts import TOOLS, part_texts, parts_of_kind, result_events
 from title_lsp.agents.parsing.steps import EntryLog, Result, tool_call
-from title_lsp.json_values import Record, object_in, objects, text_in
+from title_lsp.json_values import Record, as_list, object_in, objects, text_in
 from title_lsp.session import Entry, Message, Role
 from title_lsp.times import read_time
 
@@ -53,8 +53,7 @@ def item_in(record: Record) -> Item:
 
 
 def _texts(content: object) -> list[str]:
-    parts = content if isinstance(content, list) else [content]
-    return part_texts([{"text": part} if isinstance(part, str) else part for part in parts])
+    return part_texts([{"text": p} if isinstance(p, str) else p for p in as_list(content)])
 
 
 def _message(role: Role, texts: list[str]) -> Message | None:
@@ -69,12 +68,8 @@ def _visible(kind: str | None, content: object) -> Message | None:
         return None
     hints = [hint[1] for hint in map(_HINT.match, texts) if hint]
     # Any other text next to a tool's result also came from the tool.
-    typed = hints if hints or _has_result(content) else texts
+    typed = hints if hints or parts_of_kind(content, "functionResponse") else texts
     return None if _BARE_COMMAND.fullmatch("".join(typed).strip()) else _message("user", typed)
-
-
-def _has_result(content: object) -> bool:
-    return bool(parts_of_kind(content, "functionResponse"))
 
 
 def _steps(calls: object, time: str | None) -> list[Entry]:
@@ -84,9 +79,9 @@ def _steps(calls: object, time: str | None) -> list[Entry]:
         if (status := call.get("status")) not in _UNDER_WAY:
             ended = read_time(call.get("timestamp")) or time
             events = result_events(call.get("result"), status, ended)
-            output = "".join(event.output for event in events if isinstance(event, Result))
-            failed = status in ("error", "cancelled")
-            failed = failed or any(event.failed for event in events if isinstance(event, Result))
+            results = [event for event in events if isinstance(event, Result)]
+            output = "".join(result.output for result in results)
+            failed = status in ("error", "cancelled") or any(result.failed for result in results)
             started = tool_call(TOOLS, call.get("name"), call.get("args"), ended)
             log.add([*started.finish(output, failed, ended), *events])
     return log.entries
@@ -125,7 +120,7 @@ class Dialog:
         elif is_message(record):
             self._put(record["id"], item_in(record))
         elif isinstance(listed := metadata_in(record).get("messages"), list):
-            messages = [item for item in listed if isinstance(item, dict) and is_message(item)]
+            messages = [item for item in objects(listed) if is_message(item)]
             for message in messages:
                 self._put(message["id"], item_in(message))
             ids = [message["id"] for message in messages]

@@ -1,4 +1,4 @@
-"""Finds the folder that a Gemini CLI project stands for, since its transcripts do not say."""
+"""Finds the folder of a Gemini CLI project, which its transcripts do not record."""
 
 import re
 from pathlib import Path

@@ -30,7 +30,7 @@ _SYSTEM_SETTINGS = {
 def expiry(session: Handle, updated_at: str, user_settings: Path) -> str | None:
     rule = _rule(session.cwd, user_settings)
     seconds = _seconds(rule.get("maxAge", "30d"))
-    # Gemini CLI cleans nothing up if its settings make no sense.
+    # Gemini CLI deletes nothing if its settings are invalid.
     if not rule.get("enabled", True) or seconds < (_seconds(rule.get("minRetention")) or 24 * 3600):
         return None
     path = Path(session.ref)
@@ -50,12 +50,11 @@ def expiry(session: Handle, updated_at: str, user_settings: Path) -> str | None:
 
 def _rule(cwd: str, user_settings: Path) -> Record:
     system = Path(os.environ.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH") or _SYSTEM_SETTINGS)
-    defaults = (
-        os.environ.get("GEMINI_CLI_SYSTEM_DEFAULTS_PATH") or system.parent / "system-defaults.json"
-    )
+    chosen = os.environ.get("GEMINI_CLI_SYSTEM_DEFAULTS_PATH")
+    defaults = Path(chosen) if chosen else system.parent / "system-defaults.json"
     workspace = [Path(cwd, ".gemini", "settings.json")] if os.path.isdir(cwd) else []
     rule: Record = {}
-    for path in (Path(defaults), user_settings, *workspace, system):
+    for path in (defaults, user_settings, *workspace, system):
         rule |= object_in(object_in(read_settings(path), "general"), "sessionRetention")
     return rule
 

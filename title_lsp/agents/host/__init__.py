@@ -1,1 +1,1 @@
-"""Reads what surrounds the sessions: settings, folders, processes and workspaces."""
+"""Reads the agents' settings, folders, processes and editor workspaces."""

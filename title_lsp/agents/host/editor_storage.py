@@ -77,10 +77,11 @@ def folder_by_name(storage: Path, files: Iterable[str]) -> str | None:
     name = text_in(read_json_file(storage / "meta.json"), "name")
     if not name:
         return None
-    return next((str(path) for path in _likely(storage, name, files) if path.name == name), None)
+    candidates = _candidate_folders(storage, name, files)
+    return next((str(path) for path in candidates if path.name == name), None)
 
 
-def _likely(storage: Path, name: str, files: Iterable[str]) -> Iterator[Path]:
+def _candidate_folders(storage: Path, name: str, files: Iterable[str]) -> Iterator[Path]:
     for file in files:
         # From the top, since a package is often named after its project.
         yield from reversed(Path(file).parents)

@@ -73,13 +73,9 @@ def _folders_named(folder: str, wanted: str, slug: Callable[[str], str]) -> Iter
 
 def existing_folder(recorded: str | None, listed: str | None) -> str | None:
     """`listed` is the folder in the agent's own list, which people edit after a rename."""
-    is_moved = (
-        listed
-        and listed != recorded
-        and not os.path.isdir(recorded or "")
-        and os.path.isdir(listed)
-    )
-    return listed if is_moved else recorded
+    if not listed or listed == recorded or os.path.isdir(recorded or ""):
+        return recorded
+    return listed if os.path.isdir(listed) else recorded
 
 
 def folder_key(folder: str) -> str:

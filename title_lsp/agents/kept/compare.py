@@ -37,7 +37,7 @@ def broken_lines(data: bytes) -> int:
     return sum(1 for line in lines if line.strip() and _parse(line) is None) + int(b"\0" in last)
 
 
-def is_spoiled(name: str, data: bytes, kept: bytes) -> bool:
+def is_corrupted(name: str, data: bytes, kept: bytes) -> bool:
     """Whether a side file was truncated or corrupted, rather than edited."""
     if kept.startswith(data):
         return len(data) < len(kept)

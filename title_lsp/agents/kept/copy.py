@@ -99,11 +99,10 @@ class Copy:
         manifest = self.manifest()
         used = {blob.name for blob in manifest.blobs} if manifest else set()
         for path in self.folder.iterdir():
-            if path.name.startswith(DRAFT_PREFIX) and path.is_dir():
+            is_draft = path.name.startswith(DRAFT_PREFIX)
+            if is_draft and path.is_dir():
                 shutil.rmtree(path, ignore_errors=True)
-            elif path.name.startswith(DRAFT_PREFIX) or (
-                path.suffix == ".zst" and path.name not in used
-            ):
+            elif is_draft or (path.suffix == ".zst" and path.name not in used):
                 path.unlink()
 
     def set_aside(self) -> None:

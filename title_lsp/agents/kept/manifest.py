@@ -23,10 +23,6 @@ class Unreadable(Busy):
     """Both manifests are damaged."""
 
 
-class TooNew(Busy):
-    """A newer title-lsp wrote the copy, so it must be left alone."""
-
-
 class File(NamedTuple):
     blob: Blob
     size: int
@@ -105,7 +101,7 @@ def load(folder: Path, sources: Sequence[Source]) -> Manifest | None:
 
 def _manifest(stored: dict[str, Any], folder: Path, sources: Sequence[Source]) -> Manifest:
     if stored["format"] > FORMAT_VERSION:
-        raise TooNew(f"Cannot read our copy {folder / MANIFEST}: a newer title-lsp wrote it.")
+        raise Busy(f"Cannot read our copy {folder / MANIFEST}: a newer title-lsp wrote it.")
     has_moved = stored["folder"] != str(folder) if "folder" in stored else None
     latest, *earlier = (
         _relocated(_version(each), sources, has_moved)

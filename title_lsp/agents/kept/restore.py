@@ -8,10 +8,10 @@ from functools import partial, reduce
 from pathlib import Path
 
 from title_lsp.agents.kept.blob import Damaged, pieces_of
-from title_lsp.agents.kept.compare import broken_lines, is_spoiled, join, merge
+from title_lsp.agents.kept.compare import broken_lines, is_corrupted, join, merge
 from title_lsp.agents.kept.copy import Copy
 from title_lsp.agents.kept.manifest import Manifest, Version
-from title_lsp.agents.kept.update import Unsettled
+from title_lsp.agents.kept.update import StoreChanged
 from title_lsp.session import Entry
 from title_lsp.system.files import DRAFT_PREFIX, FileStamp, file_stamp, write_atomically
 from title_lsp.system.folders import make_private_folder
@@ -23,7 +23,7 @@ _RESTORING = "restoring"
 def restore(copy: Copy, manifest: Manifest, copied: FileStamp | None) -> None:
     """`copied` is the transcript's stamp from before the copy was last updated.
 
-    Raises Unsettled if the transcript has changed since, or OSError.
+    Raises StoreChanged if the transcript has changed since, or OSError.
     """
     latest = manifest.latest
     transcript, data = Path(latest.transcript), _fullest(copy, manifest)
@@ -31,14 +31,14 @@ def restore(copy: Copy, manifest: Manifest, copied: FileStamp | None) -> None:
         path, stamp = Path(name), file_stamp(name)
         with suppress(Damaged):
             kept = b"".join(pieces_of(copy.folder, file.blob))
-            if not stamp or is_spoiled(name, path.read_bytes(), kept):
-                _put(copy, path, kept, stamp)
+            if not stamp or is_corrupted(name, path.read_bytes(), kept):
+                _write_back(copy, path, kept, stamp)
     present = transcript.read_bytes() if copied else b""
     if present != data:
         if present.strip(b"\0") and present != copy.content(latest):
             # We could not read it, but a person may be able to.
             write_atomically(copy.folder / "replaced-transcript", present)
-        _put(copy, transcript, data, copied)
+        _write_back(copy, transcript, data, copied)
 
 
 def was_interrupted(copy: Copy) -> bool:
@@ -92,12 +92,12 @@ def _fullest(copy: Copy, manifest: Manifest) -> bytes:
     return max(dict.fromkeys(choices), key=lambda data: len(copy.parse(latest, data)))
 
 
-def _put(copy: Copy, path: Path, data: bytes, expected: FileStamp | None) -> None:
+def _write_back(copy: Copy, path: Path, data: bytes, expected: FileStamp | None) -> None:
     """The draft is in our folder if possible, so that a kill leaves none in the agent's."""
 
     def check() -> None:
         if file_stamp(path) != expected:
-            raise Unsettled
+            raise StoreChanged
 
     make_private_folder(path.parent)
     try:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from title_lsp.agents.kept.blob import PIECE, extend, salvage
-from title_lsp.agents.kept.compare import broken_lines, holds, is_spoiled, join, merge, new_lines
+from title_lsp.agents.kept.compare import broken_lines, holds, is_corrupted, join, merge, new_lines
 from title_lsp.agents.kept.copy import Copy
 from title_lsp.agents.kept.manifest import File, Manifest, Unreadable, Version, save
 from title_lsp.agents.source import Reading, Source
@@ -21,14 +21,14 @@ from title_lsp.system.folders import make_private_folder
 _MAX_EARLIER = 3
 
 
-class Unsettled(Exception):
+class StoreChanged(Exception):
     """The store was rewritten while it was copied, so nothing was stored."""
 
 
 def update(copy: Copy, source: Source, session: Handle) -> bool:
     """Copy what is new. Returns False if the agent's store is damaged, so that ours must be used.
 
-    May raise Gone, Busy, Unsettled or OSError, and then changes nothing.
+    May raise Gone, Busy, StoreChanged or OSError, and then changes nothing.
     """
     try:
         old = copy.manifest()
@@ -47,29 +47,29 @@ def update(copy: Copy, source: Source, session: Handle) -> bool:
             _note_unreadable(copy, old, before, reading)
         return old is None
     make_private_folder(copy.folder)
+    previous = old.latest if old else None
     try:
-        files, appended, carried = _copy_files(copy, source, session, old.latest if old else None)
+        files, appended, lost_side_file = _copy_files(copy, source, session, previous)
         if old and not (files or old.stamp):
             # Another version of title-lsp may have read other entries from the same session.
             appended = reading.summary.updated_at == old.latest.summary.updated_at
         only_grew = entries[: len(before)] == before
         if old and not (appended and only_grew) and _has_changed(source, session, reading):
-            raise Unsettled
+            raise StoreChanged
         if old and is_intact and only_grew:
             blob = copy.store_entries(entries, old.latest.entries, len(before))
         else:
             blob = copy.store_entries(entries)
         summary = reading.summary
-        if old and carried and _lost_its_name(old.latest, reading):
+        if old and lost_side_file and _lost_title(old.latest, reading):
             summary = replace(summary, title=old.latest.summary.title)
         latest = Version(session, summary, blob, files, len(entries), reading.modified)
         new = Manifest(latest, reading.stamp, reading.cursor, [], None, False)
         if old and (old.earlier or not appended):
             if not old.earlier and holds(entries, before) and _is_cut(copy, latest, old.latest):
                 return True  # Only records that we do not show are missing, and ours has them.
-            new = _with_earlier(
-                copy, new, entries, old, None if appended and not old.damaged else before
-            )
+            replaced = None if appended and not old.damaged else before
+            new = _with_earlier(copy, new, entries, old, replaced)
         save(copy.folder, new)
         return not new.damaged
     finally:
@@ -129,9 +129,8 @@ def _with_earlier(
         return new
     if len(earlier) > _MAX_EARLIER:
         earlier.remove(min(earlier, key=lambda version: version.length))
-    is_damaged = (old.damaged and bool(old.earlier)) or not _is_rewind(
-        latest, entries, earlier, history
-    )
+    was_damaged = old.damaged and bool(old.earlier)
+    is_damaged = was_damaged or not _is_rewind(latest, entries, earlier, history)
     return new._replace(earlier=earlier, history=blob, damaged=is_damaged)
 
 
@@ -173,7 +172,7 @@ def _has_changed(source: Source, session: Handle, reading: Reading) -> bool:
     return source.stamp(session.ref) not in (None, reading.stamp)
 
 
-def _lost_its_name(old: Version, reading: Reading) -> bool:
+def _lost_title(old: Version, reading: Reading) -> bool:
     """Some agents keep the name in a side file, which can be deleted before the transcript."""
     title, now = old.summary.title, reading.summary.title
     no_new_record = len(reading.summary.titles or ()) <= len(old.summary.titles or ())
@@ -189,7 +188,7 @@ def _copy_files(
         return {}, False, False
     kept = _kept_files(copy, old, names)
     files: dict[str, File] = {}
-    grown, carried = set(), False
+    grown, lost_side_file = set(), False
     for name in dict.fromkeys([*names, *kept]):
         before, is_side_file = kept.get(name), name != names[0]
         try:
@@ -204,9 +203,9 @@ def _copy_files(
                 raise
         if before and is_side_file:
             repaired = _repaired(copy, name, before, files.get(name))
-            carried, files[name] = carried or repaired != files.get(name), repaired
+            lost_side_file, files[name] = lost_side_file or repaired != files.get(name), repaired
     transcript = old.transcript if old and old.transcript in names else names[0]
-    return files, transcript in grown, carried
+    return files, transcript in grown, lost_side_file
 
 
 def _kept_files(copy: Copy, old: Version | None, names: list[str]) -> dict[str, File]:
@@ -232,7 +231,7 @@ def _repaired(copy: Copy, name: str, before: File, now: File | None) -> File:
     if now is None:
         return before
     kept, data = salvage(copy.folder, before.blob), salvage(copy.folder, now.blob)
-    if not is_spoiled(name, data, kept):
+    if not is_corrupted(name, data, kept):
         return now
     if not name.endswith(".jsonl") or (joined := join(name, kept, data)) == kept:
         return before

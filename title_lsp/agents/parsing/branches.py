@@ -74,7 +74,7 @@ class Branches(Undone):
     def only_adds(self) -> bool:
         # `recent` holds the latest records of the current turn, so to follow one changes nothing.
         recent, latest = self.notes.get("recent", [None]), self.notes.get("latest", "")
-        known_until, met = latest, set()
+        known_until, seen = latest, set()
         for links in self._new_links():
             if links is None:
                 return False
@@ -86,7 +86,7 @@ class Branches(Undone):
                 if link.explicit or link.subtype in _UNUSUAL or link.is_compact_summary:
                     return False
                 known = hash(link.uuid)
-                if link.parent_uuid not in recent or link.uuid in recent or known in met:
+                if link.parent_uuid not in recent or link.uuid in recent or known in seen:
                     return False
                 if link.type in ("user", "assistant") and (time := link.timestamp):
                     # A record that is written again keeps its time.
@@ -94,7 +94,7 @@ class Branches(Undone):
                         return False
                     if time > latest:
                         latest = time
-                met.add(known)
+                seen.add(known)
                 is_first = link.parent_uuid is None or (link.type == "user" and _opens_turn(link))
                 recent = [link.uuid] if is_first else [link.uuid, *recent[:_RECENT]]
         self.notes |= {"recent": recent, "latest": latest}
@@ -115,7 +115,7 @@ class Branches(Undone):
         root = current = last = _Turn(None)
         turns: list[_Turn] = []
         turn_of: dict[str | None, _Turn] = {}
-        met: set[int] = set()
+        seen: set[int] = set()
         recent: list[str | None] = []
         latest, caveat, start, is_chained, is_compacting = "", "", 0, False, False
         for link, line in self._links():
@@ -123,10 +123,10 @@ class Branches(Undone):
             if not link.uuid:
                 current, recent = turn_of.get(link.leaf_uuid, current), []
                 continue
-            if self.drops_repeats and hash(link.uuid) in met:
+            if self.drops_repeats and hash(link.uuid) in seen:
                 yield end - len(line), end
                 continue
-            met.add(hash(link.uuid))
+            seen.add(hash(link.uuid))
             turn = turn_of.get(link.parent_uuid, current)
             if _ends_history(link, line):
                 # The turns that a compaction replaced stay in the dialog, whatever follows.

@@ -1,4 +1,4 @@
-"""Tells from a command and its output which files it wrote and which commits it made."""
+"""Finds from a command and its output which files it wrote and which commits it made."""
 
 import re
 import shlex

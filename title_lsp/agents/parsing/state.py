@@ -28,7 +28,7 @@ class ReadState(Progress):
     def __post_init__(self) -> None:
         self.log = EntryLog()
         self.pending: Record = {}
-        """What a later record will settle. It is never stored, so it may hold unmasked text."""
+        """What waits for a later record. It is never stored, so it may hold unmasked text."""
 
     @property
     def is_waiting(self) -> bool:

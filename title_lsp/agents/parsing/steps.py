@@ -118,10 +118,6 @@ def file_step(path: object, time: str | None, changed: bool = False) -> list[Ent
     return _step("file", path, time, changed)
 
 
-def patch_steps(patch: object, time: str | None) -> list[Entry]:
-    return [step for path in shell.patched_files(patch) for step in file_step(path, time, True)]
-
-
 def error_step(output: object, time: str | None) -> list[Entry]:
     """The first lines of a failed tool's or command's output."""
     lines = output[: 8 * MAX_LENGTH].splitlines() if isinstance(output, str) else []

@@ -1,4 +1,4 @@
-"""A JSONL file as it was when opened: bounded reads in both directions, and careful appends."""
+"""A JSONL file as it was when opened: bounded reads in both directions, and durable appends."""
 
 import errno
 import json
@@ -42,12 +42,10 @@ def parse_records(line: bytes) -> list[Record]:
     text = line.decode(errors="replace").lstrip("\ufeff\0 \t\r")
     records = []
     position = 0
-    try:
+    with suppress(ValueError, RecursionError):
         while text.startswith("{", position):
             record, position = _DECODER.raw_decode(text, position)
             records.append(record)
-    except (ValueError, RecursionError):
-        pass
     return records
 
 
@@ -85,6 +83,9 @@ class Transcript:
         """Changes when the bytes before `offset` are rewritten at either end."""
         edges = self.read(0, min(offset, 256)) + self.read(max(0, offset - 256), offset)
         return zlib.crc32(edges)
+
+    def first_record(self) -> Record:
+        return next(self.records(Progress(), self.size, bool), {})
 
     def records(
         self, progress: Progress, stop: int, matters: Callable[[bytes], object]
@@ -180,10 +181,10 @@ class Transcript:
                     raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(self.path))
                 os.fsync(descriptor)
             except OSError:
-                is_settled = not undo_torn and (
+                is_harmless = not undo_torn and (
                     written in (0, len(data)) or self._blank(file.tell() - written, written)
                 )
-                if not is_settled and os.fstat(descriptor).st_size == self.size + written:
+                if not is_harmless and os.fstat(descriptor).st_size == self.size + written:
                     # On Windows, a file that is open for appending cannot be cut.
                     os.truncate(self.path if os.name == "nt" else descriptor, self.size)
                     written = 0

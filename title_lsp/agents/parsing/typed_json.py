@@ -32,15 +32,13 @@ class LenientDecoder(Generic[T]):
 
     def read(self, transcript: Transcript, progress: Progress, stop: int) -> list[tuple[T, int]]:
         """The records of `Transcript.lines`, each with the end of its line."""
-        records, decode = [], self._decode
+        records: list[tuple[T, int]] = []
         for block in transcript.blocks(progress, stop):
             end = progress.offset - len(block)
             for line in BytesIO(block):
                 end += len(line)
-                try:
-                    records.append((decode(line), end))
-                except (ValueError, RecursionError):
-                    records += [(record, end) for record in self.in_line(line)]
+                for record in self.in_line(line):
+                    records.append((record, end))
         return records
 
     @cached_property

@@ -45,9 +45,8 @@ class Pi(Agent):
 
     def finish(self, summary: Summary, notes: Record, sidecar: None) -> None:
         project = Path(summary.path).parent.name
-        if notes.get("delegated") or (
-            summary.title and _SUBAGENT_NAME.fullmatch(summary.title.text)
-        ):
+        has_subagent_name = summary.title and _SUBAGENT_NAME.fullmatch(summary.title.text)
+        if notes.get("delegated") or has_subagent_name:
             summary.session_id, summary.skipped = None, SUBAGENT
         elif project.startswith("--"):
             summary.cwd = folder_after_move(summary.cwd, project[2:-2], _slug)

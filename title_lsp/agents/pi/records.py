@@ -5,14 +5,7 @@ from collections.abc import Iterator
 
 from title_lsp.agents.parsing.entries import block_texts, read_title, said
 from title_lsp.agents.parsing.state import ReadState
-from title_lsp.agents.parsing.steps import (
-    Event,
-    Result,
-    Tools,
-    error_step,
-    shell_call,
-    tool_call,
-)
+from title_lsp.agents.parsing.steps import Event, Result, Tools, error_step, shell_call, tool_call
 from title_lsp.agents.parsing.transcript import Transcript
 from title_lsp.agents.pi import tree
 from title_lsp.agents.source import COPY

@@ -39,12 +39,12 @@ def _heads(transcript: Transcript) -> list[tree.Head]:
     progress = Progress()
     lines = tree.scan(transcript.lines(progress, transcript.size), progress)
     heads, end = [], 0
-    in_doubt = False
+    skipped_long_line = False
     for line in lines:
-        in_doubt = not line.head and (in_doubt or line.start > end)
+        skipped_long_line = not line.head and (skipped_long_line or line.start > end)
         heads += [line.head] if line.head else []
         end = line.end
-    if in_doubt or end < progress.offset:
+    if skipped_long_line or end < progress.offset:
         raise Unsafe("the transcript's last record is too large to read")
     if not heads or heads[0].type != "session" or heads[0].version not in _KNOWN_VERSIONS:
         raise Unsafe("the transcript is in a version of pi's format that title-lsp does not know")

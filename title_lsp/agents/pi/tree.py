@@ -60,10 +60,10 @@ class Abandoned(Undone):
         parents: list[int] = []
         for place, (_, head) in enumerate(records):
             # Where a parent is lost or was never stored, what came before is kept.
-            known = (
-                places.get(head.parent, place - 1) if isinstance(head.parent, str) else place - 1
-            )
-            parents.append(-1 if head.parent is None else known)
+            if isinstance(head.parent, str):
+                parents.append(places.get(head.parent, place - 1))
+            else:
+                parents.append(-1 if head.parent is None else place - 1)
             if isinstance(head.id, str):
                 places[head.id] = place
             self.notes["leaf"] = head.id

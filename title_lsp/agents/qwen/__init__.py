@@ -12,7 +12,7 @@ from title_lsp.agents.host.small_files import read_json_file
 from title_lsp.agents.parsing.branches import Branches
 from title_lsp.agents.parsing.entries import version_of
 from title_lsp.agents.parsing.state import ReadState
-from title_lsp.agents.parsing.transcript import Progress, Transcript, encode_record
+from title_lsp.agents.parsing.transcript import Transcript, encode_record
 from title_lsp.agents.qwen import records
 from title_lsp.agents.qwen.locations import ARCHIVE, is_archived, locate
 from title_lsp.agents.qwen.old_chats import OldChats
@@ -98,7 +98,7 @@ class Qwen(Agent):
     def prepare_resume(self, session: Handle) -> None:
         """Qwen Code finds a moved transcript only if its sidecar names the new folder."""
         with Transcript(Path(session.ref)) as transcript:
-            first = next(transcript.records(Progress(), transcript.size, bool), {})
+            first = transcript.first_record()
         path = Path(session.ref).with_suffix(_SIDECAR)
         fields = read_json_file(path)
         if session.cwd and session.cwd not in (first.get("cwd"), fields.get("work_dir")):

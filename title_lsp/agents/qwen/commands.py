@@ -33,10 +33,9 @@ def note_command(state: ReadState, payload: Record, time: str | None) -> None:
 
 def note_title(state: ReadState) -> None:
     """Call this after each title record."""
-    is_auto = state.summary.title is not None and state.summary.title.source == "auto"
-    state.summary.title_asked = is_auto and (
-        state.notes.pop("asking", False) or state.summary.title_asked
-    )
+    summary = state.summary
+    is_auto = summary.title is not None and summary.title.source == "auto"
+    summary.title_asked = is_auto and (state.notes.pop("asking", False) or summary.title_asked)
 
 
 def expanded_in(texts: list[str], time: str | None, state: ReadState) -> str | None:

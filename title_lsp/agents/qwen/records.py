@@ -84,13 +84,11 @@ def _events_in(record: Record, time: str | None, state: ReadState) -> Sequence[E
     # An editor may feed a thought that is marked only by its signature.
     texts = part_texts(parts, signed=OWN_FIELD not in record)
     if kind == "assistant":
-        calls = (
-            tool_call(
-                TOOLS, call.get("name"), call.get("args"), time, call.get("id") or call.get("name")
-            )
-            for call in parts_of_kind(parts, "functionCall")
-        )
-        return [*said("assistant", texts, time), *calls]
+        events: list[Event] = [*said("assistant", texts, time)]
+        for call in parts_of_kind(parts, "functionCall"):
+            name = call.get("name")
+            events.append(tool_call(TOOLS, name, call.get("args"), time, call.get("id") or name))
+        return events
     if kind == "tool_result":
         return result_events(parts, object_in(record, "toolCallResult").get("status"), time)
     if kind == "user":

@@ -31,7 +31,7 @@ class Writers:
         path = locks / f"{Path(session.ref).stem}.lock"
         if os.path.lexists(path):
             lock = read_json_file(path)
-            # A sealed lock outlives its process, and holds a proof of the file's content.
+            # A sealed lock outlives its process, and holds a hash of the file's content.
             is_sealed = lock.get("state") == "sealed"
             if is_sealed or "pid" not in lock or is_alive(lock["pid"], named_in=path):
                 return f"Qwen Code holds the writer lock {path}"

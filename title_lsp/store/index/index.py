@@ -148,13 +148,11 @@ class Index(IndexFile):
             passages.Edit(connection).remove(list(rows))
             connection.executemany("DELETE FROM sessions WHERE number = ?", zip(rows))
             # Their earlier log entries hold their titles.
-            connection.execute(
-                "DELETE FROM changes WHERE ref IN (SELECT value FROM json_each(?))",
-                (json.dumps([row.ref for row in rows.values()]),),
-            )
+            query = "DELETE FROM changes WHERE ref IN (SELECT value FROM json_each(?))"
+            connection.execute(query, (json.dumps([row.ref for row in rows.values()]),))
             for row in rows.values():
                 _tally(connection, row, -1)
-                _log(connection, row._replace(title=None), False, False, True, None, 0)
+                _log(connection, row._replace(title=None))
             return [twin for row in rows.values() for twin in _twins(connection, row)]
 
         return self.run(remove, write=True)
@@ -285,8 +283,7 @@ def _save(
         connection.execute("UPDATE sessions SET label = NULL WHERE number = ?", (number,))
         edit.set_heading(number, Field.LABEL, label, None)
     if changed or row != old:
-        appeared = old.session_id is None
-        _log(connection, row, appeared, retitled, False, update.replied_at, update.modified)
+        _log(connection, row, update, appeared=old.session_id is None, retitled=retitled)
 
 
 def _lost_name(old: Row, row: Row) -> bool:
@@ -311,8 +308,16 @@ def _twins(connection: sqlite3.Connection, row: Row) -> list[Place]:
     return [place for place in connection.execute(query, row.key) if place != row.place]
 
 
-def _log(connection: sqlite3.Connection, row: Row, *what: object) -> None:
-    """`what` is the rest of a `Change`, from `appeared` on."""
-    values = (row.agent, row.session_id, *row.place, row.cwd, row.title, row.source)
+def _log(
+    connection: sqlite3.Connection,
+    row: Row,
+    update: Update | None = None,
+    *,
+    appeared: bool = False,
+    retitled: bool = False,
+) -> None:
+    """Append a `Change`. With no `update`, the session was removed."""
+    values = (row.agent, row.session_id, *row.place, row.cwd, row.title, row.source, row.unwritten)
+    times = (update.replied_at, update.modified) if update else (None, 0)
     query = f"INSERT INTO changes VALUES (NULL{', ?' * 13})"
-    connection.execute(query, (*values, row.unwritten, *what))
+    connection.execute(query, (*values, appeared, retitled, update is None, *times))

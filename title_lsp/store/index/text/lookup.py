@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from title_lsp.store.index.text.packing import Passage
 
-_PACKED = 20_000
+_MAX_HITS_IN_LIST = 20_000
 """Above this many hits, use an array: a fifth of the memory, but slower to read."""
 
 Hits = Sequence[int]
@@ -52,7 +52,7 @@ class Lookup:
 
     def _list(self, query: str, value: str) -> Hits:
         hits = read_ids(self._connection.execute(query, (value,)))
-        return hits if len(hits) < _PACKED else array("q", hits)
+        return hits if len(hits) < _MAX_HITS_IN_LIST else array("q", hits)
 
 
 def read_ids(found: sqlite3.Cursor) -> list[int]:

@@ -22,9 +22,9 @@ _REQUEST_LENGTH = 600
 _OPENING_PASSAGES = 500
 _ROWS_IN_A_STATEMENT = 1024
 _MERGED_PAGES = 300
-_A_HOME = re.compile(r"(?:/home|/Users|[A-Za-z]:\\Users)[/\\][^/\\]+(?=[/\\])")
+_HOME_FOLDER = re.compile(r"(?:/home|/Users|[A-Za-z]:\\Users)[/\\][^/\\]+(?=[/\\])")
 # Indexed as a word, so that a phrase cannot match across two entries.
-_BETWEEN = " \x01 "
+_SEPARATOR = " \x01 "
 
 SCHEMA = """
 CREATE TABLE passages (
@@ -120,9 +120,10 @@ class Edit:
             self.set_heading(number, field, before, now)
 
     def set_heading(self, number: int, field: Field, old: str | None, text: str | None) -> None:
-        place = make_id(number, field)
-        stored = self._read(place, place + 1) if old and old != text else {}
-        self._swap(stored, {place: Passage(text)} if text and old != text else {})
+        if old != text:
+            place = make_id(number, field)
+            stored = self._read(place, place + 1) if old else {}
+            self._swap(stored, {place: Passage(text)} if text else {})
 
     def remove(self, numbers: Sequence[int]) -> None:
         """These sessions' words stay in the file until `Index.scrub` is done."""
@@ -155,9 +156,8 @@ class Edit:
         self._insert("passages (id, text, first, entries, repeated)", rows)
         self._insert("events", events)
         # A contentless FTS table needs the old text in order to delete a row.
-        self._insert(
-            "words (words, rowid, said, other, code)", [("delete", *each) for each in stale]
-        )
+        deletions = [("delete", *each) for each in stale]
+        self._insert("words (words, rowid, said, other, code)", deletions)
         self._insert("words (rowid, said, other, code)", fresh)
 
     def _swap(self, old: dict[int, Passage], new: dict[int, Passage]) -> list[int]:
@@ -202,7 +202,7 @@ def _distinctive_part(cwd: str) -> str:
     home = os.path.join(os.path.expanduser("~"), "")
     if cwd.startswith(home):
         return safe_line(cwd.removeprefix(home))
-    if found := _A_HOME.match(cwd):
+    if found := _HOME_FOLDER.match(cwd):
         return safe_line(cwd[found.end() + 1 :])
     return safe_line("/".join(re.split(r"[/\\]", cwd)[-2:]))
 
@@ -223,12 +223,12 @@ def _texts(place: int, passage: Passage) -> Iterator[tuple[int, str]]:
         users, assistants = passage.said()
         if users and not place % one_field:
             yield place - one_field, _whole_words(users[0], _REQUEST_LENGTH)
-        yield place, _BETWEEN.join(users)
-        yield place + one_field, _BETWEEN.join(assistants)
+        yield place, _SEPARATOR.join(users)
+        yield place + one_field, _SEPARATOR.join(assistants)
     elif field == Field.STEPS:
-        yield place, _BETWEEN.join(piece.text for piece in passage.pieces())
+        yield place, _SEPARATOR.join(piece.text for piece in passage.pieces())
     else:
-        yield place, passage.text.replace("\n", _BETWEEN)
+        yield place, passage.text.replace("\n", _SEPARATOR)
 
 
 def _whole_words(text: str, length: int) -> str:

@@ -2,11 +2,10 @@
 
 import os
 import sys
-import threading
 from contextlib import suppress
 from pathlib import Path
 
-from cachetools import TTLCache, cached
+from cachetools.func import ttl_cache
 
 from title_lsp.agents.host.folders import folder_after_move, walk
 from title_lsp.agents.host.small_files import read_settings
@@ -48,7 +47,7 @@ def _days(settings: Record, key: str) -> float:
     return days if isinstance(days, int | float) and days >= 1 else 0
 
 
-@cached(TTLCache(maxsize=128, ttl=_CACHE_SECONDS), lock=threading.Lock())
+@ttl_cache(ttl=_CACHE_SECONDS)
 def _other_settings(home: Path) -> tuple[Record, set[float]]:
     """The managed settings, and the periods that projects set."""
     additions = sorted(walk(_MANAGED_FOLDER, ("managed-settings.d", "*.json")))

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import IO
 
 from title_lsp import __version__
@@ -28,8 +29,6 @@ _OFFLINE = ("-c", "analytics.enabled=false", "-c", "features.plugins=false")
 @contextmanager
 def app_server(home: Path) -> Iterator[Callable[[str, Record], None]]:
     """A function that sends one request to the Codex of `home`. Any failure raises Unsafe."""
-    from tempfile import TemporaryFile  # Slow to import, and a reader never needs it.
-
     if not (executable := find_program("codex")):
         raise Unsafe(MISSING)
     try:

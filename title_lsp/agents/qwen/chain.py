@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from uuid import uuid4
 
 from title_lsp.agents.parsing.transcript import Transcript, Unscanned, encode_record
 from title_lsp.agents.qwen.records import is_title, title_in
@@ -54,8 +55,6 @@ def find_leaf(transcript: Transcript, skip_unknown: bool) -> Record | None:
 
 def link(leaf: Record | None, session: Handle, fields: Record) -> Record:
     """A new record that follows `leaf`."""
-    from uuid import uuid4  # Slow to import, and a reader never needs it.
-
     leaf = leaf or {}
     return {
         "uuid": str(uuid4()),

@@ -24,7 +24,8 @@ from tests.support.qwen import QwenSession, resumed
 from title_lsp.app.sessions.filters import EVERYTHING
 
 AGENTS = [QwenSession, ClaudeSession, GeminiSession, CodexSession]
-OTHER_AGENTS = ["cline", "copilot", "cursor", "opencode", "pi", "vscode"]
+RESTORABLE_AGENTS = ["antigravity", "cline", "copilot", "grok", "kimi", "pi"]
+OTHER_AGENTS = [*RESTORABLE_AGENTS, "cursor", "kilo", "opencode", "vscode"]
 TURNS = 8
 DIALOG = [text for n in range(TURNS) for text in (f"Question {n}", f"Answer {n}")]
 LATER = ["Later", "Still here"]
@@ -399,9 +400,13 @@ def test_kill_at_any_write_of_a_copy_or_a_restore(shelf, home, same_disk):
         assert (code, writes > 5) == (0, True)
 
 
-def keep_everything(home, name):
+def keep_everything(home, name, project=None):
     """A shelf with a copy of each session of this fixture, their rows, and their dialogs."""
     install_home(home, name)
+    if project and name == "kimi":  # It resumes a session only in its own folder.
+        for path in home.glob(".kimi-code/**/*.json*"):
+            folder = json.dumps(str(project))[1:-1].encode()
+            path.write_bytes(path.read_bytes().replace(b"/home/dev/shop", folder))
     shelf = Shelf(keep="all")
     rows = shelf.open().list_sessions(EVERYTHING)["sessions"]
     return shelf, rows, dialogs(shelf, rows)
@@ -416,7 +421,7 @@ def dialogs(shelf, rows):
 @pytest.mark.parametrize("damage", ["empty", "zeros", "cut"])
 @pytest.mark.parametrize("name", OTHER_AGENTS)
 def test_every_other_agent(home, project, name, damage):
-    shelf, rows, before = keep_everything(home, name)
+    shelf, rows, before = keep_everything(home, name, project)
     for path in {Path(row["path"]) for row in rows}:
         path.write_bytes(DAMAGE[damage](path.read_bytes()))
 
@@ -433,12 +438,12 @@ def test_every_other_agent(home, project, name, damage):
             assert "kept" not in shelf.row(session)
             restored += 1
     assert dialogs(shelf, rows) == before
-    assert bool(restored) == (name in ("cline", "copilot", "pi"))
+    assert bool(restored) == (name in RESTORABLE_AGENTS)
 
 
 @pytest.mark.parametrize("name", OTHER_AGENTS)
 def test_other_agents_copies_under_another_home(home, project, name):
-    shelf, rows, before = keep_everything(home, name)
+    shelf, rows, before = keep_everything(home, name, project)
     other = home.with_name("other-home")
     shutil.copytree(home / "title-lsp", other / "title-lsp")
     with mock.patch.dict(os.environ, HOME=str(other), TITLE_LSP_HOME=str(other / "title-lsp")):
@@ -450,7 +455,8 @@ def test_other_agents_copies_under_another_home(home, project, name):
         assert dialogs(shelf, rows) == before
 
 
-@pytest.mark.parametrize("name", OTHER_AGENTS)
+# Antigravity's fixture would lose a rewind too, so that its undone turn would show again.
+@pytest.mark.parametrize("name", [name for name in OTHER_AGENTS if name != "antigravity"])
 def test_other_agents_stores_that_lose_their_last_records(home, name):
     """As after a sync from a machine that was behind."""
     shelf, rows, before = keep_everything(home, name)

@@ -18,8 +18,8 @@ from title_lsp.app.library import Library
 from title_lsp.indexing import scanner as scanner_module
 from title_lsp.indexing.repository import Repository
 from title_lsp.indexing.scanner import Scanner
-from title_lsp.store.index import packing
 from title_lsp.store.index.saver import Saver
+from title_lsp.store.index.text import packing
 from title_lsp.system.folders import Folders
 from title_lsp.workspace import Workspace
 

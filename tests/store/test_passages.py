@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.shelf import Shelf
-from title_lsp.store.index import packing
+from title_lsp.store.index.text import packing
 
 TEXT = st.lists(st.sampled_from(["cart ", "Käse\n", "结账", "x" * 70, "getUser ", "C++"])).map(
     "".join

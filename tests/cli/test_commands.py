@@ -125,6 +125,14 @@ def test_resume_runs_the_agent_in_the_sessions_folder(cli, home):
     assert "is gone" in cli("resume", session.id, stdin="y\n").stderr
 
 
+@pytest.mark.parametrize("rest", ["me:hunter2?x@127.0.0.1:9/v1", "127.0.0.1:9/v1?key=a@hunter2"])
+def test_doctor_shows_no_part_of_a_key_in_an_odd_url(cli, rest):
+    settings = {"TITLE_LSP_FAST_MODEL": "compatible:m", "TITLE_LSP_BASE_URL": f"http://{rest}"}
+    result = cli("doctor", env=settings)
+    assert "baseUrl" in result.stdout
+    assert "hunter2" not in result.stdout + result.stderr
+
+
 def test_doctor(cli, session, model, home):
     session.register()
     cli("rename", session.id, "Mine")

@@ -68,8 +68,10 @@ def _shown(settings: Settings, key: str) -> str:
     value = getattr(settings, field_name(key))
     # Keys may be in a URL's user name or query, and in the values of these settings.
     if key == "baseUrl":
-        scheme, _, rest = value.partition("?")[0].partition("://")
-        value = f"{scheme}://{rest.rpartition('@')[2]}"
+        scheme, _, rest = value.partition("://")
+        user, _, address = rest.rpartition("@")
+        # With ? before @, either side may be the secret.
+        value = f"{scheme}://{'...' if '?' in user else address.partition('?')[0]}"
     elif key in ("extraBody", "resumeArgs"):
         value = dict.fromkeys(value, "...")
     return mask_secrets(json.dumps(value, ensure_ascii=False))

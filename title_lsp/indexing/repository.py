@@ -82,10 +82,11 @@ class Repository:
 
     def purge_index(self) -> None:
         """Remove what is left in the index's files of text that was deleted or replaced."""
-        self.index.remove_older_versions()
-        while not self.index.in_memory and self.index.has_residue() and not self.index.scrub():
+        index = self.index
+        index.remove_older_versions()
+        while not index.in_memory and index.has_residue() and not index.purge_step():
             pass
-        self.index.shorten_log()
+        index.shorten_log()
 
     def copy_of(self, key: Key) -> Copy | None:
         """None for a fed session, which is ours already, and for an agent that is not read."""
@@ -179,7 +180,7 @@ class Repository:
     def refresh(self, source: Source, ref: Ref) -> SessionState:
         while True:
             state = self.read(source, ref)
-            saved = state.update.is_current() or not self.index.save([state.update]).overtaken
+            saved = state.update.is_current() or not self.index.save([state.update]).conflicts
             if saved and state.caught_up:
                 return state
 

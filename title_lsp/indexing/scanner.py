@@ -170,7 +170,7 @@ class Scanner:
     def _read_batch(self) -> tuple[list[SessionState], list[Place]]:
         batch: list[SessionState] = []
         gone: list[Place] = []
-        text, deadline = 0, time.monotonic() + _BATCH_SECONDS
+        size, deadline = 0, time.monotonic() + _BATCH_SECONDS
         while len(batch) + len(gone) < _BATCH_SESSIONS and (job := self._jobs.take()):
             try:
                 state = self._read(job)
@@ -179,8 +179,8 @@ class Scanner:
                 continue
             if state and not state.update.is_current():
                 batch.append(state)
-                text += state.update.size
-                if text > self._saver.room or time.monotonic() > deadline:
+                size += state.update.size
+                if size > self._saver.batch_bytes or time.monotonic() > deadline:
                     break
         return batch, gone
 
@@ -188,9 +188,9 @@ class Scanner:
         if not self._saving:
             return
         (batch, saving), self._saving = self._saving, None
-        overtaken, twins, _ = saving.result()
+        conflicts, twins, _ = saving.result()
         for state in batch:
-            if not state.caught_up or state.update in overtaken:
+            if not state.caught_up or state.update in conflicts:
                 self._jobs.add(state.update.row.place, indexed=True)
         for twin in twins:
             self.notice(twin)

@@ -82,7 +82,7 @@ class Matches:
         return sorted(found, key=lambda match: match["entry"])[:MAX_PER_SESSION]
 
     def _distinctive_terms(self, number: int, is_sentence: bool) -> tuple[list[Term], list[float]]:
-        """The terms that are worth a stop in this session, and their rarities."""
+        """The terms that stepping stops at in this session, and their rarities."""
         terms = [
             term._replace(parts=[[v for v in term.variants if v.weight > LOOSE and not term.minor]])
             for term in self._terms

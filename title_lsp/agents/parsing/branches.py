@@ -72,7 +72,7 @@ class Branches(Undone):
         super().__init__(transcript, state)
 
     def only_adds(self) -> bool:
-        # `recent` holds the latest records of the current turn, so to follow one changes nothing.
+        # `recent` holds the latest records of the current turn, so a child of one undoes nothing.
         recent, latest = self.notes.get("recent", [None]), self.notes.get("latest", "")
         known_until, seen = latest, set()
         for links in self._new_links():

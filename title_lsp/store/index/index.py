@@ -60,7 +60,7 @@ CREATE TABLE changes (
 
 
 class Saved(NamedTuple):
-    overtaken: list[Update]
+    conflicts: list[Update]
     """These were not saved, because another process saved their sessions first."""
     twins: list[Place]
     """The other copies of sessions that appeared or were retitled."""
@@ -161,7 +161,7 @@ class Index(IndexFile):
         """Whether text of a removed session may still be read out of the file."""
         return bool(self.select("SELECT 1 FROM residue"))
 
-    def scrub(self) -> bool:
+    def purge_step(self) -> bool:
         """Do one short step of purging removed text from the file. True after the last step."""
         if (done := self.run(passages.merge_residue, write=True)) and self.rewrite():
             query = "DELETE FROM residue WHERE stage = 'merged'"
@@ -249,7 +249,7 @@ def _save(
     query = "SELECT label, number, revision FROM sessions WHERE root = ? AND ref = ?"
     label, *stored = connection.execute(query, row.place).fetchone() or [None]
     if stored != ([basis.number, basis.revision] if basis else []):
-        saved.overtaken.append(update)
+        saved.conflicts.append(update)
         return
     # Random, so that a revision of a deleted index is never mistaken for one of the next.
     revision = int.from_bytes(os.urandom(7))

@@ -23,7 +23,7 @@ class Saver:
         self._logged: range | None = None
 
     @property
-    def room(self) -> int:
+    def batch_bytes(self) -> int:
         """How much text the next batch should have."""
         return _BATCH_BYTES_CONTENDED if time.monotonic() < self._contended_until else _BATCH_BYTES
 

@@ -1,4 +1,4 @@
-"""The id of a passage, or of a hit: its session's number, its field, and its position in that.
+"""The id of a passage, or of a hit: its session's number, its field, and its position there.
 
 So a hit's session and field need no lookup, and a session's hits are contiguous.
 """

@@ -126,7 +126,7 @@ class Edit:
             self._swap(stored, {place: Passage(text)} if text else {})
 
     def remove(self, numbers: Sequence[int]) -> None:
-        """These sessions' words stay in the file until `Index.scrub` is done."""
+        """These sessions' words stay in the file until `Index.purge_step` is done."""
         for number in numbers:
             self._swap(self._read(make_id(number, 0), make_id(number + 1, 0)), {})
         self.apply()
@@ -236,7 +236,7 @@ def _whole_words(text: str, length: int) -> str:
 
 
 def mark_residue(connection: sqlite3.Connection) -> None:
-    """Record that the file holds removed text, for `Index.scrub` to purge."""
+    """Record that the file holds removed text, for `Index.purge_step` to purge."""
     connection.execute("REPLACE INTO residue (rowid, stage) VALUES (1, 'removed')")
 
 

@@ -166,13 +166,13 @@ def test_batches_shrink_once_another_writer_is_at_work(home):
     def update():
         return repository.read(source, str(QwenSession("/shop").talk().path)).update
 
-    alone = saver.room
+    alone = saver.batch_bytes
     for _ in range(2):
         saver.start([update()]).result()
-    assert saver.room == alone
+    assert saver.batch_bytes == alone
     repository.index.save([update()])
     saver.start([update()]).result()
-    assert saver.room < alone
+    assert saver.batch_bytes < alone
 
 
 def test_old_file_that_changes_after_all_is_read_right(home):

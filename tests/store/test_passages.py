@@ -74,7 +74,7 @@ def test_a_removed_session_cannot_be_read_out_of_the_files(shelf):
             )
     gone = chance.sample(range(60), 30)
     shelf.index.remove([("root", f"s{number}") for number in gone])
-    while not shelf.index.scrub():
+    while not shelf.index.purge_step():
         pass
     data = b"".join(path.read_bytes() for path in shelf.index.path.parent.iterdir()).lower()
     assert {number for number in range(60) if b"mark%03dx" % number not in data} == set(gone)

@@ -25,7 +25,7 @@ class Shelf:
         row = basis.row if basis else Row("root", name, "qwen", name, True, updated_at=time)
         said = [("user", each) if isinstance(each, str) else each[:2] for each in entries]
         update = Update(basis, row._replace(**fields), "", 0, "", start, said, None, 0)
-        assert not self.index.save([update]).overtaken
+        assert not self.index.save([update]).conflicts
         return self.index.stored("root", name)
 
     def find(self, query, selection=EVERY):

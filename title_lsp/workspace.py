@@ -53,8 +53,9 @@ def fold_path(path: str) -> str:
 
 
 def fold_case(path: str) -> str:
-    """In NFC and without case, on every system."""
-    return unicodedata.normalize("NFC", path.casefold())
+    """In NFC and without case, on every system. The dotted and dotless I of Turkish are `i`."""
+    folded = path.casefold().replace("i\u0307", "i").replace("\u0131", "i")
+    return unicodedata.normalize("NFC", folded)
 
 
 def comparable(folder: str) -> str:

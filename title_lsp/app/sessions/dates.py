@@ -22,11 +22,14 @@ _MONTHS = (
     *("september", "october", "november", "december"),
 )
 _AGO = r"(?:last |past )?(\d{1,4}) ?([a-z]+)(?: ago)?"
+_MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in _MONTHS)
+_ONE = r"(?:an?|past) (?=(?:minute|hour|day|week|month|year)\b)"
 
 WORDS = ("today", "yesterday", "last week", "last month", "last year", *_WEEKDAYS, *_MONTHS)
 SPACED = (
     rf"(?:last |past )?\d{{1,4}} (?:{'|'.join(_MINUTES)})\b(?: ago\b)?"
-    r"|(?:last|this) \w+|\d+[a-z]+ ago\b"
+    rf"|(?:last|this) \w+|\d+[a-z]+ ago\b|{_ONE}\w+(?: ago\b)?"
+    rf"|(?:{_MONTH}) (?:\d\d?(?:,? \d{{4}})?|\d{{4}})(?!\S)|\d\d? (?:{_MONTH})(?: \d{{4}})?(?!\S)"
 )
 """Matches the values that contain a space, so that a search box needs no quotes around them."""
 
@@ -34,6 +37,7 @@ SPACED = (
 def read_bound(text: str, *, end: bool) -> str | None:
     """The start or the `end` of the time that `text` names. Days are local ones."""
     words = " ".join(re.split(r"[\s_]+|(?<=[a-z])-", text.strip().lower()))
+    words = re.sub(f"^{_ONE}", "1 ", words)
     try:
         if (ago := re.fullmatch(_AGO, words)) and ago[2] in _MINUTES:
             moment = datetime.now(UTC) - timedelta(minutes=int(ago[1]) * _MINUTES[ago[2]])
@@ -42,7 +46,7 @@ def read_bound(text: str, *, end: bool) -> str | None:
             return format_time(moment.replace(second=edge.second, microsecond=edge.microsecond))
         if words == "now":
             return format_time(datetime.now(UTC))
-        if len(words) > len("2026-03-02") and words[0].isdigit():
+        if len(words) > len("2026-03-02") and words[:4].isdigit():
             return format_time(datetime.fromisoformat(words.upper()))
         first, last = _days(words, date.today())
         return format_time(
@@ -72,6 +76,15 @@ def _days(words: str, today: date) -> tuple[date, date]:
     elif name == "year":
         year = today.year - 1 if is_last else today.year
         return date(year, 1, 1), date(year, 12, 31)
+    elif re.fullmatch(r"\d{4}", words):
+        return date(int(words), 1, 1), date(int(words), 12, 31)
+    elif found := re.fullmatch(rf"(?:(\d\d?) )?({_MONTH})(?: (\d\d?),?)?(?: (\d{{4}}))?", words):
+        first = _days(found[2], today)[0]
+        first = first.replace(year=int(found[4] or first.year))
+        if not (number := found[1] or found[3]):
+            return _month(first)
+        day = first.replace(day=int(number))
+        day = day.replace(year=day.year - 1) if day > today and not found[4] else day
     elif re.fullmatch(r"\d{4}-\d\d", words):
         return _month(date.fromisoformat(f"{words}-01"))
     else:

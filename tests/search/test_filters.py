@@ -53,6 +53,7 @@ async def test_since_takes_the_units_of_the_age_column(search_box, project):
     sessions = [QwenSession(project, time=time).talk().id for time in times]
     search = await search_box()
     counts = {"5m": 1, "30min": 1, "2h": 2, "5mo": 3, "1y": 4, "last week": 2, "last 2 days": 2}
+    counts |= {"a week ago": 2, "past month": 2, "March 2001": 4, "3 Dec 2001": 4}
     for value, count in {**counts, "4 months ago": 3, '"2 hours"': 2}.items():
         result = await search(f"since:{value} coupon")
         assert (ids(result), result.get("hint")) == (sessions[:count], None), value
@@ -71,6 +72,12 @@ async def test_since_takes_the_units_of_the_age_column(search_box, project):
         ("march", "2026-03-01", "2026-03-31"),
         ("last march", "2025-03-01", "2025-03-31"),
         ("dec", "2025-12-01", "2025-12-31"),
+        ("2024", "2024-01-01", "2024-12-31"),
+        ("February 2024", "2024-02-01", "2024-02-29"),
+        ("dec 3", "2025-12-03", "2025-12-03"),
+        ("20 march", "2025-03-20", "2025-03-20"),
+        ("3 november 2024", "2024-11-03", "2024-11-03"),
+        ("Nov 3, 2024", "2024-11-03", "2024-11-03"),
     ],
 )
 def test_named_days_on_a_wednesday_in_march(monkeypatch, words, first, last):
@@ -182,3 +189,16 @@ async def test_a_hidden_match_is_mentioned(search_box, cli, project):
     assert "hidden session" in cli("find", sentence).stderr
     assert ids(await search(f"{sentence} is:hidden")) == [hidden.id]
     assert "hint" not in await search("last page")
+
+
+def test_a_turkish_folder_is_found_in_any_case(home):
+    session = QwenSession(home / "\u0130ZM\u0130R-ILICA").talk()
+    for name in ("izmir", "\u0131l\u0131ca"):
+        assert list(Shelf().rows(Filters("all", folder=name))) == [session.id]
+
+
+def test_words_may_follow_a_flag_and_title_names_a_misspelled_agent(cli, project):
+    wanted = QwenSession(project).talk("The invoice is blank")
+    QwenSession(project).talk("The invoice is late")
+    assert ids(json.loads(cli("search", "invoice", "--json", "blank").stdout)) == [wanted.id]
+    assert "Did you mean qwen?" in cli("title", "--dry-run", "--agent", "qwne").stderr

@@ -11,6 +11,7 @@ from title_lsp.protocol.results import MAX_ROWS
 
 _MODEL_FLAGS = ("--model", "--base-url")
 _USE_A_MODEL = ("find", "rename", "title", "setup", "watch", "doctor", "serve")
+_TAKE_WORDS = ("find", "search", "title", "export", "mcp")
 _EXAMPLES = """\
 With no command it opens the picker, or in a pipe speaks LSP.
 An ID is any unique prefix of one, or . for the session that the command runs in.
@@ -41,7 +42,7 @@ def parse(arguments: list[str], default: str) -> argparse.Namespace:
 
     parser, commands = make_parser()
     if words[:1] == ["help"]:
-        words = [*words[1:2], "--help"]
+        words = [*words[1:2], "--help"] if commands.keys() & words[1:2] else ["--help"]
     own, rest = words or [default], []
     if not own[0].startswith("-") and own[0] not in commands:
         parser.error(_unknown_command(own, commands))
@@ -56,7 +57,11 @@ def parse(arguments: list[str], default: str) -> argparse.Namespace:
             )
     elif own[0] == "resume" and "--" in words:
         own, rest = words[: words.index("--")], words[words.index("--") + 1 :]
-    options = parser.parse_args(own)
+    if own[0] in _TAKE_WORDS and "--" not in own:
+        # Otherwise argparse refuses the words that follow a flag, as in `find pdf --all blank`.
+        options = commands[own[0]].parse_intermixed_args(own[1:])
+    else:
+        options = parser.parse_args(own)
     if model.base_url and not model.model:
         parser.error("--base-url needs --model, so that a key is never sent to the wrong host")
     options.args = rest
@@ -138,7 +143,7 @@ def make_parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentP
     option("--cwd", metavar="DIR", help="in this folder, and not the session's")
     option("--fork", action="store_true", help="as a new session, by the agent's own fork")
     option = add("continue", "sessions.resume", "carry on with a session in another agent", **one)
-    option("--into", metavar="AGENT", help="the agent to start with a brief of the session")
+    option("--into", type=str.lower, metavar="AGENT", help="the agent to start with a brief")
     option("--cwd", metavar="DIR", help="in this folder, and not the session's")
     option("--print", action="store_true", help="only print the brief")
     option = add("export", "sessions.export", "write sessions to standard output", **many)

@@ -26,6 +26,8 @@ def run(options: Namespace) -> int:
     library, sessions = open_sessions(options, deliver=not options.dry_run)
     names = [(session.id, session.agent) for session in sessions] if options.ids else None
     filters = filters_in(options)
+    if hint := library.list_sessions(filters, limit=1).get("hint"):
+        inform(hint)
     request = BacklogRequest(filters, names, options.limit, options.redo, options.stale)
     backlog = asyncio.run(library.plan_titles(request))
     if options.dry_run or not backlog.sessions:

@@ -78,6 +78,8 @@ async def test_commit_gives_the_session_that_made_it(serve, cli, project, cart):
     for typed in (whole, whole[:7], whole[:12].upper()):
         assert list(await client.rows(commit=typed)) == [maker.id]
     assert cli("find", f"commit:{whole}").stdout.split("\t")[0] == maker.id
+    reader.path.unlink()
+    assert ids(json.loads(cli("find", "--json", whole).stdout)) == [maker.id]
     assert await client.rows(commit=git(project, "rev-parse", "HEAD~").strip()) == {}
 
 

@@ -45,7 +45,8 @@ def search_sessions(
     """Search the user's past coding-agent sessions: messages, commands, errors and file names.
 
     Use it to find how something was fixed, decided or run before. Matching is by words, so try
-    other wordings if nothing is found. With `file`, the query may be empty.
+    other wordings if nothing is found. With `file`, the query may be empty. A commit's hash alone
+    finds the session that made it.
     """
     return _answer(lambda tools: tools.search(query, file, since, agent))
 

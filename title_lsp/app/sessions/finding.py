@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from title_lsp.search.searcher import Searcher
 
 _CURSOR = re.compile("(best|reworded)/([0-9]{1,20})/([0-9]{1,9})")
+_HASH = re.compile("[0-9a-fA-F]{7,64}")
 _LABELS_SAMPLED = 200
 
 
@@ -71,6 +72,13 @@ class Finder:
             request = request._replace(query=query, filters=filters)
         page = self._ranked if request.query.strip() else self._listed
         result = self._with_hints(page, request, hints)
+        if not result["total"] and _HASH.fullmatch(request.query.strip()):
+            # A session shows a commit's short hash, so the whole one is not in its text.
+            by_commit = request.filters._replace(commit=request.query.strip())
+            made = self._listed(self._select(by_commit), request._replace(query="", cursor=None))
+            for row in made["sessions"]:
+                row["matches"] = []
+            result = made if made["total"] else result
         is_search = request.query.strip() or request.filters.file or request.filters.commit
         if is_search and not result["total"] and (here := self._select(request.filters)).folders:
             result["elsewhere"] = _count(page, request, here._replace(folders=(), repositories=()))

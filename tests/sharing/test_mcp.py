@@ -147,3 +147,19 @@ def test_install_says_what_is_shared_asks_and_can_be_undone(cli, shelf, stand_in
     assert codex()[-1][1:] == ["mcp", "remove", "title-lsp"]
     assert not any(agent.registered for agent in shelf.open().mcp_agents())
     assert "stdio server" in cli("mcp", "install", "cursor").stderr
+
+
+def test_no_hint_reveals_a_hidden_session(tools, cli, home, project):
+    hidden = ClaudeSession(home).talk("Secret zebra merger plan")
+    CodexSession(project).talk("A plan for invoices")
+    cli("hide", hidden.id)
+    answer = tools(home).search("secret zebra merger plan", None, None, None)
+    assert "No session in this scope matches" in answer
+    assert "hidden" not in answer.partition("\n")[2]
+
+
+def test_agent_takes_several_names(tools, project):
+    wanted = [ClaudeSession(project).talk(), CodexSession(project).talk()]
+    other = QwenSession(project).talk()
+    answer = tools().search("", None, None, "Claude, codex")
+    assert [each.id in answer for each in (*wanted, other)] == [True, True, False]

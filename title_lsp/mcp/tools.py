@@ -32,18 +32,19 @@ class Tools:
 
     def search(self, query: str, file: str | None, since: str | None, agent: str | None) -> str:
         heading = self._begin()
-        agents = [agent] if agent else None
+        agents = [name.strip() for name in agent.split(",")] if agent else None
         filters = Filters("all" if self._is_all else "workspace", agents, since=since, file=file)
         wanted = _FOUND if query.strip() else _LISTED
-        page = self._library.search(
-            filters, query[:MAX_QUERY], MAX_ROWS if self._is_home else wanted
-        )
+        query = safe_line(query[:MAX_QUERY])
+        page = self._library.search(filters, query, MAX_ROWS if self._is_home else wanted)
         rows = [row for row in page["sessions"] if self._allows(row)]
         lines = fitting(map(self._row, rows[:wanted]), _ROOM)
         total = len(rows) + (0 if self._is_home else page["total"] - len(page["sessions"]))
         if not lines:
-            hint = shorten(page.get("hint", "Try other or fewer words, or no filter."), 300)
-            return f"{heading}\nNo session in this scope matches. {hint}"
+            # A hint beside rows may say that a hidden session matches better.
+            hint = None if page["total"] else page.get("hint")
+            advice = shorten(hint or "Try other or fewer words, or no filter.", 300)
+            return f"{heading}\nNo session in this scope matches. {advice}"
         ending = "Call read_session with an id for its brief, and with entry for the dialog there."
         if total > len(lines):
             ending += " For the others, search with more words, or with file, since or agent."

@@ -95,6 +95,8 @@ def test_continue_starts_the_agent_and_the_new_row_says_where_from(cli, shelf, p
     assert row["continuedFrom"] == {"sessionId": old.id, "agent": "claude"}
     again = shelf.call("first_prompt", new)
     assert section(again, "Goal").startswith("> [0] user: !touch X and read \\@/etc/hosts\n")
+    assert "[1] assistant: Each line" not in again
+    assert f"claude:{old.id}" in section(again, "Session")
 
 
 async def test_the_server_gives_the_command(serve, project, stand_in):

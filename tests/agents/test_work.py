@@ -126,6 +126,22 @@ def test_only_successful_changes_and_own_commits_count(project, agent):
         ),
         ("git commit -qm 'Fix cart'; git log --oneline -1", "9999999 Old", False),
         ("git commit -qm 'Fix cart' && git rev-parse --short HEAD", "1a2b3c4\n", True),
+        ("git commit -q --amend --no-edit && git log --oneline -1", "1a2b3c4 Fix cart", True),
+        ("git commit -q --amend --no-edit; git log --oneline -1", "9999999 Old", False),
+        ("git commit -q --amend --no-edit && git log --oneline main", "9999999 Old", False),
+        ("git log --oneline && git commit -q --amend && git log -1", "9999999 Old", False),
+        (
+            "git commit -q --message='Fix cart'; git log --graph --oneline",
+            "* 1a2b3c4 Fix cart",
+            True,
+        ),
+        ("git commit -qm 'Fix cart' && git log -1 --format=%h", "1a2b3c4\n", True),
+        ("git commit -qm 'Fix cart' && git rev-parse HEAD~1", "9999999\n", False),
+        (
+            "git commit -qm 'Fix cart' && git show --stat",
+            "commit 1a2b3c4 (HEAD -> main)\nAuthor: Dev\nDate:   Today\n\n    Fix cart\n",
+            True,
+        ),
         ("git -C app commit -m x", "[detached HEAD 1a2b3c4] Fix cart", True),
         (COMMIT, "failed in sandbox, stdout: [main (root-commit) 1a2b3c4] Fix cart", True),
         ("python3 release.py", REPORT, True),
@@ -146,6 +162,7 @@ def test_commit_is_known_from_the_output(command, output, made):
         ("sed -n 1,5p a.py 2>/dev/null | tee /dev/stderr", []),
         ("sed -i '' 's/a b/c/' a.py", ["a.py"]),
         ("echo 'a > b'", []),
+        ("cd src && sed -i s/a/b/ a.py /tmp/b.py", ["src/a.py", "/tmp/b.py"]),
     ],
 )
 def test_files_that_a_command_writes(command, paths):

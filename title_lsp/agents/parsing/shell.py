@@ -16,6 +16,7 @@ _WRITES = re.compile(
 )
 _IN_PLACE = re.compile(r"-[0pnrE]{0,3}i\S*|--in-place\S*")
 _NOT_A_FILE = re.compile(r"^/dev/|^$|[$*`{]")
+_ONLY_CD = re.compile(r"""cd (["']?)([^"'$`*{~;&|\n]+?)/?\1 *&&(?!.*\bcd )""", re.DOTALL)
 _OPERATORS = ";&|()\n"
 _TOKEN = re.compile(
     r"""[;&|()\n]|[<>]+&?|(?:[^\s;&|()<>"'\\]++|"(?:[^"\\]++|\\.)*+"|'[^']*'|\\.)++""", re.DOTALL
@@ -39,10 +40,25 @@ _SCRIPT = re.compile(
 _FULL_REPORT = re.compile(
     _COMMIT_LINE.pattern + r"\n(?: (?:Author|Date): .*\n)* \d+ files? changed", re.MULTILINE
 )
-_LOG_LINE = re.compile(r"^([0-9a-f]{7,40}) (?:\(HEAD[^)\n]*\) )?(.*\S)", re.MULTILINE)
+_LOG_LINE = re.compile(
+    r"^(?:\* +)?(?:commit )?([0-9a-f]{7,40})(?: \(HEAD[^)\n]*\))?"
+    r"(?:\r?\n(?:\w+: .*\n)+\r?\n {3})? (.*\S)",
+    re.MULTILINE,
+)
 _BARE_HASH = re.compile(r"^[0-9a-f]{7,40}(?=\r?$)", re.MULTILINE)
-_PRINTS_HEAD = re.compile(r"&&\s+git rev-parse (?:--short\S* )?HEAD(?![~^@])")
-_MESSAGE = re.compile(r"""(?: -[a-z]*m ?["'](?:\$\(cat <<.*\n)?| -F ?- <<.*\n)\s*([^"'\n]*)""")
+# After `&&`, a command that names no other commit prints the new one first.
+_HEAD = (
+    r"""&&\s+git (?:-C \S+ |--no-pager )*(?:rev-parse|log|show)"""
+    r"""(?: -n \d+| -(?!-all|-reverse|-skip)(?:"[^"]*"|'[^']*'|[^\s;&|])++)*"""
+    r"(?: HEAD)? *(?:$|[;&|\n])"
+)
+_PRINTS_HEAD = re.compile(_HEAD)
+_AMENDS = re.compile(rf"git (?:-C \S+ )?commit(?: -\S+){{0,8}} --amend(?: -\S+){{0,8}} *{_HEAD}")
+_PRINTS_HASH = re.compile(r"\bgit .{0,200}?\b(?:rev-parse|log|show)\b")
+_MESSAGE = re.compile(
+    r"""(?: (?:-[a-z]*m ?|--message[= ])["'](?:\$\(cat <<.*\n)?| -F ?- <<.*\n)\s*([^"'\n]*)"""
+    r"|commit(?: -\S+){0,8} -[a-z]*m (\w[\w.-]*)"
+)
 
 
 def patched_files(patch: object) -> list[str]:
@@ -63,6 +79,8 @@ def written_files(command: str) -> list[str]:
             targets = (word for words in _simple_commands(script) for word in _targets(words))
             with suppress(ValueError):
                 paths += (path for word in targets for path in shlex.split(word))
+    if paths and (moved := _ONLY_CD.match(command)):
+        paths = [path if path[:1] in "/~" else f"{moved[2]}/{path}" for path in paths]
     return [path for path in dict.fromkeys(paths) if not _NOT_A_FILE.search(path)]
 
 
@@ -114,7 +132,7 @@ def commits_made(command: str, output: str, failed: bool) -> list[str]:
         return []
     # A merge or a quiet commit prints no hash, so agents follow it with a command that does.
     # A line of `git log` counts only if its subject shows that this command made the commit.
-    messages = [message.strip() for message in _MESSAGE.findall(command)]
+    messages = ["".join(groups).strip() for groups in _MESSAGE.findall(command)]
     logged = _LOG_LINE.findall(output)[: max(1, len(messages))]
     is_merge = "Merge made by" in output
     made = {
@@ -126,4 +144,6 @@ def commits_made(command: str, output: str, failed: bool) -> list[str]:
     hashes = _BARE_HASH.findall(output)
     if not made and messages and len(hashes) == 1 and _PRINTS_HEAD.search(command):
         made = {messages[0]: hashes[0]}
+    if not made and _AMENDS.search(command) and len(_PRINTS_HASH.findall(command)) == 1:
+        return [" ".join(line) for line in logged] or hashes[:1]
     return [f"{commit} {subject}" for subject, commit in made.items()]

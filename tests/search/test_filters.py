@@ -200,5 +200,6 @@ def test_a_turkish_folder_is_found_in_any_case(home):
 def test_words_may_follow_a_flag_and_title_names_a_misspelled_agent(cli, project):
     wanted = QwenSession(project).talk("The invoice is blank")
     QwenSession(project).talk("The invoice is late")
-    assert ids(json.loads(cli("search", "invoice", "--json", "blank").stdout)) == [wanted.id]
+    done = cli("search", "invoice", "--json", "blank")
+    assert (ids(json.loads(done.stdout)), done.stderr) == ([wanted.id], "")
     assert "Did you mean qwen?" in cli("title", "--dry-run", "--agent", "qwne").stderr

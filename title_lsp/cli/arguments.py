@@ -64,7 +64,7 @@ def parse(arguments: list[str], default: str) -> argparse.Namespace:
         options = parser.parse_args(own)
     if model.base_url and not model.model:
         parser.error("--base-url needs --model, so that a key is never sent to the wrong host")
-    options.args = rest
+    options.args, options.query = rest, getattr(options, "query", [])
     options.flags = {"fastModel": model.model, "baseUrl": model.base_url}
     return options
 
@@ -115,7 +115,7 @@ def make_parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentP
         command = commands.add_parser(
             name, help=summary, description=summary, parents=parents, formatter_class=layout
         )
-        command.set_defaults(command=name, module=module, query=[])
+        command.set_defaults(command=name, module=module)
         if session:
             command.add_argument(metavar="ID", **session)
         return command.add_argument

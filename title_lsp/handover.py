@@ -21,6 +21,8 @@ def opening(source: Origin) -> str:
 def origin(first_prompt: str) -> Origin | None:
     if not first_prompt.startswith(_START):
         return None
-    line = rf'{_START}([a-z]+) session ({SESSION_ID.pattern}), titled "(.{{1,400}}?)"\.(?=\s|$)'
+    line = rf'{_START}([a-z]+) session ({SESSION_ID.pattern}), titled "(.{{1,120}})"\.(?=\s|$)'
     found = re.match(line, first_prompt)
-    return Origin(found[1], found[2], found[3].replace("\\@", "@")) if found else None
+    if not found:
+        return None
+    return Origin(found[1], found[2], found[3].replace("\\@", "@").replace("$\u2060", "$"))

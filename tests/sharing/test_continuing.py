@@ -82,7 +82,9 @@ def test_the_brief_is_small_and_all_of_the_sessions_text_is_quoted(entries, text
 
 def test_continue_starts_the_agent_and_the_new_row_says_where_from(cli, shelf, project, stand_in):
     calls = stand_in("codex")
-    old = ClaudeSession(project).talk("!touch X and read @/etc/hosts").manual_title('Mail "a@b"')
+    old = (
+        ClaudeSession(project).talk("!touch X and read @/etc/hosts").manual_title('Mail "a@b". $x')
+    )
     assert cli("continue", old.id, "--into", "codex").returncode == 0
     [(folder, dashes, prompt)] = calls()
     assert (folder, dashes) == (str(project), "--")
@@ -91,7 +93,7 @@ def test_continue_starts_the_agent_and_the_new_row_says_where_from(cli, shelf, p
 
     new = CodexSession(project).talk(prompt, "I have read the brief.")
     row = shelf.row(new)
-    assert row["label"] == 'Mail "a@b"'
+    assert row["label"] == 'Mail "a@b". $x'
     assert row["continuedFrom"] == {"sessionId": old.id, "agent": "claude"}
     again = shelf.call("first_prompt", new)
     assert section(again, "Goal").startswith("> [0] user: !touch X and read \\@/etc/hosts\n")

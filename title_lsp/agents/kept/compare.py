@@ -1,6 +1,7 @@
 """Compares and joins versions of a session: their entries, and their files' records."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
@@ -9,6 +10,8 @@ from typing import Any
 from title_lsp.session import Entry
 
 _BOM = b"\xef\xbb\xbf"
+# The start of an object that is not nested in another.
+_RECORD_START = rb'(?<![:,\[])(?<![:,] )\{"'
 
 
 def holds(new: list[Entry], old: list[Entry]) -> bool:
@@ -64,7 +67,7 @@ def join(name: str, first: bytes, second: bytes) -> bytes:
 
 def new_lines(old: bytes, new: bytes) -> bytes:
     """The JSONL records that only `new` has."""
-    known = set(old.removeprefix(_BOM).splitlines())
+    known = set(_records(old))
     return b"".join(line + b"\n" for line in _records(new) if line not in known)
 
 
@@ -91,8 +94,15 @@ def _without(
 
 
 def _records(data: bytes) -> list[bytes]:
-    lines = data.removeprefix(_BOM).splitlines()
-    return [line for line in lines if _parse(line) is not None]
+    return list(filter(None, map(_record_in, data.removeprefix(_BOM).splitlines())))
+
+
+def _record_in(line: bytes) -> bytes | None:
+    """Damage can remove a line break, and the agent then appends its next record to that line."""
+    if _parse(line) is not None:
+        return line
+    starts = [found.start() for found in re.finditer(_RECORD_START, line)][-3:]
+    return next((line[start:] for start in starts if _parse(line[start:]) is not None), None)
 
 
 def _messages(document: Any) -> list[object]:

@@ -40,11 +40,7 @@ class Copy:
         summary, entries = manifest.latest.summary, self.entries(manifest.latest)
         if manifest.earlier:
             entries = merge(self.history(manifest), entries)
-            summaries = [*(each.summary for each in manifest.earlier), summary]
-            named, updated = _newest_title(summaries), max(s.updated_at or "" for s in summaries)
-            summary = replace(
-                summaries[0], updated_at=updated or None, title=named.title, titles=named.titles
-            )
+            summary = merged_summary([*(each.summary for each in manifest.earlier), summary])
         return replace(summary, path=str(self.folder), kept=True, reports_running=False), entries
 
     def history(self, manifest: Manifest) -> list[Entry]:
@@ -116,6 +112,11 @@ class Copy:
             for name in (SPARE, MANIFEST):
                 (self.folder / name).unlink(missing_ok=True)
             shutil.rmtree(self.folder)
+
+
+def merged_summary(summaries: list[Summary]) -> Summary:
+    named, updated = _newest_title(summaries), max(s.updated_at or "" for s in summaries)
+    return replace(summaries[0], updated_at=updated or None, title=named.title, titles=named.titles)
 
 
 def _newest_title(summaries: list[Summary]) -> Summary:

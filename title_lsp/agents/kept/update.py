@@ -10,14 +10,14 @@ from typing import IO
 
 from title_lsp.agents.kept.blob import PIECE, extend, salvage
 from title_lsp.agents.kept.compare import broken_lines, holds, is_corrupted, join, merge, new_lines
-from title_lsp.agents.kept.copy import Copy
+from title_lsp.agents.kept.copy import Copy, merged_summary
 from title_lsp.agents.kept.manifest import File, Manifest, Unreadable, Version, save
 from title_lsp.agents.source import Reading, Source
 from title_lsp.session import Entry, Handle
 from title_lsp.system.files import open_regular
 from title_lsp.system.folders import make_private_folder
 
-# Entries are never dropped. This bounds only the agent's own files, of which the fullest stay.
+# Entries are never dropped. This bounds only the agent's own files.
 _MAX_EARLIER = 3
 
 
@@ -53,6 +53,11 @@ def update(copy: Copy, source: Source, session: Handle) -> bool:
         if old and not (files or old.stamp):
             # Another version of title-lsp may have read other entries from the same session.
             appended = reading.summary.updated_at == old.latest.summary.updated_at
+        cursor = reading.cursor
+        if old and (old.damaged or not appended):
+            recovered = _recovered(copy, old.latest._replace(files=files))
+            if len(recovered) > len(entries):
+                entries, cursor = recovered, None
         only_grew = entries[: len(before)] == before
         if old and not (appended and only_grew) and _has_changed(source, session, reading):
             raise StoreChanged
@@ -64,7 +69,7 @@ def update(copy: Copy, source: Source, session: Handle) -> bool:
         if old and lost_side_file and _lost_title(old.latest, reading):
             summary = replace(summary, title=old.latest.summary.title)
         latest = Version(session, summary, blob, files, len(entries), reading.modified)
-        new = Manifest(latest, reading.stamp, reading.cursor, [], None, False)
+        new = Manifest(latest, reading.stamp, cursor, [], None, False)
         if old and (old.earlier or not appended):
             if not old.earlier and holds(entries, before) and _is_cut(copy, latest, old.latest):
                 return True  # Only records that we do not show are missing, and ours has them.
@@ -114,6 +119,13 @@ def _note_unreadable(copy: Copy, old: Manifest, before: list[Entry], reading: Re
     copy.sweep()
 
 
+def _recovered(copy: Copy, version: Version) -> list[Entry]:
+    """The entries of a log with broken lines, with those that were appended to such a line."""
+    if version.transcript.endswith(".jsonl") and broken_lines(data := copy.content(version)):
+        return copy.parse(version, new_lines(b"", data))
+    return []
+
+
 def _with_earlier(
     copy: Copy, new: Manifest, entries: list[Entry], old: Manifest, replaced: list[Entry] | None
 ) -> Manifest:
@@ -128,10 +140,27 @@ def _with_earlier(
     if not earlier or _is_superset(copy, latest, entries, earlier, history):
         return new
     if len(earlier) > _MAX_EARLIER:
-        earlier.remove(min(earlier, key=lambda version: version.length))
+        earlier = _one_fewer(copy, earlier)
     was_damaged = old.damaged and bool(old.earlier)
     is_damaged = was_damaged or not _is_rewind(latest, entries, earlier, history)
     return new._replace(earlier=earlier, history=blob, damaged=is_damaged)
+
+
+def _one_fewer(copy: Copy, versions: list[Version]) -> list[Version]:
+    """Join two short logs, so that a resume puts back every record. Drop any other kind of file."""
+    at = min(range(len(versions) - 1), key=lambda n: max(v.length for v in versions[n : n + 2]))
+    first, second = pair = versions[at : at + 2]
+    if not all(each.transcript.endswith(".jsonl") for each in pair):
+        shortest = min(versions, key=lambda version: version.length)
+        return [each for each in versions if each is not shortest]
+    data = join(first.transcript, copy.content(first), copy.content(second))
+    joined = first._replace(
+        summary=merged_summary([first.summary, second.summary]),
+        entries=copy.store_entries(merge(copy.entries(first), copy.entries(second))),
+        files={first.transcript: _store(copy, data)},
+        length=max(first.length, second.length),
+    )
+    return [*versions[:at], joined, *versions[at + 2 :]]
 
 
 def _is_superset(

@@ -100,6 +100,30 @@ def test_turns_appended_after_a_deletion_join_the_kept_ones(shelf, start):
 
 
 @pytest.mark.parametrize("start", AGENTS)
+def test_resume_puts_back_the_turns_of_more_versions_than_are_kept(shelf, start):
+    session, said = pinned(shelf, start), list(DIALOG)
+    for number in range(5):
+        session.path.unlink()
+        said += [f"Later {number}", f"Here {number}"]
+        session.talk(*said[-2:])
+        shelf.open()
+    shelf.call("resume", session)
+    assert (texts(shelf, session), "kept" in shelf.row(session)) == (said, False)
+
+
+@pytest.mark.parametrize("damage", [lambda data: bytes(len(data)), lambda data: data[:-700] + b"x"])
+@pytest.mark.parametrize("start", AGENTS)
+def test_turn_that_is_appended_to_a_broken_line(shelf, start, damage):
+    session = pinned(shelf, start)
+    session.path.write_bytes(damage(session.path.read_bytes()))
+    for turns in (1, 2):
+        session.talk(*LATER)
+        assert texts(shelf, session) == DIALOG + LATER * turns
+    shelf.call("resume", session)
+    assert (texts(shelf, session), "kept" in shelf.row(session)) == (DIALOG + LATER * 2, False)
+
+
+@pytest.mark.parametrize("start", AGENTS)
 def test_older_version_from_a_sync_after_a_rename(shelf, start):
     session = pinned(shelf, start)
     shelf.rename(session, "Mine")
@@ -554,3 +578,22 @@ async def test_server_switches_to_the_copy_and_back(serve, shelf, start):
     await client.request("session/resume", sessionId=session.id)
     await client.rows(lambda rows: session.id in rows and "kept" not in rows[session.id])
     assert session.path.read_bytes().startswith(good)
+
+
+@pytest.mark.parametrize("loss", [Path.unlink, lambda path: path.write_bytes(b"")])
+def test_list_has_the_session_between_a_scan_and_the_update_of_copies(shelf, loss):
+    session = pinned(shelf, ClaudeSession)
+    library = shelf.open()
+    loss(session.path)
+    shelf.scanner.scan()
+    [row] = library.list_sessions(EVERYTHING)["sessions"]
+    assert (row["kept"], row["turns"]) == (True, TURNS)
+
+
+def test_deleted_session_is_read_before_a_scan_notices(shelf):
+    session = pinned(shelf, ClaudeSession)
+    library, good = shelf.open(), session.path.read_bytes()
+    session.path.unlink()
+    assert [entry.text for entry in library.entries(library.find(session.id))] == DIALOG
+    session.path.write_bytes(good)
+    assert "kept" not in shelf.row(session)

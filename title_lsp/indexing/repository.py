@@ -97,6 +97,20 @@ class Repository:
         copy = self.copy_of(key)
         return copy is not None and os.path.isdir(copy.folder)
 
+    def list_copy_instead(self, lost: Row) -> Row | None:
+        """List our copy before the agent's row goes, so that no list lacks the session."""
+        copy = self.copy_of(lost.key) if lost.listed and not lost.kept else None
+        if not (copy and os.path.isdir(copy.folder)):
+            return None
+        if any(row.listed and row.place != lost.place for row in self.copies(lost.key)):
+            return None
+        source, ref = self.kept[lost.agent], str(copy.folder)
+        with suppress(Gone, Busy):
+            if source.environment_of(ref) is not None:
+                source.set_in_use(ref, True)
+                return self.refresh(source, ref).update.row
+        return None
+
     def can_restore(self, key: Key) -> bool:
         """Whether the agent can be given the session back from our copy, and then resume it."""
         with suppress(Busy):
@@ -146,7 +160,8 @@ class Repository:
         """Asks the sources too, for a session that no scan has reached or that has moved."""
         if not SESSION_ID.fullmatch(session_id):
             return None
-        for row in self.queries.copies(self.selection().roots, session_id, agent):
+        rows = self.queries.copies(self.selection().roots, session_id, agent)
+        for row in rows:
             with suppress(Gone):
                 with suppress(Busy):
                     self.source(row.root).stamp(row.ref)
@@ -157,7 +172,7 @@ class Repository:
                     row = self.refresh(source, ref).update.row
                     if row.session_id == session_id:
                         return row.handle
-        return None
+        return next((kept.handle for row in rows if (kept := self.list_copy_instead(row))), None)
 
     def look(self, session: Handle) -> SessionState:
         """The session as it is on disk now."""

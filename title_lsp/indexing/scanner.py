@@ -142,13 +142,18 @@ class Scanner:
         """Read one batch while the one before it is saved."""
         batch, gone = self._read_batch()
         self._finish_saving()
+        for update in (state.update for state in batch):
+            if update.basis and not update.row.listed:
+                self._repository.list_copy_instead(update.basis.row)
         self._saving = batch, self._saver.start([state.update for state in batch])
         if gone or not self._jobs:
             self._finish_saving()
         if gone:
             index = self._repository.index
             self._read_ledger()
-            rows = (stored.row for place in gone if (stored := index.stored(*place)))
+            rows = [stored.row for place in gone if (stored := index.stored(*place))]
+            for row in rows:
+                self._repository.list_copy_instead(row)
             self._removed |= {row.key: row.root for row in rows if row.key in self._in_ledger}
             for twin in index.remove(gone):
                 self.notice(twin)

@@ -10,6 +10,8 @@ from tests.support.codex import CodexSession, install_codex
 from tests.support.library import Shelf, failure_of
 from tests.support.model import TITLE
 from tests.support.qwen import QwenSession, titles
+from title_lsp.app.sessions.filters import EVERYTHING
+from title_lsp.app.titles.selecting import BacklogRequest
 
 TITLE_ALL = "title-lsp.titleAll"
 
@@ -96,6 +98,25 @@ def test_redo_never_replaces_a_newer_name(shelf, project):
     shelf.undo()
     session.title("Typed there")
     assert (shelf.open().redo()["restored"], shelf.title(session)[0]) == (0, "Typed there")
+
+
+def test_redo_never_replaces_a_newer_mark(shelf, project):
+    session = QwenSession(project).talk()
+    for hidden in (True, False):
+        shelf.call("mark", session, hidden=hidden)
+    shelf.undo()
+    for hidden in (False, True):
+        shelf.call("mark", session, hidden=hidden)
+    assert (shelf.open().redo()["restored"], marks(shelf, session)) == (0, {"hidden"})
+
+
+async def test_preview_does_not_send_a_session_that_was_hidden_since_the_plan(project, model):
+    session, shelf = QwenSession(project).talk(), Shelf(project, **model.settings)
+    library = shelf.open()
+    backlog = await library.plan_titles(BacklogRequest(EVERYTHING))
+    shelf.call("mark", session, hidden=True)
+    outcome = await library.closing(backlog.preview(backlog.sessions[0]))
+    assert ("hidden" in str(outcome), model.calls) == (True, [])
 
 
 def test_undoing_a_pin_keeps_the_only_copy(shelf, project):

@@ -92,8 +92,17 @@ class Backlog:
 
     async def preview(self, session: Handle) -> str | Failure:
         """The title that the run would give. Nothing is stored."""
-        check = partial(self._titles.check_sending, [], self._settings)
-        [title] = await self._titles.whole_session_titles([session], self._settings, check)
+
+        async def check() -> None:
+            await self._titles.check_sending([], self._settings)
+            record = await asyncio.to_thread(self._repository.ledger.record, session.key)
+            if record.marks.hidden and session not in self._hidden:
+                raise SessionHidden
+
+        try:
+            [title] = await self._titles.whole_session_titles([session], self._settings, check)
+        except SessionHidden as hidden:
+            return hidden
         return title
 
     async def run(self, token: Token, progress: Callable[[RunProgress], object]) -> TitleAllResult:

@@ -127,7 +127,8 @@ class Undoer:
         events = history.mark_events(self._ledger, session.key)
         place = [event.id for event in events].index(info.undoes)
         marks, now = events[place].marks, self._ledger.record(session.key).marks._asdict()
-        later = [event for event in events[place + 1 :] if event.undoable and info.undo]
+        # Earlier changes are redone first, so their redos do not stop this one.
+        later = [e for e in events[place + 1 :] if e.undoable and (info.undo or not e.is_reversal)]
         if marks.items() - now.items() or any(marks.keys() & event.marks for event in later):
             raise _changed_since()
         return MarkWrite(session.key, {name: not value for name, value in marks.items()}, info)

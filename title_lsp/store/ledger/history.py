@@ -64,6 +64,8 @@ class MarkEvent(NamedTuple):
     marks: dict[str, bool]
     """The marks that it changed, with their new values."""
     undoable: bool
+    is_reversal: bool
+    """It is an undo or a redo."""
 
 
 def title_events(ledger: Ledger, key: Key) -> list[TitleEvent]:
@@ -91,12 +93,13 @@ def title_events(ledger: Ledger, key: Key) -> list[TitleEvent]:
 
 def mark_events(ledger: Ledger, key: Key) -> list[MarkEvent]:
     """The session's pins and hides, oldest first."""
-    query = f"""SELECT decision, change IS NOT NULL AND {_UNDOABLE}, pinned, hidden
+    query = f"""SELECT decision, change IS NOT NULL AND {_UNDOABLE}, undoes, pinned, hidden
         FROM marks AS events LEFT JOIN decisions USING (decision) WHERE {OF_SESSION} ORDER BY id"""
     events, before = [], Marks()._asdict()
-    for name, undoable, pinned, hidden in ledger.select(query, key):
+    for name, undoable, undoes, pinned, hidden in ledger.select(query, key):
         after = Marks(bool(pinned), bool(hidden))._asdict()
-        events.append(MarkEvent(name, dict(after.items() - before.items()), bool(undoable)))
+        changed = dict(after.items() - before.items())
+        events.append(MarkEvent(name, changed, bool(undoable), bool(undoes)))
         before = after
     return events
 

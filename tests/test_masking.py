@@ -199,6 +199,7 @@ def test_private_keys(text, masked):
         "Client(api_key=api_key, password=hashed)",
         "    username, password = value",
         "if password == other:",
+        "if (typeof password !== 'string' || token === 'identifier' || auth == 'oauth') {",
         "API_KEY=$OPENAI_API_KEY TOKEN=${TOKEN} SECRET=<your secret>",
         "token: ${{ secrets.GITHUB_TOKEN }}",
         "Set `API_KEY=` in your `.env`",

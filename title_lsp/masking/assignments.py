@@ -19,7 +19,7 @@ _VERB = rf"(?:{'|'.join(words.VERBS)}|[—–→-]|->|{_VERB_OF_ONE_NAME})"
 _ADVERB = "just|still|literally|actually|simply|probably|currently"
 # These two stand between a name and its value, in the lower-case text.
 _QUALIFIER = rf"""(?x) \ ?[(\[][^()\[\]\n]{{0,40}}+[)\]]                    # [None]
-  | (?<=pin)\ code
+  | (?<=pin)\ code | \ (?:saya|من)
   | \ (?:{"|".join(words.PREPOSITIONS)})
     (?:\ (?:(?:@?'[^'\n]{{1,80}}+'){{1,2}}|[^\s,;:'\0]{{1,60}}+)){{1,6}}?
     (?= \ ?[:=] | \ {_VERB}\                                                  # for the database
@@ -32,8 +32,9 @@ _GAP = rf"""(?x)
           | [,{{]? \s{{0,60}}+ ["']? \b(?:value|default) ["']? [\ \t]{{0,60}}+ [:=]
           | >(?=[^\s<>]{{1,200}}+</) | </key>\s{{0,60}}+<string> )
         (?:\*\*)? [\ \t]{{0,60}}+ (?P<below>[|>]?-?(?:\r?\n(?:```\w*+)?){{1,3}}[\ \t]{{0,60}}+)?
-      | (?P<argument> \ ?[,(]\ ? | \ (?:\|\||\?\?|or)\ ) (?=["'`])
-      | (?P<verb> (?: (?:,\ it)?['’]s
+      | (?P<argument> \ ?(?:[,(]|[=!]==?)\ ? | \)?\ (?:\|\||\?\?|or)\ | \)\ \{{\  # a default
+          | \]?["'`]?\)\.(?:fill|type|send_?keys)\( ) (?=["'`])
+      | (?P<verb> (?: (?:[,?]\ it)?['’]s
                     | (?:\ (?:will|should|has|been|(?:re)?set|changed|still)){{0,3}}
                       (?:\ {_VERB}){{1,3}} ) (?:\ (?:{_ADVERB})\b)?+ :? \ ++
           | \ ?(?:[就也都]?是|[为為はをが는은]|คือ|(?:修?改|设置?|設[置定]?|换|重置)[成为為])
@@ -227,7 +228,7 @@ class _Pair:
             return False
         if gap["sign"] or looks_random(value, 6):
             return True
-        is_list = "," in gap[0] and not re.search(r"\(\W{1,2}$", name.before)
+        is_list = "," in gap[0] and not re.search(r"\(\W{1,2}(?:\w+\.)*$", name.before)
         is_name = not value.isalpha() and kind_of(value)
         return not (
             is_ordinary(value) or is_list or is_name or (name.is_ambiguous and not gap["verb"])

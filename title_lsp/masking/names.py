@@ -20,7 +20,7 @@ LITERALS = (*words.STEMS, *(name.split("_")[-1] for name in _KINDS if not name.i
 _REST = rf"(?a)[\w{LETTERS}-]{{0,40}}+"
 _NOT_A_WORD = "[*#\"'(\u3000-\uffff]"
 _JOINED = rf"""(?x) (?: pass(?:word|wd|phrase|wort|ord) | kennwort | wachtwoord | lösenord
-  | (?:store|key|require|root|db|user|admin|master|ssh|bind)(?:pass|pwd?|auth)
+  | (?:store|key|require|root|db|user|admin|master|ssh|bind|pg)(?:pass|pwd?|auth)
   | (secret|token|(?:{"|".join(words.KEY_KINDS)})key) ) $"""
 
 

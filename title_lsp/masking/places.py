@@ -58,6 +58,7 @@ _PLACES = {
     "mysqli_connect(": _THIRD_ARGUMENT,
     "new mysqli(": _THIRD_ARGUMENT,
     "new pdo(": _THIRD_ARGUMENT,
+    "objects.create_": rf"(?:super)?user\({_THIRD_ARGUMENT}",
     "bcrypt.hash": rf"(?:pw|sync)?\(b?{_STRING}",
     "password_hash(": _STRING,
     "btoa(": r"""["'][\w.@-]{1,100}+:([^"'\n]{1,200}+)["']""",

@@ -53,7 +53,7 @@ def update(copy: Copy, source: Source, session: Handle) -> bool:
         if old and not (files or old.stamp):
             # Another version of title-lsp may have read other entries from the same session.
             appended = reading.summary.updated_at == old.latest.summary.updated_at
-        cursor = reading.cursor
+        cursor: str | None = reading.cursor
         if old and (old.damaged or not appended):
             recovered = _recovered(copy, old.latest._replace(files=files))
             if len(recovered) > len(entries):

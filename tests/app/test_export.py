@@ -22,9 +22,7 @@ HOSTILE = (
 def test_formats_hold_the_dialog_and_mask_secrets(shelf, project, cli):
     session = QwenSession(project).talk(f"Use {KEY}", HOSTILE).talk("Next", "Done")
     session.title("<b>Name</b> [x](y)")
-    exported = {
-        form: shelf.call("export", session, form)["text"] for form in ("markdown", "html", "json")
-    }
+    exported = {form: shelf.export(session, form) for form in ("markdown", "html", "json")}
     assert not [form for form, text in exported.items() if KEY in text or "[secret]" not in text]
     assert KEY in cli("export", session.id, "--unmasked").stdout
 
@@ -59,7 +57,7 @@ TYPED = ["open pkg/__init__.py", "w*h*d", "def f():\n    return 1", "# one\n<b>a
 @pytest.mark.parametrize("typed", TYPED)
 def test_what_was_typed_stays_as_typed(shelf, project, typed):
     session = QwenSession(project).talk(f"{typed}\n```py\nx = 1\n```\nthanks", "Done")
-    page, text = (shelf.call("export", session, form)["text"] for form in ("html", "markdown"))
+    page, text = (shelf.export(session, form) for form in ("html", "markdown"))
     assert f'<p class="typed">{escape(typed)}</p>\n<pre><code>x = 1</code></pre>' in page
     assert typed in text
     assert escape(typed) in MarkdownIt().render(text)
@@ -90,7 +88,7 @@ def test_only_the_ids_and_hashes_that_steps_show_are_kept(shelf, project):
     for command in f"git revert {commit}", f"./retry {job}", f"./deploy {key}":
         session.blocks({"type": "tool_use", "name": "Bash", "input": {"command": command}})
     for form in "markdown", "html", "json":
-        text = shelf.call("export", session, form)["text"]
+        text = shelf.export(session, form)
         assert f"Revert {commit} for {job}, with [secret] or [secret]" in text
         assert key not in text
         assert session.id in text

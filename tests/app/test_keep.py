@@ -34,7 +34,7 @@ def test_pinned_session_outlives_its_agent_and_the_cache(shelf, project, home, s
     row = shelf.rows(query="okapi")[session.id]
     assert (row["kept"], row["pinned"], "expiresAt" in row) == (True, True, False)
     assert texts(shelf, session) == ["Find the zebra", "Found.", "And the okapi", "That too."]
-    assert "okapi" in shelf.call("export", session, "markdown")["text"]
+    assert "okapi" in shelf.export(session, "markdown")
     kept = home / "title-lsp/kept"
     assert not [path for path in kept.rglob("*") if stat.S_IMODE(path.stat().st_mode) & 0o077]
 

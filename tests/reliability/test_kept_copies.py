@@ -22,6 +22,7 @@ from tests.support.homes import install_home
 from tests.support.library import Shelf, failure_of
 from tests.support.qwen import QwenSession, resumed
 from title_lsp.app.sessions.filters import EVERYTHING
+from title_lsp.session import Key
 
 AGENTS = [QwenSession, ClaudeSession, GeminiSession, CodexSession]
 RESTORABLE_AGENTS = ["antigravity", "cline", "copilot", "grok", "kimi", "pi"]
@@ -455,8 +456,10 @@ def test_every_other_agent(home, project, name, damage):
     restored = 0
     for session in (mock.Mock(id=row["sessionId"]) for row in rows):
         row = shelf.call("mark", session, pinned=True)
-        if "kept" in row:
-            assert ("resume" in row["can"]) != ("not put back" in row.get("note", ""))
+        if "kept" in row and "not put back" not in row.get("note", ""):
+            assert "resume" in row["can"]
+        elif "kept" in row and "resume" in row["can"]:  # Cursor has some chats in two stores.
+            assert shelf.open().repository.original(Key(name, session.id))
         if "note" not in row:
             shelf.call("resume", session, str(project))
             assert "kept" not in shelf.row(session)

@@ -55,6 +55,10 @@ class Shelf:
     def undo(self, session=None, **options):
         return self.call("undo", session, **options)
 
+    def export(self, session, form):
+        library = self.open()
+        return library.export_all([library.find(session.id)], form)
+
     def history(self, session):
         return [past.get("title") for past in self.call("history", session)["titles"]]
 

@@ -105,16 +105,16 @@ def test_folder_that_is_gone_or_unsafe(shelf, project):
     )
     gemini = GeminiSession(folder).talk()
     shutil.rmtree(project / "a")
-    assert "as a new session" in shelf.call("resume", gemini)["note"]
-    plan = shelf.call("resume", gone)
-    assert (plan["cwd"], "is gone" in plan["note"]) == (str(project), True)
+    assert "as a new session" in shelf.call("resume", gemini, str(project))["note"]
+    assert failure_of(shelf.call, "resume", gone).remedy == "choose_folder"
+    assert shelf.call("resume", gone, str(project))["cwd"] == str(project)
     assert failure_of(shelf.call, "resume", gone, str(folder)).reason == "cannot_resume"
     assert shelf.row(hostile)["cwd"] == str(project / "xy")
-    assert "\\x1b" not in repr([shelf.row(hostile), shelf.call("resume", hostile)])
+    assert "\\x1b" not in repr([shelf.row(hostile), failure_of(shelf.call, "resume", hostile)])
 
 
 def test_note_warns_that_opencode_needs_its_folder(shelf, home, project):
     session_id = install_home(home, "opencode")[0]["id"]
     library = shelf.open()
     plan = library.resume(library.find(session_id), str(project))
-    assert "only if its own folder exists" in plan["note"]
+    assert "needs its folder" in plan["note"]

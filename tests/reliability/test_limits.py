@@ -12,10 +12,8 @@ from tests.support.limits import with_memory_cap
 from tests.support.model import Reply
 from tests.support.qwen import QwenSession, fed_path
 from tests.support.wire import Wire, frame, request
-from title_lsp.indexing.repository import Repository
-from title_lsp.indexing.scanner import Scanner
+from title_lsp.app.library import Library
 from title_lsp.system.folders import own_folders
-from title_lsp.workspace import Workspace
 
 MIB = 2**20
 CAPPED = with_memory_cap(300)
@@ -137,7 +135,7 @@ async def test_large_scan_leaves_no_large_log(serve, project, scanner):
     if scanner == "the server":
         await (await serve()).rows(lambda rows: len(rows) == 6)
     else:
-        repository = Repository(own_folders(), ["qwen"], {})
-        Scanner(repository, Workspace(), print).scan()
+        library = Library({"agents": ["qwen"]})  # While it is open, SQLite keeps the log.
+        library.scan(print)
     [log] = own_folders().cache.glob("*.db-wal")
     await eventually(lambda: log.stat().st_size < MIB)

@@ -40,10 +40,10 @@ def test_bare_command_finds_and_resumes(start, project):
     wait_until(lambda: "3 sessions in this project\n" in terminal.screen(), terminal.screen)
     terminal.wait_for("Build the webhook queue")
     rows = [
-        line for line in terminal.screen().splitlines() if re.search(r"shop +(qwen|claude)", line)
+        line for line in terminal.screen().splitlines() if re.search(r"(qwen|claude) +1t", line)
     ]
     assert [cell_len(row) for row in rows] == [79] * 3
-    assert "^Y copy command" in terminal.screen()
+    assert "F1 help" in terminal.screen()
     terminal.type("webhok", "Enter")
     terminal.wait_for(f"resumed {wanted.id}")
 

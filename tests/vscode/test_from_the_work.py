@@ -46,20 +46,20 @@ def test_a_file_a_line_and_a_recap_lead_to_their_sessions(code, home):
     code.input.fill("file:cart.py")
     expect(code.picker).to_contain_text("Search sessions: 2 in all projects")
     code.input.fill("")
-    code.keyboard.press("Escape")
+    code.close_picker()
 
     code.chat.call("openFile", path=str(cart), line=2)
     code.run("Sessions for this file")
     expect(code.picker).to_contain_text("Sessions that changed cart.py: 2")
     expect(code.choices).to_have_count(2)
     assert sorted(code.choice_labels.all_inner_texts()) == ["Editing", "Rounding"]
-    code.keyboard.press("Escape")
+    code.close_picker()
     code.run("Session for this line")
     expect(code.picker).to_contain_text("Sessions that changed cart.py")
     expect(code.choices).to_have_count(2)
     assert sorted(code.choice_labels.all_inner_texts()) == ["Editing", "Rounding"]
     assert "commit" in code.input.get_attribute("placeholder")
-    code.keyboard.press("Escape")
+    code.close_picker()
 
     code.chat.call("openFile", path=str(cart), line=1)
     code.run("Session for this line")

@@ -43,7 +43,7 @@ def test_a_hostile_title_and_transcript_stay_text(code, qwen_starts):
     assert_text_only(code.tooltip(code.tab), START)
     code.keyboard.press("Control+P")
     assert_text_only(code.choices.first, START)
-    code.keyboard.press("Escape")
+    code.close_picker()
 
     assert IMAGE not in code.requested
     # Were the Markdown library to let markup through, the page's policy would still stop it.

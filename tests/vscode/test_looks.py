@@ -77,6 +77,7 @@ def test_three_looks_differ_in_all_themes_and_for_a_screen_reader(code, home, tm
     code.clear_notifications()
     code.row(PREVIEWED).click()
     code.search("exact prices")
+    expect(code.choices.first).to_contain_text("«exact»")
     code.keyboard.press("Enter")
     expect(code.document.locator("mark.current")).to_be_visible()
     press(code.reader, "Start")

@@ -93,7 +93,7 @@ def test_a_long_session_opens_at_the_match_and_keeps_its_place_through_a_reload(
     for number in range(5000):
         word = "zeppelin" if number in (10, 2500, 4990) else "coupon"
         session.talk(f"Question {number} on the {word}", f"Answer {number}.")
-    until(lambda: code.chat.call("list", query="zeppelin")["total"])
+    until(lambda: code.chat.call("list", query="Answer 4999.")["total"])
     code.search("zeppelin")
     code.keyboard.press("Enter")
     count, current = code.reader.locator("#count"), code.document.locator("mark.current")

@@ -17,6 +17,7 @@ def test_a_palette_command_takes_the_session_in_view_or_else_asks(code, model, q
     code.row("Typed by me").click()
     code.expect_reader("Typed by me")
     code.search("gallery")
+    expect(code.choice_labels).to_have_text(["Speed"])
     code.keyboard.press("Enter")
     code.expect_reader("Speed")
     expect(code.row("Speed")).to_have_attribute("aria-selected", "true")
@@ -33,7 +34,7 @@ def test_a_palette_command_takes_the_session_in_view_or_else_asks(code, model, q
     code.run("Pin session")
     expect(code.picker).to_contain_text("Pin session: 2 in this workspace")
     expect(code.choice_labels).to_have_text(["Typed by me", TITLE])
-    code.keyboard.press("Escape")
+    code.close_picker()
 
     code.row("Typed by me").click()
     code.expect_reader("Typed by me")
@@ -181,7 +182,7 @@ def test_a_run_keeps_its_undo_through_show_why_and_through_a_restart(code, model
     press(code.dialog, "Title sessions")
     press(code.notification("Titled 1 of 2 sessions."), "Show why")
     expect(code.picker).to_contain_text("Sessions that got no title")
-    code.keyboard.press("Escape")
+    code.close_picker()
     press(code.notification("Titled 1 of 2 sessions."), "Undo")
     expect(code.rows.filter(has_text="untitled")).to_have_count(2)
 

@@ -32,7 +32,7 @@ def test_search_ranks_counts_marks_filters_pages_and_remembers(code):
     expect(code.choices.last).to_contain_text("50 of 58")
     code.keyboard.press("Enter")
     expect(code.choices.last).to_have_attribute("aria-setsize", "58")
-    code.keyboard.press("Escape")
+    code.close_picker()
     code.run("Search sessions")
     expect(code.input).to_have_value("coupon")
 

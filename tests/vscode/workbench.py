@@ -104,6 +104,11 @@ class Workbench:
         self.input.fill(text)
         self.keyboard.press("Enter")
 
+    def close_picker(self):
+        """By its command, since Escape would close an open notification centre instead."""
+        self.chat.execute("workbench.action.closeQuickOpen")
+        expect(self.picker).to_be_hidden()
+
     def notification(self, text):
         """Looks in the notification centre: toasts fade, and a quick fourth one is never shown."""
         # The centre takes the focus, which would cancel an answer that is still being checked.

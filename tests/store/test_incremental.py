@@ -125,10 +125,13 @@ def test_helpers_change_nothing_but_the_speed(home, killed):
         for helper in helpers if killed else ():
             helper.kill()
         psutil.wait_procs(helpers)
-        # A helper has read the oldest two as they were.
+        # A helper has read the oldest three as they were.
         sessions[0].path.unlink()
         for session in (sessions[0], sessions[1].talk("zebra")):
             scanner.notice((str(session.path.parents[2]), str(session.path)))
+        # No event tells of this change. The indexer surveys again once its watch has begun.
+        sessions[2].talk("zebra")
+        scanner.survey(helped.sources)
         scanner.finish()
     assert (own_reads.call_count > len(sessions) / 2) == killed
     assert set(psutil.Process().children()) == before
@@ -137,7 +140,7 @@ def test_helpers_change_nothing_but_the_speed(home, killed):
     found = [
         helped.queries.page(helped.selection(), q, None, 1).total for q in ("request", "zebra")
     ]
-    assert found == [59, 1]
+    assert found == [59, 2]
 
 
 @pytest.mark.parametrize("named", ["before the survey", "during the scan"])

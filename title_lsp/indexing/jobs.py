@@ -31,6 +31,9 @@ class Jobs:
     def __bool__(self) -> bool:
         return bool(self._own or self._shared or self._helpers)
 
+    def is_shared(self, place: Place) -> bool:
+        return place in self._shared
+
     def add(self, place: Place, *, indexed: bool) -> None:
         """Read it last, unless it is waiting already."""
         self._shared.pop(place, None)  # What a helper read of it may be out of date.

@@ -44,6 +44,7 @@ class Scanner:
         self._slugs = tuple(map(slug, workspace.prefixes()))
         self._report = report
         self._jobs = Jobs()
+        self._to_survey_again: set[Source] = set()
         self._in_ledger: dict[Key, int] = {}
         self._saver = Saver(repository.index)
         self._saving: tuple[list[SessionState], Future[Saved]] | None = None
@@ -89,6 +90,10 @@ class Scanner:
                 self._report(problem)
             self.skipped[root], self.problems[root] = survey.skipped, survey.problems
             for ref, modified in survey.stale:
+                if self._jobs.is_shared((root, ref)):
+                    # Taking it back would leave the helper idle, but it may have changed since.
+                    self._to_survey_again.add(source)
+                    continue
                 here = bool(self._slugs) and slug(source.folder_hint(ref)).startswith(self._slugs)
                 stale.append((not here, -modified, (root, ref), ref in known))
             gone += [(root, ref) for ref in survey.gone]
@@ -157,6 +162,9 @@ class Scanner:
             self._removed |= {row.key: row.root for row in rows if row.key in self._in_ledger}
             for twin in index.remove(gone):
                 self.notice(twin)
+        if self._to_survey_again and not self._jobs:
+            sources, self._to_survey_again = self._to_survey_again, set()
+            self.survey(sources)
 
     def _is_deleted(self, key: Key, root: str) -> bool:
         """A whole home that is missing may only be unmounted, or not yet restored."""

@@ -10,7 +10,7 @@ from weakref import WeakValueDictionary
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
-from pygls.protocol import JsonRPCRequestMessage, LanguageServerProtocol
+from pygls.protocol import JsonRPCRequestMessage, JsonRPCResponseMessage, LanguageServerProtocol
 from pygls.protocol.language_server import lsp_method
 
 from title_lsp.app.cancellation import Cancelled, Token
@@ -59,8 +59,13 @@ class Protocol(LanguageServerProtocol):
     on_ready: Callable[[], Awaitable[types.InitializeResult]]
     on_exit: Callable[[int], object]
 
-    def __init__(self, *args: Any) -> None:
-        super().__init__(*args)
+    def __init__(self, server: Any, converter: Any) -> None:
+        super().__init__(server, converter)
+        # Our results are plain JSON already, and walking them is a third of a list's time.
+        converter.register_unstructure_hook(
+            JsonRPCResponseMessage,
+            lambda reply: {"jsonrpc": reply.jsonrpc, "id": reply.id, "result": reply.result},
+        )
         # Weak, because a turn's title can still be cancelled after the reply was sent.
         self._tokens: WeakValueDictionary[RequestId, Token] = WeakValueDictionary()
         self._initialized = False

@@ -99,6 +99,23 @@ def test_text_redacted_in_place_in_a_growing_file(shelf, project, left, megabyte
     assert left("wallaby", "flamingo") == []
 
 
+def test_a_large_file_that_keeps_growing_is_compared_in_full_too(shelf, project, left):
+    session = QwenSession(project).talk().tool_output(2**20, 9)
+    session.talk("The wallaby is here").tool_output(2**20, 9)
+    library = shelf.open()
+    handle = library.find(session.id, None)
+    assert "wallaby" in repr(library.entries(handle))
+    with session.path.open("r+b") as file:
+        file.seek(session.path.read_bytes().index(b"wallaby"))
+        file.write(b"#######")
+    session.talk()
+    assert "wallaby" not in repr(library.entries(handle))
+    for _ in range(2):
+        session.talk()
+        shelf.open()
+    assert left("wallaby") == []
+
+
 def test_older_indexes_are_deleted_and_newer_ones_stay(home, left):
     (cache := home / "title-lsp/cache").mkdir(parents=True)
     for name in ("index-v1.db", "index-v1.db-wal", "index-v99.db"):

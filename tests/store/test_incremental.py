@@ -105,6 +105,7 @@ def test_append_reads_only_the_new_bytes(home):
     session.talk("zebra")
     before = bytes_read()
     scan(repository)
+    repository.look(repository.find(session.id))
     assert bytes_read() - before < 2**20
     assert repository.queries.page(repository.selection(), "zebra", None, 1).total == 1
 

@@ -5,7 +5,9 @@ It reads only what was appended, and starts over after any other change.
 
 import json
 from abc import abstractmethod
+from collections.abc import Collection, Mapping
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,7 +17,7 @@ from title_lsp.agents.base.file_source import FileSource, make_stamp, reading_fi
 from title_lsp.agents.host.folders import agent_home
 from title_lsp.agents.parsing.state import ReadState, Rewritten
 from title_lsp.agents.parsing.transcript import Transcript
-from title_lsp.agents.source import NO_PROMPT, UNKNOWN_FORMAT, Launch, Reading, Ref
+from title_lsp.agents.source import NO_PROMPT, UNKNOWN_FORMAT, Launch, Reading, Ref, Survey
 from title_lsp.json_values import Record
 from title_lsp.session import Handle, Summary
 from title_lsp.system.files import change_stamp
@@ -24,6 +26,7 @@ from title_lsp.system.files import change_stamp
 STEP = 4 * 1024 * 1024
 # A larger file that grew is compared at its ends first, and in full at the next survey.
 _MAX_CHECKED_AT_ONCE = 16 * 1024 * 1024
+_UNCHECKED = " unchecked"
 _LONG_AGO = "1970-01-01T00:00:00.000Z"
 
 
@@ -36,7 +39,8 @@ class _Cursor(NamedTuple):
     fingerprint: int = 0
     inode: int = 0
     stamp: str = ""
-    """The file's stamp, or empty if only its fingerprint was compared."""
+    is_checked: bool = True
+    """False if only the fingerprint was compared."""
 
 
 class Agent(FileSource):
@@ -63,12 +67,30 @@ class Agent(FileSource):
     def files(self, session: Handle) -> list[Path]:
         return [Path(session.ref)]
 
+    def survey(self, known: Mapping[Ref, str], changed: Collection[Path] | None) -> Survey:
+        survey = super().survey(known, changed)
+        for ref, _ in survey.stale if changed is None else ():
+            if known.get(ref, "").endswith(_UNCHECKED):
+                self._to_check.add(ref)
+        return survey
+
+    @cached_property
+    def _to_check(self) -> set[Ref]:
+        """The files to compare in full at their next read, however large they are."""
+        return set()
+
+    def read_all(self, ref: Ref, earlier: Reading | None = None) -> Reading:
+        self._to_check.add(ref)
+        return super().read_all(ref, earlier)
+
     def read(self, ref: Ref, cursor: str | None) -> Reading:
         sidecar = self.sidecar(Path(ref))
         with reading_file(ref), Transcript(Path(ref)) as transcript:
             status, earlier = transcript.status, _Cursor(*json.loads(cursor or "[]"))
+            in_full = ref in self._to_check
+            self._to_check.discard(ref)
             try:
-                is_checked = _check_unchanged(transcript, earlier)
+                is_checked = _check_unchanged(transcript, earlier, in_full)
                 state = self._read_step(transcript, earlier)
             except Rewritten:
                 is_checked, earlier = True, _Cursor()
@@ -80,10 +102,11 @@ class Agent(FileSource):
                 transcript.checksum(earlier.offset, state.offset, earlier.checksum),
                 transcript.fingerprint(state.offset),
                 status.st_ino,
-                change_stamp(status) if is_checked else "",
+                change_stamp(status),
+                is_checked,
             )
         caught_up = state.offset >= status.st_size or state.offset < earlier.offset + STEP
-        stamp = make_stamp(status, sidecar) + ("" if is_checked else " unchecked")
+        stamp = make_stamp(status, sidecar) + ("" if is_checked else _UNCHECKED)
         self.finish(summary := replace(state.summary), state.notes, sidecar)
         return Reading(
             summary,
@@ -110,14 +133,16 @@ class Agent(FileSource):
         return state
 
 
-def _check_unchanged(transcript: Transcript, earlier: _Cursor) -> bool:
+def _check_unchanged(transcript: Transcript, earlier: _Cursor, in_full: bool) -> bool:
     """Raises Rewritten if the bytes that were read have changed. False if that is not yet sure."""
     status, offset = transcript.status, earlier.offset
-    if not offset or earlier.stamp == change_stamp(status):
-        return True
+    is_same = earlier.stamp == change_stamp(status)
+    if not offset or (is_same and (earlier.is_checked or not in_full)):
+        return earlier.is_checked
     if status.st_size < offset or transcript.fingerprint(offset) != earlier.fingerprint:
         raise Rewritten
-    if _MAX_CHECKED_AT_ONCE < offset < status.st_size and status.st_ino == earlier.inode:
+    has_grown = offset < status.st_size and status.st_ino == earlier.inode
+    if has_grown and offset > _MAX_CHECKED_AT_ONCE and not in_full:
         return False
     if transcript.checksum(0, offset) != earlier.checksum:
         raise Rewritten

@@ -212,6 +212,8 @@ def test_private_keys(text, masked):
         "Send a Bearer token. Authorization: Bearer ${token}",
         "API_KEY=os.environ['API_KEY']",
         "SORT_KEY=created_at",
+        "Add login with google / github, and account: settings / profile",
+        "Log in as admin with another browser. src/pages/signin is the login page",
         "PWD=/home/ann/shop",
         "http://localhost:3000/@ann and git@example.com:ann/shop.git",
         "postgres://ann:${PASSWORD}@db",

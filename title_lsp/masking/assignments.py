@@ -19,7 +19,7 @@ _VERB = rf"(?:{'|'.join(words.VERBS)}|[—–→-]|->|{_VERB_OF_ONE_NAME})"
 _ADVERB = "just|still|literally|actually|simply|probably|currently"
 # These two stand between a name and its value, in the lower-case text.
 _QUALIFIER = rf"""(?x) \ ?[(\[][^()\[\]\n]{{0,40}}+[)\]]                    # [None]
-  | (?<=pin)\ code | \ (?:saya|من)
+  | (?<=password) [^\n\0]{{1,60}}? \ new\ one(?=\ is\ ) | (?<=pin)\ code | \ (?:saya|من)
   | \ (?:{"|".join(words.PREPOSITIONS)})
     (?:\ (?:(?:@?'[^'\n]{{1,80}}+'){{1,2}}|[^\s,;:'\0]{{1,60}}+)){{1,6}}?
     (?= \ ?[:=] | \ {_VERB}\                                                  # for the database
@@ -34,7 +34,7 @@ _GAP = rf"""(?x)
         (?:\*\*)? [\ \t]{{0,60}}+ (?P<below>[|>]?-?(?:\r?\n(?:```\w*+)?){{1,3}}[\ \t]{{0,60}}+)?
       | (?P<argument> \ ?(?:[,(]|[=!]==?)\ ? | \)?\ (?:\|\||\?\?|or)\ | \)\ \{{\  # a default
           | \]?["'`]?\)\.(?:fill|type|send_?keys)\( ) (?=["'`])
-      | (?P<verb> (?: (?:[,?]\ it)?['’]s
+      | (?P<verb> (?: (?:[,?]\ it)?['’]s (?:\ been\ (?:changed|(?:re)?set)\ to)?
                     | (?:\ (?:will|should|has|been|(?:re)?set|changed|still)){{0,3}}
                       (?:\ {_VERB}){{1,3}} ) (?:\ (?:{_ADVERB})\b)?+ :? \ ++
           | \ ?(?:[就也都]?是|[为為はをが는은]|คือ|(?:修?改|设置?|設[置定]?|换|重置)[成为為])

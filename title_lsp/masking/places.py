@@ -36,6 +36,10 @@ _STRING = r"""["']([^"'\n]{1,200}+)["']"""
 _LAST_ARGUMENT = rf"""[^(),\n]{{1,100}}+,\s{{0,40}}+{_STRING}\s{{0,40}}+[)\]]"""
 _THIRD_ARGUMENT = rf"(?:[^,\n]{{1,200}}+, ?){{2}}{_STRING}"
 _SAME_TAG = r"[^<>\n]{0,200}?"
+_ANY_USER = r"[\w.@+-]{2,60}+"
+_USUAL_USER = r"(?:admin|root|test\w{0,9}+|[\w.+-]{1,60}+@[\w.-]{1,60}+)"
+_AFTER_USER = r"""(?![\d/]|sign|regist|logout|passw|cred)([^\s"'`\0]{6,}+)"""
+_AS_USER = rf"{_ANY_USER}(?: with | / |:){_AFTER_USER}"
 # A literal in the lower-case text, and a pattern from there on whose one group is the secret.
 _PLACES = {
     "://": r"""[^\s:/"'\[]{0,200}+:(?!\d++(?:[/?#"'`,;)]|\s))([^\s"'\0]{1,200})(?=@[\w\[$])"""
@@ -47,7 +51,11 @@ _PLACES = {
     "signature=": r"""(?<=[?&-]signature=)([^\s&"'`\0]++)""",
     "securestring": rf"(?:\(| (?:-\w++ ){{0,3}}+){_STRING}",
     'type="password"': rf'{_SAME_TAG}\bvalue="([^"\n]{{1,200}}+)"',
-    "login": r""":? [\w.@-]{2,60}+(?: / |:)(?![\d/]|sign|regist|logout)([^\s"'`\0]{6,}+)""",
+    "login": rf"(?::? {_ANY_USER}(?: / |:)|(?::| is| with) {_USUAL_USER}(?: ?/ ?|:)){_AFTER_USER}",
+    "account": rf"(?::| is) {_USUAL_USER}(?: ?/ ?|:){_AFTER_USER}",
+    "credentials": rf"(?::| are) (?:{_ANY_USER} / |{_USUAL_USER}[/:]){_AFTER_USER}",
+    **dict.fromkeys(("login as ", "log in as ", "sign in as "), _AS_USER),
+    "ssh ": r"""\w{1,60}+:([^\s"'`@\0]{3,200}+)(?=@\w)""",
     "snmp-server community": r" (\S++)",
     'password:"': rf"[\s;{{]{{1,40}}+send (?:-- )?{_STRING}",
     "login(": _LAST_ARGUMENT,
@@ -67,10 +75,17 @@ _PLACES = {
     r"""(?:bearer|basic|token|bot|api-?key)[ \t]++([^\s"'`,;\\\0]{3,}+)""",
     "cookie": r"""s?["']?[:= ] ?["']?((?:[\w.-]{1,100}+=[^\s;"'`\0]*+(?:; ?)?)++)""",
 }
-# These follow `user:password` with no scheme before it.
-_HOSTS = ("@tcp(", "@192.168.", "@127.0.", "@10.0.", "@localhost")
-LITERALS = (*_PLACES, *_HOSTS)
 _USER_INFO = r"\w:([^\s:\"'\0/][^\s:\"'\0]{0,200})$"
+# A literal that follows a user and a password, and a pattern for the text up to it.
+_ENDINGS = {
+    **dict.fromkeys(("@tcp(", "@192.168.", "@127.0.", "@10.0.", "@localhost"), _USER_INFO),
+    **dict.fromkeys(
+        (" is the login", " are the cred"), rf"(?<!\S){_USUAL_USER}(?: ?/ ?|:){_AFTER_USER}$"
+    ),
+}
+LITERALS = (*_PLACES, *_ENDINGS)
+_IN_PROSE = ("authorization", "account", "credentials", "login as ", "log in as ", "sign in as ")
+"""Sentences put ordinary words in these places too."""
 _COOKIE = r"(?a)([\w.-]++)=([^\s;]{4,}+)"
 _HARMLESS_COOKIE = r"path|domain|expires|max-age|samesite|priority|lang\w*|locale|theme"
 
@@ -85,10 +100,10 @@ def spans(text: str, lower: str, hits: Hits) -> Iterator[Span]:
             ):
                 done = found.end()
                 yield from _secrets_in(literal, text, *found.span(found.lastindex or 0))
-    for host in _HOSTS:
-        for position in hits.get(host, ()):
-            if found := re.compile(_USER_INFO).search(text, max(position - 200, 0), position):
-                yield from _secrets_in(host, text, *found.span(1))
+    for ending, pattern in _ENDINGS.items():
+        for position in hits.get(ending, ()):
+            if found := re.compile(pattern).search(text, max(position - 200, 0), position):
+                yield from _secrets_in(ending, text, *found.span(1))
 
 
 def _secrets_in(literal: str, text: str, start: int, end: int) -> Iterator[Span]:
@@ -100,7 +115,7 @@ def _secrets_in(literal: str, text: str, start: int, end: int) -> Iterator[Span]
     elif literal == "bearer":
         if len(value) >= 24 or looks_random(value, 8):
             yield start, end
-    elif not is_reference(value) and not (literal == "authorization" and is_ordinary(value)):
+    elif not is_reference(value) and not (literal in _IN_PROSE and is_ordinary(value)):
         yield start, end
 
 

@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from tests.support.claude import ClaudeSession
 from tests.support.client import exchange, refusal
 from tests.support.model import TITLE, failing
 from tests.support.qwen import QwenSession
@@ -37,6 +38,19 @@ async def test_a_hidden_session_is_titled_only_on_request(serve, model, project)
     assert (await client.command(TITLE_ALL, sessions=[{"sessionId": found.id}]))["titled"] == 1
     assert (await client.command(TITLE_ALL, hidden=True))["titled"] == 1
     assert (await client.rename(auto=True))["title"] == TITLE
+
+
+async def test_a_fork_does_not_send_the_turns_of_a_hidden_session(serve, model, project):
+    parent = ClaudeSession(project).talk("Fix the zebra coupon")
+    client = await serve(model.settings)
+    await client.row(parent.id)
+    await hide(client, parent.id)
+    fork = ClaudeSession(project).user("Fix the zebra coupon").assistant(requestSessionId=parent.id)
+    await client.row(fork.id, forkOf=parent.id)
+    assert (await client.command(TITLE_ALL))["untitled"] == 0
+    fork.talk("Add a retry to the refund webhook")
+    await client.title_of(fork.id, title=TITLE)
+    assert not was_sent(model)
 
 
 async def test_hidden_by_another_process_during_a_run(serve, model, project, cli):

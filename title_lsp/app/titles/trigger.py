@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from title_lsp.app.cancellation import Cancelled, Token
 from title_lsp.app.titles.failures import FailureLog, needs_setup, with_context
-from title_lsp.app.titles.selecting import needs_refresh, rows_to_refresh
+from title_lsp.app.titles.selecting import needs_refresh, repeats_hidden, rows_to_refresh
 from title_lsp.app.titles.service import Generation, ModelChanged, Titles
 from title_lsp.errors import Failure, ModelError
 from title_lsp.indexing.ingest import SessionState
@@ -64,6 +64,8 @@ class Trigger:
         def guard(state: SessionState, claimed: bool) -> str | None:
             if not (self._may_refresh(state) if refresh else _is_untitled(state)):
                 return "has_title"
+            if repeats_hidden(self._repository, state.update.row):
+                return "hidden"
             is_enabled = settings.refresh_titles if refresh else settings.auto_title
             return _reason_to_skip(state, claimed, attempts, settings, is_enabled)
 

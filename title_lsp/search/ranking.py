@@ -1,5 +1,6 @@
 """Orders sessions for a query: BM25 over weighted fields, plus each session's best passage."""
 
+from array import array
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence, Set
@@ -77,7 +78,8 @@ class _Found(NamedTuple):
     """From 0 to 1, for each session with a hit."""
     sure: Set[int]
     """The sessions that have more than a loose variant."""
-    passages: Set[int]
+    passages: Sequence[int]
+    """An array, since a set takes ten times the memory and these are cached."""
 
 
 class Sessions:
@@ -131,7 +133,6 @@ class Sessions:
         weights, field_mask = self._weights, (1 << FIELD_BITS) - 1
         uses: dict[int, float] = {}
         best: list[float] = []
-        passages: set[int] = set()
         sure = 0
         for _, weight, hits, prefix in variants:
             # A prefix's hits include those of the word itself.
@@ -143,19 +144,21 @@ class Sessions:
             # The best variants come first, and so do the sessions that have them.
             best += [weight] * (len(uses) - len(best))
             sure = len(uses) if weight > LOOSE else sure
-            passages.update(map(and_, hits, repeat(SAME_PASSAGE)))
         strengths = {
             number: weight * n / (n + _SATURATION)
             for (number, n), weight in zip(uses.items(), best, strict=True)
         }
         sure_ones = {*islice(uses, sure)} if sure < len(uses) else uses.keys()
-        return _Found(strengths, sure_ones, passages)
+        every_hit = chain.from_iterable(variant.hits for variant in variants)
+        passages = dict.fromkeys(map(and_, every_hit, repeat(SAME_PASSAGE)))
+        return _Found(strengths, sure_ones, array("q", passages))
 
 
 def _in_both(one: _Found, other: _Found) -> _Found:
     numbers = one.strengths.keys() & other.strengths.keys()
     strengths = {n: min(one.strengths[n], other.strengths[n]) for n in numbers}
-    return _Found(strengths, one.sure & other.sure, one.passages & other.passages)
+    passages = set(one.passages).intersection(other.passages)
+    return _Found(strengths, one.sure & other.sure, list(passages))
 
 
 def rank(terms: Sequence[Term], runs: Sequence[Hits], sessions: Sessions) -> Ranking:
@@ -205,30 +208,22 @@ def _bm25(numbers: Set[int], found: list[_Found], rarities: list[float]) -> dict
     return {number: sums[number] * sqrt(covered[number] / whole) for number in numbers}
 
 
-def _best_passages(having: Sequence[Set[int]], weights: Sequence[float]) -> dict[int, float]:
+def _best_passages(having: Sequence[Sequence[int]], weights: Sequence[float]) -> dict[int, float]:
     """For each session, the largest share of the terms' weight that one of its passages has.
 
-    `having` is each term's passages. They are split into groups that have the same terms, so
-    that the work is done by set operations and not once per passage.
+    `having` is each term's passages.
     """
-    left = whole = sum(weights)
-    groups: list[tuple[float, Set[int]]] = []
-    seen: set[int] = set()
-    for weight, passages in sorted(zip(weights, having, strict=True), key=lambda pair: -pair[0]):
-        split: list[tuple[float, Set[int]]] = []
-        if left >= _MIN_SHARE * whole:
-            split.append((weight, passages - seen))
-            seen |= passages
-        left -= weight
-        for total, group in groups:
-            split.append((total + weight, both := group & passages))
-            if total + left >= _MIN_SHARE * whole:
-                split.append((total, group - both))
-        groups = [each for each in split if each[1]]
-    shares: dict[int, float] = {}
-    for total, group in sorted(groups, key=lambda pair: pair[0]):
-        shares.update(zip(map(rshift, group, repeat(SESSION_SHIFT)), repeat(total / whole)))
-    return shares
+    totals: dict[int, float] = {}
+    for weight, passages in zip(weights, having, strict=True):
+        for passage in passages:
+            totals[passage] = totals.get(passage, 0) + weight
+    whole = sum(weights)
+    least = _MIN_SHARE * whole
+    best: dict[int, float] = {}
+    for passage, total in totals.items():
+        if total >= least and total > best.get(number := passage >> SESSION_SHIFT, 0):
+            best[number] = total
+    return {number: total / whole for number, total in best.items()}
 
 
 def terms_by_passage(terms: Sequence[Term], number: int) -> dict[int, set[int]]:

@@ -7,9 +7,6 @@ from collections.abc import Sequence
 
 from title_lsp.store.index.text.packing import Passage
 
-_MAX_HITS_IN_LIST = 20_000
-"""Above this many hits, use an array: a fifth of the memory, but slower to read."""
-
 Hits = Sequence[int]
 """Ids, in order. See `store.index.text.ids`."""
 Sizes = tuple[int, int, int]
@@ -51,8 +48,8 @@ class Lookup:
         return self.passages(place, place + 1)[place]
 
     def _list(self, query: str, value: str) -> Hits:
-        hits = read_ids(self._connection.execute(query, (value,)))
-        return hits if len(hits) < _MAX_HITS_IN_LIST else array("q", hits)
+        """Hits are cached, and an array takes a fifth of a list's memory."""
+        return array("q", read_ids(self._connection.execute(query, (value,))))
 
 
 def read_ids(found: sqlite3.Cursor) -> list[int]:

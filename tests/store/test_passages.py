@@ -80,3 +80,18 @@ def test_a_removed_session_cannot_be_read_out_of_the_files(shelf):
     assert {number for number in range(60) if b"mark%03dx" % number not in data} == set(gone)
     assert not shelf.index.has_residue()
     assert len(shelf.find("common")) == 30
+
+
+def test_merging_leaves_fewer_segments_and_the_same_results(shelf):
+    def segments():
+        query = "SELECT count(DISTINCT segid) FROM words_idx"
+        return shelf.index.run(lambda connection: connection.execute(query).fetchone()[0])
+
+    for number in range(20):
+        shelf.put(f"s{number}", f"common mark{number}")
+    before = shelf.find("common mark7")
+    assert segments() >= 20
+    while not shelf.index.merge_step():
+        pass
+    assert segments() < 4
+    assert shelf.find("common mark7") == before

@@ -64,6 +64,7 @@ class Indexer:
         self._ledger_identity: object = None
         self._stamps: dict[Source, list[Polled]] = {}
         self._may_lack_labels = True
+        self._needs_merge = False
         self._purge_at: float | None = 0.0
         self._no_purge_before = 0.0
         self._unreadable: object = None
@@ -87,8 +88,8 @@ class Indexer:
         if time.monotonic() >= self._next_poll:
             self._next_poll = time.monotonic() + _POLL_SECONDS
             self._poll()
-        idle = not (self._scanner.behind or self._update_next_copy() or self._store_labels())
-        if idle:
+        busy = self._scanner.behind or self._update_next_copy() or self._store_labels()
+        if idle := not (busy or self._merge()):
             self._purge()
         with suppress(queue.Empty):
             self._handle_event(self._events.get(timeout=_TICK if idle else 0))
@@ -121,7 +122,7 @@ class Indexer:
         elif not self._scanner.behind and self._scanned != self._surveyed:
             # A session of which only our copy is left belongs to a complete list.
             self._backups.use_orphans()
-            self._scanned = self._surveyed
+            self._scanned, self._needs_merge = self._surveyed, True
             _send(event="scanned", generation=self._scanned)
 
     def _poll(self) -> None:
@@ -232,6 +233,11 @@ class Indexer:
             index.store_labels([(guess_label(index, n), n, revision) for n, revision in missing])
         self._may_lack_labels = bool(missing)
         return self._may_lack_labels
+
+    def _merge(self) -> bool:
+        """A scan leaves the word index in many segments, which slows every search."""
+        self._needs_merge = self._needs_merge and not self._repository.index.merge_step()
+        return self._needs_merge
 
     def _report(self, message: str) -> None:
         if message not in self._reported:

@@ -168,6 +168,10 @@ class Index(IndexFile):
             self.run(lambda connection: connection.execute(query).close(), write=True)
         return done
 
+    def merge_step(self) -> bool:
+        """Do one short step of making words quicker to look up. True if none was needed."""
+        return self.run(passages.merge_segments, write=True)
+
     def opening(self, number: int) -> list[Entry]:
         """The entries to make a label from, or those that a fork added to its parent's."""
 

@@ -240,14 +240,19 @@ def mark_residue(connection: sqlite3.Connection) -> None:
     connection.execute("REPLACE INTO residue (rowid, stage) VALUES (1, 'removed')")
 
 
+def merge_segments(connection: sqlite3.Connection, *, start_over: bool = False) -> bool:
+    """One short step of merging the word index's segments. True if there was nothing to do."""
+    before = connection.total_changes
+    # A negative amount starts a merge of all segments. A positive one merges the crowded levels.
+    pages = -_MERGED_PAGES if start_over else _MERGED_PAGES
+    connection.execute("INSERT INTO words (words, rank) VALUES ('merge', ?)", (pages,))
+    return connection.total_changes - before < 2
+
+
 def merge_residue(connection: sqlite3.Connection) -> bool:
     """One short step of merging removed words out of the word index. True once none is left."""
     for (stage,) in connection.execute("SELECT stage FROM residue").fetchall():
-        before = connection.total_changes
-        # A negative amount starts a merge of all segments, and a positive one continues it.
-        pages = -_MERGED_PAGES if stage == "removed" else _MERGED_PAGES
-        connection.execute("INSERT INTO words (words, rank) VALUES ('merge', ?)", (pages,))
-        done = connection.total_changes - before < 2
+        done = merge_segments(connection, start_over=stage == "removed")
         connection.execute("UPDATE residue SET stage = ?", ("merged" if done else "merging",))
         return done
     return True

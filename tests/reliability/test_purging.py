@@ -1,5 +1,6 @@
 """Deleted, forgotten and redacted text is gone from the bytes of all our files."""
 
+import json
 import shutil
 import sqlite3
 from contextlib import closing
@@ -99,6 +100,76 @@ def test_text_redacted_in_place_in_a_growing_file(shelf, project, left, megabyte
     assert left("wallaby", "flamingo") == []
 
 
+def test_forget_erases_the_titles_of_a_session_that_the_agent_still_has(project, left):
+    session, shelf = QwenSession(project).talk(), Shelf(project, writeBack=False)
+    shelf.rename(session, "Flamingo")
+    shelf.rename(session, "Armadillo")
+    shelf.call("forget", session)
+    assert left("flamingo", "armadillo") == ["armadillo"]
+    assert shelf.title(session) == ("Armadillo", "manual")
+
+
+@pytest.mark.parametrize("agent", [ClaudeSession, QwenSession])
+@pytest.mark.parametrize("pinned", [False, True])
+@pytest.mark.parametrize(
+    ("request_text", "word"), [("Feed the wallaby", "wallaby"), ("给王小明写信", "王小明")]
+)
+def test_a_title_that_repeats_redacted_text_is_erased(
+    shelf, project, left, agent, pinned, request_text, word
+):
+    session, other = (agent(project).talk(request_text, "Done.") for _ in range(2))
+    session.talk("ok", "小王明天来")
+    shelf.title_all()
+    shelf.call("mark", session, pinned=pinned)
+    assert shelf.title(session) == (request_text, "auto")
+
+    def redact(each):
+        each.path.write_text(each.path.read_text().replace(json.dumps(word)[1:-1], "X"))
+
+    redact(session)
+    assert (shelf.title(session), shelf.title(other)) == ((None, None), (request_text, "auto"))
+    redact(other)
+    shelf.open()
+    assert left(f"  {word}") == []
+
+
+def test_redacting_erases_past_titles_and_keeps_the_typed_name(shelf, project, left):
+    session = QwenSession(project).talk("Feed the wallaby")
+    shelf.title_all()
+    shelf.rename(session, "Mine")
+    session.path.write_bytes(session.path.read_bytes().replace(b"wallaby", b"X"))
+    assert shelf.title(session) == ("Mine", "manual")
+    assert left("wallaby") == []
+
+
+@pytest.mark.parametrize("change", ["another word", "still there", "half synced", "rewound"])
+def test_titles_stay_when_their_words_were_not_edited_out(shelf, project, change):
+    session = QwenSession(project).talk("ok", "ok")
+    start = session.path.read_bytes()
+    whole = session.talk("Feed the wallaby today", "The wallaby ate lettuce.").path.read_bytes()
+    shelf.title_all()
+    assert shelf.title(session) == ("Feed the wallaby today", "auto")
+    edits = {
+        "another word": whole.replace(b"lettuce", b"X"),
+        "still there": whole.replace(b"The wallaby ate", b"It ate"),
+    }
+    session.path.write_bytes(edits.get(change, start))
+    if change == "rewound":
+        session.talk("Something else")
+    assert shelf.title(session) == ("Feed the wallaby today", "auto")
+
+
+def test_titles_stay_when_a_kept_session_is_damaged_in_its_middle(shelf, project):
+    session = QwenSession(project).talk("ok", "ok").talk("Feed the wallaby", "ok").talk("ok", "ok")
+    shelf.title_all()
+    shelf.call("mark", session, pinned=True)
+    lines = session.path.read_bytes().splitlines(keepends=True)
+    session.path.write_bytes(
+        b"".join(bytes(len(x)) + b"\n" if b"wallaby" in x else x for x in lines)
+    )
+    assert shelf.title(session) == ("Feed the wallaby", "auto")
+
+
 def test_a_large_file_that_keeps_growing_is_compared_in_full_too(shelf, project, left):
     session = QwenSession(project).talk().tool_output(2**20, 9)
     session.talk("The wallaby is here").tool_output(2**20, 9)
@@ -147,8 +218,9 @@ async def test_server_purges_too(serve, project, left):
     await client.rows(len, query="flamingo")
     deleted.path.unlink()
     other.path.write_bytes(other.path.read_bytes().replace(b"flamingo", b"removed"))
-    await client.rows(lambda rows: deleted.id not in rows and edited.id in rows)
-    await eventually(lambda: not left("wallaby", "flamingo"))
+    edited.path.write_bytes(edited.path.read_bytes().replace(b"porcupine", b"removed"))
+    await client.rows(lambda rows: deleted.id not in rows and "title" not in rows[edited.id])
+    await eventually(lambda: not left("wallaby", "flamingo", "porcupine"))
 
 
 async def test_rendered_copies_lose_deleted_forgotten_and_redacted_text(

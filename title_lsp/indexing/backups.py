@@ -153,11 +153,10 @@ class Backups:
         return f"The agent {lack} the session, so the kept copy stays until you forget it."
 
     def forget(self, key: Key) -> None:
-        """Delete the copy, even if it is the only one, and its text in the index."""
+        """Delete the copy, even if it is the only one."""
         if copy := self._repository.copy_of(key):
             with self._repository.locks.copy(key.id):
                 self._delete(key, copy)
-        self._repository.purge_index()
 
     def prepare_resume(self, session: Handle) -> Handle:
         """Make sure that the agent has the whole session, and return it as the agent has it."""

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from title_lsp.agents.source import Busy, Gone, Source
 from title_lsp.errors import Failure
+from title_lsp.indexing.erasing import erase_redacted_titles
 from title_lsp.indexing.ingest import SessionState, ingest
 from title_lsp.indexing.jobs import Job, Jobs
 from title_lsp.indexing.repository import Repository
@@ -72,6 +73,7 @@ class Scanner:
             try:
                 if deleted := [key for key, root in removed.items() if self._is_deleted(key, root)]:
                     erase(repository.ledger, repository.folders.debug, deleted, keep_typed=True)
+                erase_redacted_titles(repository)
             except Failure as failure:
                 self._report(str(failure))
         repository.purge_index()

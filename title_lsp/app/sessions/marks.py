@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 
 from title_lsp.errors import Failure
 from title_lsp.indexing.backups import Backups
+from title_lsp.indexing.erasing import erase_titles
 from title_lsp.indexing.repository import Repository
 from title_lsp.protocol.results import MarkAllResult
 from title_lsp.session import Handle, Key
-from title_lsp.store.ledger.erasure import erase
 from title_lsp.store.ledger.ledger import MarkWrite, UndoInfo, new_id
 
 
@@ -56,12 +56,10 @@ class Marker:
         # Unpin first, or the copy would be made again.
         repository.ledger.mark([MarkWrite(key, {"pinned": False}, UndoInfo())])
         backups.forget(key)
-        original = repository.original(key)
-        with repository.locks.session(key.id):
-            # A session that the agent still has must not lose its typed name.
-            erase(repository.ledger, repository.folders.debug, [key], keep_typed=bool(original))
-        if original:
-            repository.publish(original.handle)
+        try:
+            erase_titles(repository, key)
+        finally:
+            repository.purge_index()
 
     def find_deleted(self, name: str) -> Key | None:
         """The deleted session with this whole id, or `AGENT:ID`, if the ledger has its title."""

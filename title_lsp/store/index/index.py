@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from title_lsp.session import Entry, Key
+from title_lsp.store.index import removals
 from title_lsp.store.index.file import IndexFile
 from title_lsp.store.index.rows import ROW_COLUMNS, Change, Place, Position, Row, Stored, Update
 from title_lsp.store.index.text import passages
@@ -50,6 +51,7 @@ CREATE TABLE events ( -- Messages, changed files and commits. See `rows.Event`.
     PRIMARY KEY (number, entry)
 ) WITHOUT ROWID;
 CREATE INDEX work ON events (number, role, key) WHERE key NOT NULL;
+CREATE TABLE removals (number INTEGER, last_time TEXT, text TEXT); -- See `removals`.
 CREATE TABLE changes (
     sequence INTEGER PRIMARY KEY AUTOINCREMENT,
     agent TEXT, session_id TEXT, root TEXT, ref TEXT, cwd TEXT, title TEXT, source TEXT,
@@ -273,12 +275,12 @@ def _save(
         _tally(connection, row, 1)
     edit.describe(number, old, row)
     changed = edit.replace(number, update.start, update.entries, new=not basis)
+    if lost := edit.lost.get(number):
+        removals.record(connection, number, "\n".join(lost))
     edit.replace_events(number, update.start, update.events, new=not basis)
-    redacted = number in edit.redacted or (not update.start and _lost_name(old, row))
+    redacted = bool(lost) or (not update.start and _lost_name(old, row))
     if redacted:
-        passages.mark_residue(connection)
-        query = "UPDATE changes SET title = ? WHERE root = ? AND ref = ? AND title NOT NULL"
-        connection.execute(query, (row.title, *row.place))
+        removals.delete_past_titles(connection, old.key)
     if redacted or (basis and not update.start):
         query = "UPDATE sessions SET rewrites = rewrites + 1 WHERE number = ?"
         connection.execute(query, (number,))

@@ -1,5 +1,6 @@
 """Deletes what the ledger and the debug log hold about sessions that are gone."""
 
+import json
 import sqlite3
 from collections.abc import Collection
 from contextlib import suppress
@@ -43,6 +44,16 @@ def erase(ledger: Ledger, debug_folder: Path, keys: Collection[Key], *, keep_typ
     if ledger.note(_COMPACT_NOTE):
         ledger.compact()
         ledger.set_note(_COMPACT_NOTE, None)
+
+
+def recorded_titles(ledger: Ledger, key: Key) -> list[str]:
+    """Every title of the session that the ledger has, the agent's included."""
+    query = f"""SELECT known, title, replaced_title, previous_title
+        FROM titles LEFT JOIN decisions USING (decision) WHERE {OF_SESSION}"""
+    rows = (
+        (*(json.loads(known or "null") or ()), *rest) for known, *rest in ledger.select(query, key)
+    )
+    return [text for row in rows for text in row if text]
 
 
 def is_same_text(recorded: str, text: str) -> bool:

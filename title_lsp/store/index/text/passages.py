@@ -3,6 +3,7 @@
 import os
 import re
 import sqlite3
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, groupby
@@ -75,8 +76,8 @@ class Edit:
         self._removed: dict[int, Passage] = {}
         self._added: dict[int, Passage] = {}
         self._events: list[tuple[object, ...]] = []
-        self.redacted: set[int] = set()
-        """The sessions that `replace` found to have lost text, and not only gained some."""
+        self.lost: dict[int, list[str]] = defaultdict(list)
+        """For each session, the texts that `replace` removed."""
 
     def replace(
         self, number: int, start: int, entries: Sequence[tuple[EntryRole, str]], *, new: bool
@@ -96,8 +97,8 @@ class Edit:
             old = {} if new else self._read(first, end)
             kept = [piece for piece in old[first].pieces() if piece.entry < start] if old else []
             packed = dict(enumerate(pack([*kept, *pieces]), first))
-            if old and _loses_text(old, packed, {entry: text for entry, _, text, _ in pieces}):
-                self.redacted.add(number)
+            if old:
+                self.lost[number] += _lost(old, packed, {n: text for n, _, text, _ in pieces})
             changed += self._swap(old, packed)
         return min(changed, default=None)
 
@@ -130,7 +131,7 @@ class Edit:
         for number in numbers:
             self._swap(self._read(make_id(number, 0), make_id(number + 1, 0)), {})
         self.apply()
-        for table in ("sizes", "events"):
+        for table in ("sizes", "events", "removals"):
             self._connection.executemany(f"DELETE FROM {table} WHERE number = ?", zip(numbers))
         mark_residue(self._connection)
 
@@ -180,16 +181,17 @@ class Edit:
             self._connection.execute(query, values)
 
 
-def _loses_text(old: dict[int, Passage], new: dict[int, Passage], entries: dict[int, str]) -> bool:
+def _lost(old: dict[int, Passage], new: dict[int, Passage], entries: dict[int, str]) -> list[str]:
     """An entry that has only grown, or moved to another number, loses nothing."""
     differing = [place for place in old.keys() | new.keys() if old.get(place) != new.get(place)]
     kept = {piece.text for place in differing if place in new for piece in new[place].pieces()}
-    return any(
-        piece.text not in kept and piece.text not in entries.get(piece.entry, "")
+    return [
+        piece.text
         for place in differing
         if place in old
         for piece in old[place].pieces()
-    )
+        if piece.text not in kept and piece.text not in entries.get(piece.entry, "")
+    ]
 
 
 def is_in_opening(place: int) -> bool:

@@ -17,7 +17,7 @@ def test_a_palette_command_takes_the_session_in_view_or_else_asks(code, model, q
     code.row("Typed by me").click()
     code.expect_reader("Typed by me")
     code.search("gallery")
-    expect(code.choice_labels).to_have_text(["Speed"])
+    expect(code.choice_labels).to_have_text(["Search in other words", "Speed"])
     code.keyboard.press("Enter")
     code.expect_reader("Speed")
     expect(code.row("Speed")).to_have_attribute("aria-selected", "true")

@@ -5,7 +5,7 @@ import sys
 import tomllib
 from pathlib import Path
 
-TEST_LIBRARIES = ("pytest", "hypothesis")
+TEST_LIBRARIES = ("pytest", "hypothesis", "jsonschema")
 # pip judges markers by the system that it runs on, and so leaves this out.
 WINDOWS_ONLY = ["colorama"]
 

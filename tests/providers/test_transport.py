@@ -1,3 +1,4 @@
+import asyncio
 import gzip
 import itertools
 import json
@@ -12,6 +13,10 @@ import pytest
 from tests.providers.replies import chat
 from tests.support.model import TITLE, Reply
 from title_lsp.errors import ModelError
+from title_lsp.providers.http.exchange import Request
+from title_lsp.providers.http.transport import Transport
+from title_lsp.providers.targets import resolve_target
+from title_lsp.settings import Settings
 
 MIB = 1 << 20
 GZIP = {"content-encoding": "gzip"}
@@ -40,6 +45,21 @@ async def test_a_reply_over_the_limit(ask, model, reply):
     with pytest.raises(ModelError, match="over 1 MiB"):
         await ask()
     assert len(model.calls) == 1
+
+
+async def test_a_call_can_be_cancelled_at_every_step_of_connecting():
+    transport = Transport(None)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        endpoint = resolve_target(Settings(fast_model="compatible:tiny", base_url=url))
+        for steps in range(30):
+            call = asyncio.create_task(transport.send(endpoint, Request("/", {}, {"a": 1})))
+            for _ in range(steps):
+                await asyncio.sleep(0)
+            call.cancel()
+            await asyncio.wait([call], timeout=30)
+            assert call.cancelled()
+    await transport.aclose()
 
 
 async def test_broken_compression(ask, model):

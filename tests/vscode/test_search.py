@@ -70,5 +70,5 @@ def test_a_query_is_reworded_only_on_request_and_that_can_fail_or_be_cancelled(c
     expect(code.choice_labels).to_have_text(["Also searched", "Speed"])
     expect(code.choices.first).to_contain_text("slow gallery")
     code.keyboard.press("Enter")
-    expect(code.document.locator("mark.current")).to_have_text("gallery")
+    expect(code.document.locator("mark.current")).to_have_text("gallery slow")
     assert len(model.calls) == 3

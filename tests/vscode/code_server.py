@@ -24,6 +24,8 @@ QUIET = {
     "telemetry.telemetryLevel": "off",
     "terminal.integrated.gpuAcceleration": "off",
     "workbench.colorTheme": "Dark Modern",
+    # VS Code may focus a new reader late, which would close a picker that a test has just opened.
+    "workbench.quickOpen.closeOnFocusLost": False,
     "workbench.reduceMotion": "on",
     "workbench.secondarySideBar.defaultVisibility": "hidden",
     "workbench.startupEditor": "none",
